@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from retrieval.core.neighbours import NO_CASE, Neighbours
+from retrieval.core.voting import (
+    NO_SUBTYPE,
+    Figures,
+    confusion_matrix,
+    figures,
+    roc,
+    subtype_votes,
+    votes,
+)
+
+LISTS = Neighbours(
+    positions=np.array([[1, 2, 3], [0, 2, 3], [3, NO_CASE, NO_CASE], [NO_CASE] * 3]),
+    distances=np.array([[0.1, 0.15, 0.2], [0, 0.1, 0.1], [0.3, np.inf, np.inf], [np.inf] * 3]),
+    other_class=np.full(4, NO_CASE),
+    other_class_distances=np.full(4, np.inf),
+)
+POSITIVE = np.array([True, True, False, False])
+
+
+def test_votes_are_weighted_by_inverse_distance():
+    # Weights 10, 20/3 and 5 give (10 − 35/3) / (65/3); an identical neighbour decides alone.
+    assert votes(LISTS, POSITIVE, 3) == pytest.approx([-1 / 13, 1, -1, np.nan], nan_ok=True)
+    assert votes(LISTS, POSITIVE, 2)[0] == pytest.approx(1 / 5)
+
+
+def test_theta_trades_sensitivity_for_specificity():
+    scores = np.array([0.9, -0.2, 0.5, -0.1, -1, np.nan])
+    positive = np.array([True, True, True, False, False, True])
+    assert figures(scores, positive) == Figures(
+        5, 0.8, pytest.approx(2 / 3), 1, pytest.approx(5 / 6)
+    )
+    lenient = figures(scores, positive, theta=-0.5)
+    assert (lenient.sensitivity, lenient.specificity) == (1, 0.5)
+
+
+def test_each_point_of_the_roc_curve_is_the_outcome_at_its_theta():
+    rng = np.random.default_rng(0)
+    positive = rng.random(200) < 0.3
+    scores = np.clip(rng.normal(positive - 0.5), -1, 1).round(1)
+    curve = roc(scores, positive)
+    for theta, *rates in zip(curve.theta, curve.sensitivity, curve.specificity, strict=True):
+        outcome = figures(scores, positive, theta)
+        assert rates == pytest.approx([outcome.sensitivity, outcome.specificity])
+    assert figures(scores, positive).auc == pytest.approx(roc_auc_score(positive, scores))
+
+
+def test_what_cannot_be_computed_is_none():
+    assert figures(np.array([np.nan]), np.array([True])) == Figures(0, None, None, None, None)
+    assert figures(np.array([1.0]), np.array([True])) == Figures(1, 1, 1, None, None)
+
+
+def test_subtypes_are_voted_by_the_neighbours_that_have_one():
+    assert subtype_votes(LISTS, np.array([0, 0, 1, 1]), 3).tolist() == [1, 0, 1, NO_SUBTYPE]
+    partly = np.array([0, NO_SUBTYPE, 2, NO_SUBTYPE])
+    assert subtype_votes(LISTS, partly, 1).tolist() == [2, 0, NO_SUBTYPE, NO_SUBTYPE]
+
+
+def test_confusion_matrix_has_the_reference_in_rows():
+    truth, voted = np.array([0, 0, 0, 1, NO_SUBTYPE, 1]), np.array([0, 1, 1, 1, 0, NO_SUBTYPE])
+    assert confusion_matrix(truth, voted, 2).tolist() == [[1, 2], [0, 1]]
