@@ -1,0 +1,69 @@
+"""Rows of a text file whose cells are separated by commas, semicolons, tabs or bars."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+import charset_normalizer
+
+from cases.core import limits
+from jobs.core.refusal import Refusal
+
+# A short table is too little text to tell the many one-byte code pages apart.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# In order of preference: commas also turn up inside numbers and sentences.
+_SEPARATORS = "\t;|,"
+_DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+
+
+def delimited_rows(data: bytes, name: str) -> Iterator[list[str]]:
+    """Every row, empty ones included, so that positions match a spreadsheet's row numbers."""
+    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    text = str(match).lstrip("\ufeff").rstrip("\x1a\x00")
+    if match is None or "\x00" in text:
+        raise Refusal(f"{name} is not a table. Save it as CSV (UTF-8) or as an .xlsx workbook.")
+    if declared := _DECLARED.match(text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:500_000], candidate))
+    if separator not in _SEPARATORS:
+        raise Refusal(f"{name}: separate the cells with commas, semicolons or tabs.")
+    if text.count(separator) > limits.MAX_TABLE_CELLS:
+        raise Refusal(f"{name} has more than {limits.MAX_TABLE_CELLS:,} cells. Split it.")
+    text = re.sub(f'" +(?=[{separator}\r\n]|$)', '"', text)
+    read = 0
+    try:
+        for row in _rows(text, separator, strict=True):
+            read += 1
+            yield row
+    except csv.Error as error:
+        raise Refusal(
+            f"{name}, row {read + 1}: a cell starts with a quotation mark and does not end with "
+            "one, or is far too long. Correct it, or save the file again from a spreadsheet."
+        ) from error
+
+
+def _rows(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _fit(sample: str, separator: str) -> int:
+    """How well the separator cuts the sample into rows of one width.
+
+    csv.Sniffer is misled by title rows and decimal commas.
+    """
+    if separator == ",":
+        sample = "\n".join(
+            re.sub(r"(?<=\d),(?=\d)", ".", line) if re.search("[;\t|]", line) else line
+            for line in sample.splitlines()[:200]
+        )
+    try:
+        rows = list(islice(_rows(sample, separator, strict=False), 60))
+    except csv.Error:
+        return 0
+    widths = Counter(len(row) for row in rows if any(map(str.strip, row[1:])))
+    return widths.total() + max(widths.values(), default=0)

@@ -1,0 +1,135 @@
+"""Manifests, which list cases, and files of their features."""
+
+from dataclasses import dataclass, replace
+
+from cases.core.cells import decimal_mark, fold, is_missing, parse_number, plain_name, quoted
+from cases.core.tables import Record, body_rows, find_header, read_records, read_tables
+from jobs.core.refusal import Refusal
+
+CASE_HEADINGS = (
+    *("case id", "case name", "case no", "case number", "cases", "lesion", "lesion id"),
+    *("clip id", "video id", "image id", "id", "name"),
+)
+_REQUIRED = {
+    "case": CASE_HEADINGS,
+    "patient": ("patient id", "patient no", "patient number", "pseudonym", "subject", "subject id"),
+    "diagnosis": ("reference diagnosis", "ground truth", "truth", "histology", "label", "class"),
+}
+_OPTIONAL = {
+    "file": ("file name", "file path", "path", "video", "clip", "image"),
+    "subtype": (),
+    "explanation": (),
+    "microns_per_pixel": ("µm per pixel", "um per pixel", "µm/pixel", "µm/px", "mpp"),
+}
+
+
+@dataclass(frozen=True)
+class ManifestRow:
+    row: int
+    case: str
+    file: str
+    patient: str
+    diagnosis: str
+    subtype: str = ""
+    explanation: str = ""
+    microns_per_pixel: float | None = None
+
+
+def read_manifest(data: bytes, name: str) -> list[ManifestRow]:
+    """One row for each case. Names that differ only in letter case take their first spelling."""
+    records = read_records(data, name, _REQUIRED, _OPTIONAL)
+    mark = decimal_mark(record["microns_per_pixel"] for record in records)
+    spellings: dict[tuple[str, str], str] = {}
+    rows: dict[str, ManifestRow] = {}
+
+    def spelt(record: Record, column: str) -> str:
+        text = record[column]
+        # "-" may be a diagnosis and "NA" a case, but unknown patients must not become one person.
+        if not text or (column in ("patient", "subtype") and is_missing(text)):
+            if column in _REQUIRED:
+                raise Refusal(
+                    f"{name}, row {record.row}: the {column} is missing. "
+                    "Fill it in or remove the row."
+                )
+            return ""
+        return spellings.setdefault((column, fold(text)), plain_name(text))
+
+    for record in records:
+        row = ManifestRow(
+            row=record.row,
+            case=spelt(record, "case"),
+            file=_optional(record["file"]).strip('"').replace("\\", "/").removeprefix("./"),
+            patient=spelt(record, "patient"),
+            diagnosis=spelt(record, "diagnosis"),
+            subtype=spelt(record, "subtype"),
+            explanation=_optional(record["explanation"]),
+            microns_per_pixel=_pixel_size(record, mark, name),
+        )
+        first = rows.setdefault(row.case, row)
+        if replace(row, row=first.row) != first:
+            raise _listed_twice(name, row.case, first.row, row.row)
+    if not rows:
+        raise Refusal(f"{name} lists no cases below its header.")
+    return list(rows.values())
+
+
+def read_features(data: bytes, name: str) -> dict[str, list[float]]:
+    """Each case's numbers, in the order of the columns. A manifest's own columns are left out."""
+    table, header, named = find_header(
+        read_tables(data, name),
+        {"case": CASE_HEADINGS},
+        {key: () for key in (*_REQUIRED, *_OPTIONAL) if key != "case"},
+    )
+    rows = list(body_rows(table, header))
+    # A column with no heading holds the row numbers that R and pandas add.
+    columns = [at for at, heading in enumerate(header.cells) if heading]
+    columns = [at for at in columns if at not in named.values()]
+    if not rows or not columns:
+        raise Refusal(f"{name} needs a row for each case and a column for each feature.")
+    mark = decimal_mark(row.cell(column) for row in rows for column in columns)
+    features: dict[str, list[float]] = {}
+    seen: dict[str, tuple[int, str]] = {}
+    for row in rows:
+        case = plain_name(row.cell(named["case"]))
+        if not case:
+            raise Refusal(f"{name}, row {row.number}: the case is missing. Fill it in.")
+        values = [
+            _number(row.cell(column), mark, name, row.number, header.cells[column])
+            for column in columns
+        ]
+        first_row, case = seen.setdefault(fold(case), (row.number, case))
+        if features.setdefault(case, values) != values:
+            raise _listed_twice(name, case, first_row, row.number)
+    return features
+
+
+def _optional(text: str) -> str:
+    return "" if is_missing(text) else text
+
+
+def _pixel_size(record: Record, mark: str, name: str) -> float | None:
+    text = _optional(record["microns_per_pixel"])
+    if not text:
+        return None
+    number = fold(text).removesuffix("μm").removesuffix("um")
+    size = _number(number, mark, name, record.row, "microns_per_pixel")
+    if size <= 0:
+        raise Refusal(
+            f"{name}, row {record.row}: microns_per_pixel must be above 0, or empty if unknown."
+        )
+    return size
+
+
+def _number(text: str, mark: str, name: str, row: int, heading: str) -> float:
+    try:
+        return parse_number(text, mark)
+    except ValueError as error:
+        problem = f"{quoted(text)} {error}" if text else "the number is missing"
+        raise Refusal(f"{name}, row {row}, column {quoted(heading)}: {problem}.") from error
+
+
+def _listed_twice(name: str, case: str, first: int, second: int) -> Refusal:
+    return Refusal(
+        f"{name}: rows {first} and {second} both list the case {quoted(case)}, and they differ. "
+        "Rename or remove one."
+    )

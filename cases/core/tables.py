@@ -1,0 +1,203 @@
+"""The one reader of tables, for manifests, features, ratings and rosters."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cases.core import limits
+from cases.core.cells import fold, parse_number, quoted, tidy, words
+from cases.core.delimited import delimited_rows
+from cases.core.workbooks import workbook_sheets
+from jobs.core.refusal import Refusal
+
+__all__ = [
+    "HEADER_SEARCH_ROWS",
+    "Record",
+    "Row",
+    "Table",
+    "body_rows",
+    "column_letter",
+    "find_header",
+    "fold",
+    "parse_number",
+    "read_file",
+    "read_records",
+    "read_table",
+    "read_tables",
+]
+
+HEADER_SEARCH_ROWS = 50
+
+# Column names, alone or each with the other headings that it may go by, best first.
+Columns = Sequence[str] | Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    number: int
+    cells: tuple[str, ...]
+    width: int  # with the trailing empty cells
+
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows that hold anything, without their trailing empty cells."""
+
+    name: str
+    sheet: str
+    rows: tuple[Row, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A row by column name. An optional column that the file lacks is empty."""
+
+    row: int
+    values: Mapping[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.values[column]
+
+
+def read_file(path: Path) -> bytes:
+    """The bytes of a table on disk, stopping just past the size that read_tables refuses."""
+    try:
+        with path.open("rb") as file:
+            return file.read(limits.MAX_TABLE_BYTES + 1)
+    except OSError as error:
+        raise Refusal(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_tables(data: bytes, name: str) -> list[Table]:
+    """A text file's table, or a workbook's sheets. The content decides which, not the name."""
+    if len(data) > limits.MAX_TABLE_BYTES:
+        raise Refusal(f"{name} is larger than {limits.MAX_TABLE_BYTES // 2**20} MB. Split it.")
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise Refusal(
+            f"{name} is an old .xls workbook or has a password. Save it as plain .xlsx or CSV."
+        )
+    sheets: Iterable[tuple[str, Iterator[list[str]]]] = (
+        workbook_sheets(data, name)
+        if data.startswith(b"PK\x03\x04")
+        else [("", delimited_rows(data, name))]
+    )
+    tables, cells_read = [], 0
+    for title, sheet in sheets:
+        rows = []
+        for number, raw in enumerate(sheet, 1):
+            cells_read += len(raw) or 1
+            _check_size(name, number, len(raw), cells_read)
+            cells = [tidy(cell) for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append(Row(number, tuple(cells), len(raw)))
+        if rows:
+            tables.append(Table(name, title, tuple(rows)))
+    if not tables:
+        raise Refusal(f"{name} is empty.")
+    return tables
+
+
+def read_table(data: bytes, name: str) -> Table:
+    """A text file's table, or the first sheet that holds anything."""
+    return read_tables(data, name)[0]
+
+
+def read_records(data: bytes, name: str, required: Columns, optional: Columns = ()) -> list[Record]:
+    """The rows below the first header that has every required column."""
+    table, header, columns = find_header(read_tables(data, name), required, optional)
+    absent = dict.fromkeys(optional, "")
+    return [
+        Record(row.number, absent | {key: row.cell(column) for key, column in columns.items()})
+        for row in body_rows(table, header)
+    ]
+
+
+def find_header(
+    tables: Sequence[Table], required: Columns, optional: Columns = ()
+) -> tuple[Table, Row, dict[str, int]]:
+    """The sheet and the row that head the wanted columns, and the position of each."""
+    wanted = _headings(required) | _headings(optional)
+    candidates = [
+        (table, row, _positions(row, wanted))
+        for table in tables
+        for row in table.rows[:HEADER_SEARCH_ROWS]
+    ]
+    # A title row may hold one of the names, but seldom as many cells as the header.
+    table, header, positions = max(
+        candidates,
+        key=lambda found: (
+            sum(key in found[2] for key in required),
+            len(found[1].cells) > 1,
+        ),
+    )
+    if missing := [key for key in required if key not in positions]:
+        raise Refusal(
+            f"{table.name} has no column {' or '.join(map(quoted, missing))}. "
+            f"Row {header.number} has {', '.join(map(quoted, header.cells[:8]))}. "
+            f"Head the columns {', '.join(required)}."
+        )
+    for key, (first, *others) in positions.items():
+        if others:
+            raise Refusal(
+                f"{table.name}, row {header.number}: columns {column_letter(first)} and "
+                f"{column_letter(others[0])} both stand for {quoted(key)}. Rename or remove one."
+            )
+    return table, header, {key: columns[0] for key, columns in positions.items()}
+
+
+def body_rows(table: Table, header: Row) -> Iterator[Row]:
+    """The rows below the header, less comments and the header's repeats in joined files."""
+    for row in table.rows:
+        if row.number <= header.number or row.cells == header.cells:
+            continue
+        if row.cells[0].startswith("# ") and len(row.cells) < len(header.cells):
+            continue
+        # In a workbook such a cell is a note in the margin; in text the cells may have shifted.
+        if len(row.cells) > header.width and not table.sheet:
+            raise Refusal(
+                f"{table.name}, row {row.number}: {quoted(row.cells[-1])} in column "
+                f"{column_letter(len(row.cells) - 1)} has no heading. Give that column one, or "
+                "put quotation marks around any cell that contains the separator."
+            )
+        yield row
+
+
+def column_letter(column: int) -> str:
+    """A spreadsheet's name for a column: A for 0, AA for 26."""
+    before, last = divmod(column, 26)
+    return (column_letter(before - 1) if before else "") + chr(ord("A") + last)
+
+
+def _headings(columns: Columns) -> dict[str, list[str]]:
+    synonyms = columns if isinstance(columns, Mapping) else {}
+    return {key: [_heading(text) for text in (key, *synonyms.get(key, ()))] for key in columns}
+
+
+def _heading(text: str) -> str:
+    return words(text).replace(" ", "")
+
+
+def _positions(row: Row, wanted: Mapping[str, Sequence[str]]) -> dict[str, list[int]]:
+    found: dict[str, list[int]] = {}
+    for column, cell in enumerate(row.cells):
+        found.setdefault(_heading(cell), []).append(column)
+    return {
+        key: found[heading]
+        for key, headings in wanted.items()
+        if (heading := next((heading for heading in headings if heading in found), None))
+    }
+
+
+def _check_size(name: str, rows: int, columns: int, cells: int) -> None:
+    for count, limit, unit in (
+        (rows, limits.MAX_TABLE_ROWS, "rows"),
+        (columns, limits.MAX_TABLE_COLUMNS, "columns"),
+        (cells, limits.MAX_TABLE_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise Refusal(f"{name} has more than {limit:,} {unit}. Split it.")
