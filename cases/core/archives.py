@@ -1,0 +1,91 @@
+"""Unpack an uploaded zip, within limits and never outside its folder."""
+
+import contextlib
+import errno
+import shutil
+import stat
+import unicodedata
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from cases.core import limits
+from jobs.core.refusal import Refusal
+
+LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
+ENCRYPTED, UTF8_NAME = 0x1, 0x800
+# zipfile inflates these a piece at a time; a piece of bzip2 or LZMA can swell without bound.
+METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+MAX_DIRECTORY_BYTES = 32 * limits.MIB
+
+
+def unpack(zip_path: Path, folder: Path) -> list[Path]:
+    """Return the files' paths relative to `folder`, sorted, without what macOS and Windows add."""
+    try:
+        with zipfile.ZipFile(zip_path) as archive:
+            members = _members(archive)
+            folder.mkdir(parents=True, exist_ok=True)
+            _check_room(sum(member.file_size for member in members.values()), folder)
+            for path, member in members.items():
+                _extract(archive, member, folder / path)
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+        raise Refusal("The zip is truncated or damaged. Make it again.") from error
+    return sorted(members)
+
+
+def _members(archive: zipfile.ZipFile) -> dict[Path, zipfile.ZipInfo]:
+    members: dict[Path, zipfile.ZipInfo] = {}
+    for member in archive.infolist():
+        name = _name(member)
+        parts = PurePosixPath(name).parts
+        if name.startswith("/") or ".." in parts or any(PureWindowsPath(p).drive for p in parts):
+            raise Refusal(f"The zip names a path outside itself: {name}")
+        if name.endswith("/") or not parts or _is_litter(parts):
+            continue
+        if stat.S_ISLNK(member.external_attr >> 16):
+            raise Refusal(f"{name} in the zip is a link. Put the file itself in the zip.")
+        if member.flag_bits & ENCRYPTED:
+            raise Refusal("The zip has a password. Make it again without one.")
+        if member.compress_type not in METHODS:
+            raise Refusal(
+                "The zip uses a compression method that is not supported. "
+                "Make smaller zips, or choose the method Deflate."
+            )
+        if members.setdefault(Path(*parts), member) is not member:
+            raise Refusal(f"The zip holds {name} twice.")
+        if len(members) > limits.MAX_ZIP_FILES:
+            raise Refusal(f"The zip holds over {limits.MAX_ZIP_FILES:,} files. Split it.")
+    return members
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & UTF8_NAME:
+        # macOS writes UTF-8 without saying so; Windows writes its old code page.
+        with contextlib.suppress(UnicodeError):
+            name = name.encode("cp437").decode("utf-8")
+    return unicodedata.normalize("NFC", name).replace("\\", "/")
+
+
+def _is_litter(parts: tuple[str, ...]) -> bool:
+    return parts[-1].startswith(("._", "~$")) or any(part.lower() in LITTER for part in parts)
+
+
+def _check_room(size: int, folder: Path) -> None:
+    """The stated sizes can be trusted: zipfile never reads past them."""
+    if size > limits.MAX_UNPACKED_BYTES:
+        limit = limits.MAX_UNPACKED_BYTES / limits.GIB
+        raise Refusal(f"The zip unpacks to more than the limit of {limit:g} GiB. Split it.")
+    if size > shutil.disk_usage(folder).free:
+        raise Refusal("The server's disk has no room to unpack the zip.")
+
+
+def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with archive.open(member) as source, target.open("wb") as file:
+            shutil.copyfileobj(source, file)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise
+        raise Refusal(f"{_name(member)} cannot be unpacked: {error.strerror}.") from error

@@ -1,0 +1,40 @@
+"""Every stated limit on what users bring. Each lies well above real use."""
+
+from jobs.core.refusal import Refusal
+
+MIB = 2**20
+GIB = 2**30
+
+MAX_UPLOAD_BYTES = 4 * GIB
+MAX_TABLE_BYTES = 64 * MIB
+MAX_TABLE_ROWS = 1_000_000
+MAX_TABLE_COLUMNS = 16_384
+MAX_TABLE_CELLS = 10_000_000
+MAX_WORKBOOK_UNPACKED_BYTES = 512 * MIB
+
+MIN_SIDE = 16
+MAX_SIDE = 16_000
+MAX_STILL_PIXELS = 50_000_000
+MAX_VIDEO_PIXELS = 4096 * 2304
+MAX_FRAMES = 54_000  # Half an hour at 30 frames a second.
+
+MAX_ZIP_FILES = 20_000
+MAX_UNPACKED_BYTES = 16 * GIB
+
+
+def check_picture_size(width: int, height: int, max_pixels: int) -> None:
+    size = f"The picture is {width:,} × {height:,} pixels"
+    if min(width, height) < MIN_SIDE:
+        raise Refusal(f"{size}; each side must be at least {MIN_SIDE}.")
+    if width * height > max_pixels or max(width, height) > MAX_SIDE:
+        raise Refusal(
+            f"{size}; the limit is {max_pixels / 1e6:.3g} megapixels and {MAX_SIDE:,} on a side. "
+            "Crop or reduce it."
+        )
+
+
+def check_frame_count(count: int) -> None:
+    if count > MAX_FRAMES:
+        raise Refusal(
+            f"The clip is over the limit of {MAX_FRAMES:,} frames. Cut out the part that matters."
+        )

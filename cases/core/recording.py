@@ -1,0 +1,88 @@
+"""What the readers of videos, stills and .mkt files have in common."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jobs.core.refusal import Refusal
+
+Frame = NDArray[np.uint8]
+
+PROBE_FRAME_RATE = Fraction(12)  # Cellvizio's; assumed for a file that states none.
+WINDOW_FRAMES = 16
+WINDOW_PIXELS = 250_000
+WINDOW_PERCENTILES = (0.5, 99.8)
+
+
+class Truncated(Refusal):
+    def __init__(self, message: str = "") -> None:
+        super().__init__(
+            message or "The file is truncated: its end is missing. Copy or export it again."
+        )
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Evenly spaced frames of one size. `read(wanted, colour)` yields those in a range, upright."""
+
+    frame_count: int
+    frame_rate: Fraction
+    read: Callable[[range, bool], Iterator[Frame]]
+    microns_per_pixel: float | None = None
+
+    def between(self, start: float | None, end: float | None) -> range:
+        """The frames on show from `start` up to `end`, in seconds."""
+        if self.frame_count == 1:
+            return range(1)
+        # A time that came from a frame's number may have been rounded to milliseconds.
+        slack = 0.001 * self.frame_rate
+        first = max(0, math.floor((start or 0) * self.frame_rate + slack))
+        stop = self.frame_count if end is None else math.ceil(end * self.frame_rate - slack)
+        wanted = range(first, min(stop, self.frame_count))
+        if not wanted:
+            duration = float(self.frame_count / self.frame_rate)
+            raise Refusal(f"The trim leaves no frame of the clip, which lasts {duration:.1f} s.")
+        return wanted
+
+
+@dataclass(frozen=True)
+class Window:
+    """The range of raw intensities that is spread over 0–255, chosen once for a whole clip."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def fitted(cls, samples: Iterable[NDArray[np.number]]) -> "Window":
+        values = np.concatenate([_thinned(sample.ravel()) for sample in samples])
+        values = values[np.isfinite(values)]
+        if not values.size:
+            raise Refusal("The picture holds no intensities.")
+        low, high = np.percentile(values, WINDOW_PERCENTILES)
+        if low == high:
+            low, high = values.min(), values.max()
+        return cls(float(low), float(high))
+
+    def apply(self, raw: NDArray[np.number]) -> Frame:
+        scaled = np.nan_to_num(raw.astype(np.float32), copy=False, nan=self.low)
+        np.clip(scaled, self.low, self.high, out=scaled)
+        scaled -= self.low
+        scaled *= 255 / (self.high - self.low or 1)
+        return np.rint(scaled, out=scaled).astype(np.uint8)
+
+
+def window_sample(frame_count: int) -> range:
+    """The frames, spread over a clip, that its window is fitted on."""
+    return range(0, frame_count, math.ceil(frame_count / WINDOW_FRAMES))
+
+
+def as_rgb(grey: Frame) -> Frame:
+    return np.repeat(grey[..., np.newaxis], 3, axis=2)
+
+
+def _thinned(values: NDArray[np.number]) -> NDArray[np.number]:
+    return values[:: math.ceil(values.size / WINDOW_PIXELS)].copy()
