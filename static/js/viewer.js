@@ -1,0 +1,325 @@
+// Brings every cases/_viewer.html on the page to life, also those that are added later.
+
+import { Stage } from "./viewer-stage.js";
+
+const SPEEDS = [[1, "1"], [0.5, "½"], [0.25, "¼"]];
+const DEFAULT_FRAME_RATE = 12;
+const ZOOM_STEP = 1.5;
+const PAN_STEP = 40;
+const TONE_STEP = 0.15;
+
+const KEYS = {
+  " ": "play", ArrowLeft: "back", ArrowRight: "forward", s: "speed", k: "key",
+  "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", b: "brighter", c: "harder",
+  r: "reset", f: "fullScreen",
+};
+const SHIFT_KEYS = {
+  ArrowLeft: "panLeft", ArrowRight: "panRight", ArrowUp: "panUp", ArrowDown: "panDown",
+  b: "darker", c: "softer", "+": "zoomIn", _: "zoomOut",
+};
+
+const viewers = new WeakMap();
+let preloaded = null;
+let lastUsed = null;
+
+/** The viewer that is, or lies inside, this element. */
+export function viewerOf(element) {
+  const root = element.matches("[data-viewer]") ? element : element.querySelector("[data-viewer]");
+  if (!viewers.has(root)) viewers.set(root, new Viewer(root));
+  return viewers.get(root);
+}
+
+/** Start fetching the next clip. A later `load` of the same `src` takes it over. */
+export function preload({ src, kind }) {
+  if (preloaded?.getAttribute("src") === src) return;
+  release(preloaded);
+  preloaded = createMedia(src, kind);
+}
+
+function createMedia(src, kind) {
+  const media = kind === "image"
+    ? Object.assign(new Image(), { alt: "", draggable: false })
+    : Object.assign(document.createElement("video"), {
+      muted: true, loop: true, playsInline: true, preload: "auto", disablePictureInPicture: true,
+    });
+  media.className = "viewer-media";
+  media.src = src;
+  return media;
+}
+
+// A browser allows a page few video decoders and connections, so hand them back.
+function release(media) {
+  if (!(media instanceof HTMLVideoElement)) return;
+  media.removeAttribute("src");
+  media.load();
+}
+
+function hasFailed(media) {
+  return media instanceof HTMLVideoElement ? media.error : media.complete && !media.naturalWidth;
+}
+
+function whenShown(media) {
+  if (media instanceof HTMLImageElement) return media.decode().then(() => true, () => false);
+  if (media.readyState >= media.HAVE_CURRENT_DATA) return Promise.resolve(true);
+  return new Promise((resolve) => {
+    media.addEventListener("loadeddata", () => resolve(true));
+    media.addEventListener("error", () => resolve(false));
+    media.addEventListener("abort", () => resolve(false));
+  });
+}
+
+const number = (text) => (text ? Number(text) : null);
+const byName = (root, attribute) => Object.fromEntries(
+  [...root.querySelectorAll(`[data-${attribute}]`)].map((node) => [node.dataset[attribute], node]),
+);
+
+class Viewer {
+  #root;
+  #parts;
+  #buttons;
+  #stage;
+  #clip = {};
+  #media = null;
+  #speed = 0;
+  #animation = 0;
+
+  #actions = {
+    play: () => (this.#video?.paused ? this.play() : this.pause()),
+    back: () => this.#showFrame(this.#frame - 1),
+    forward: () => this.#showFrame(this.#frame + 1),
+    key: () => this.#keyFrame !== null && this.#showFrame(this.#keyFrame),
+    speed: () => this.#setSpeed((this.#speed + 1) % SPEEDS.length),
+    zoomIn: () => this.#stage.zoomBy(ZOOM_STEP),
+    zoomOut: () => this.#stage.zoomBy(1 / ZOOM_STEP),
+    panLeft: () => this.#stage.panBy(PAN_STEP, 0),
+    panRight: () => this.#stage.panBy(-PAN_STEP, 0),
+    panUp: () => this.#stage.panBy(0, PAN_STEP),
+    panDown: () => this.#stage.panBy(0, -PAN_STEP),
+    brighter: () => this.#nudge("brightness", TONE_STEP),
+    darker: () => this.#nudge("brightness", -TONE_STEP),
+    harder: () => this.#nudge("contrast", TONE_STEP),
+    softer: () => this.#nudge("contrast", -TONE_STEP),
+    tones: () => this.#togglePanel("tones"),
+    keys: () => this.#togglePanel("keys"),
+    reset: () => this.#reset(),
+    retry: () => this.load(this.#clip),
+    fullScreen: () => (document.fullscreenElement
+      ? document.exitFullscreen() : this.#root.requestFullscreen?.()),
+  };
+
+  constructor(root) {
+    this.#root = root;
+    this.#parts = byName(root, "part");
+    this.#buttons = byName(root, "action");
+    this.#stage = new Stage(this.#parts, this.#actions.play);
+    this.#buttons.fullScreen.hidden = !document.fullscreenEnabled;
+    for (const [name, button] of Object.entries(this.#buttons)) {
+      button.addEventListener("click", (event) => {
+        this.act(name);
+        // After a click by pointer, Space and Enter belong to the page again.
+        if (event.detail) button.blur();
+      });
+    }
+    const { scrub, brightness, contrast } = this.#parts;
+    scrub.addEventListener("input", () => this.#showFrame(scrub.valueAsNumber));
+    for (const slider of [brightness, contrast]) slider.addEventListener("input", () => this.#tone());
+    for (const slider of [scrub, brightness, contrast]) {
+      slider.addEventListener("pointerup", () => slider.blur());
+    }
+    for (const type of ["pointerdown", "focusin"]) root.addEventListener(type, () => { lastUsed = root; });
+    const { src, kind, poster, frameRate, micronsPerPixel, keyTime } = root.dataset;
+    this.load({
+      src, kind, poster,
+      frameRate: number(frameRate), micronsPerPixel: number(micronsPerPixel), keyTime: number(keyTime),
+    });
+  }
+
+  /** Show a clip or a still. Resolves to whether it could be shown. Without `src`, empties the viewer. */
+  async load(clip = {}) {
+    this.#clip = { ...clip };
+    release(this.#media);
+    let media = null;
+    if (clip.src && preloaded?.getAttribute("src") === clip.src) [media, preloaded] = [preloaded, null];
+    if (clip.src && (!media || hasFailed(media))) media = createMedia(clip.src, clip.kind);
+    this.#media = media;
+    this.#root.classList.toggle("is-still", clip.kind === "image");
+    this.#stage.show(media);
+    this.#reset();
+    this.#setState(media ? "loading" : "empty");
+    if (!media) return false;
+    if (media instanceof HTMLVideoElement) this.#watch(media, clip.poster);
+    else media.alt = this.#root.getAttribute("aria-label");
+    const shown = await whenShown(media);
+    if (media !== this.#media) return false;
+    this.#setState(shown ? "ready" : "failed");
+    if (shown) {
+      const [width, height] = [media.videoWidth ?? media.naturalWidth, media.videoHeight ?? media.naturalHeight];
+      this.#stage.measure(width, height, clip.micronsPerPixel);
+    }
+    return shown;
+  }
+
+  /** Mark the key frame, in seconds, or take the mark away with null. */
+  mark(seconds) {
+    this.#clip.keyTime = seconds;
+    this.#refresh();
+  }
+
+  /** When the frame on show begins, in seconds. Setting it pauses there. */
+  get time() {
+    return this.#frame / this.#frameRate;
+  }
+
+  set time(seconds) {
+    this.#showFrame(this.#frameAt(seconds));
+  }
+
+  play() {
+    // A browser that forbids autoplay rejects this; the clip then waits, paused, for the button.
+    this.#video?.play().catch(() => {});
+  }
+
+  pause() {
+    this.#video?.pause();
+  }
+
+  act(name) {
+    this.#actions[name]();
+  }
+
+  get #video() {
+    return this.#media instanceof HTMLVideoElement ? this.#media : null;
+  }
+
+  get #frameRate() {
+    return this.#clip.frameRate || DEFAULT_FRAME_RATE;
+  }
+
+  get #frameCount() {
+    return Math.max(1, Math.round((this.#video?.duration || 0) * this.#frameRate));
+  }
+
+  get #frame() {
+    return this.#frameAt(this.#video?.currentTime ?? 0);
+  }
+
+  get #keyFrame() {
+    const seconds = this.#clip.keyTime ?? null;
+    return seconds === null || !this.#video?.duration ? null : this.#frameAt(seconds);
+  }
+
+  // A time that came from a frame's number may have been rounded down a little.
+  #frameAt(seconds) {
+    return Math.min(Math.floor(seconds * this.#frameRate + 0.2), this.#frameCount - 1);
+  }
+
+  #showFrame(frame) {
+    if (!this.#video?.duration) return;
+    this.pause();
+    // Aim at the middle of the frame: at its edge, browsers round either way.
+    this.#video.currentTime = ((frame + this.#frameCount) % this.#frameCount + 0.5) / this.#frameRate;
+    this.#refresh();
+  }
+
+  #watch(video, poster) {
+    if (poster) video.poster = poster;
+    for (const type of ["play", "pause", "seeked", "durationchange"]) {
+      video.addEventListener(type, () => this.#refresh());
+    }
+    video.addEventListener("error", () => video === this.#media && this.#setState("failed"));
+    this.play();
+  }
+
+  #setState(state) {
+    const notice = { loading: "Loading…", failed: "This could not be loaded. Check your connection." }[state];
+    this.#root.dataset.state = state;
+    this.#parts.notice.hidden = !notice;
+    this.#parts.noticeText.textContent = notice ?? "";
+    this.#buttons.retry.hidden = state !== "failed";
+    this.#refresh();
+  }
+
+  #refresh() {
+    const { scrub, clock, keyMark, keyBadge } = this.#parts;
+    const playing = this.#video?.paused === false;
+    const last = this.#frameCount - 1;
+    const share = (frame) => `${last ? (100 * frame) / last : 0}%`;
+    this.#root.classList.toggle("is-playing", playing);
+    this.#buttons.play.setAttribute("aria-label", playing ? "Pause" : "Play");
+    scrub.max = last;
+    scrub.value = this.#frame;
+    scrub.style.setProperty("--played", share(this.#frame));
+    scrub.setAttribute("aria-valuetext", playing ? "Playing" : `Frame ${this.#frame + 1} of ${last + 1}`);
+    clock.textContent = `${this.time.toFixed(2)} / ${(this.#video?.duration || 0).toFixed(2)} s`;
+    keyMark.hidden = this.#buttons.key.hidden = this.#keyFrame === null;
+    keyMark.style.setProperty("--at", this.#keyFrame / (last || 1));
+    keyBadge.hidden = playing || this.#frame !== this.#keyFrame;
+    cancelAnimationFrame(this.#animation);
+    if (playing) this.#animation = requestAnimationFrame(() => this.#refresh());
+  }
+
+  #setSpeed(index) {
+    const [rate, name] = SPEEDS[index];
+    this.#speed = index;
+    if (this.#video) this.#video.playbackRate = rate;
+    this.#buttons.speed.textContent = `Speed ${name}×`;
+    this.#buttons.speed.classList.toggle("is-on", rate !== 1);
+  }
+
+  #nudge(slider, step) {
+    this.#parts[slider].valueAsNumber += step;
+    this.#tone();
+  }
+
+  // The sliders are in stops, so that equal moves look equal.
+  #tone() {
+    const [brightness, contrast] = [this.#parts.brightness, this.#parts.contrast].map((s) => 2 ** s.valueAsNumber);
+    const changed = brightness !== 1 || contrast !== 1;
+    this.#buttons.tones.classList.toggle("is-on", changed);
+    if (this.#media) this.#media.style.filter = changed ? `brightness(${brightness}) contrast(${contrast})` : "";
+  }
+
+  #togglePanel(name) {
+    const panel = this.#parts[name];
+    panel.hidden = !panel.hidden;
+    this.#buttons[name].setAttribute("aria-expanded", !panel.hidden);
+  }
+
+  #reset() {
+    this.#stage.reset();
+    this.#parts.brightness.value = this.#parts.contrast.value = 0;
+    this.#tone();
+    this.#setSpeed(0);
+  }
+}
+
+function keyboardTarget() {
+  const isVisible = (root) => root?.getClientRects().length;
+  return [lastUsed, ...document.querySelectorAll("[data-viewer]:not(.viewer-compact)"),
+    ...document.querySelectorAll("[data-viewer]")].find(isVisible);
+}
+
+// Keys that mean something to the focused control stay with it.
+function isTaken(target, key) {
+  if (target.matches("input[type=range], input[type=radio]")) {
+    return key.startsWith("Arrow") || (key === " " && target.type === "radio");
+  }
+  if (target.matches("button, summary, input[type=checkbox], input[type=submit]")) return key === " ";
+  return target.matches("input, textarea, select") || target.isContentEditable;
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  const action = (event.shiftKey ? SHIFT_KEYS : KEYS)[key];
+  const root = action && !isTaken(event.target, key) && keyboardTarget();
+  if (!root) return;
+  event.preventDefault();
+  viewerOf(root).act(action);
+});
+
+const upgradeAll = () => document.querySelectorAll("[data-viewer]").forEach((root) => viewerOf(root));
+new MutationObserver((changes) => {
+  if (changes.some((change) => [...change.addedNodes].some((node) => node instanceof Element))) upgradeAll();
+}).observe(document.body, { childList: true, subtree: true });
+upgradeAll();
