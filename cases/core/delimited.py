@@ -21,7 +21,11 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 def delimited_rows(data: bytes, name: str) -> Iterator[list[str]]:
     """Every row, empty ones included, so that positions match a spreadsheet's row numbers."""
-    match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+    # Bytes are almost never valid UTF-8 by chance, however odd the text looks.
+    match = next(
+        (m for m in matches if m.encoding == "utf_8" and "\0" not in str(m)), matches.best()
+    )
     text = str(match).lstrip("\ufeff").rstrip("\x1a\x00")
     if match is None or "\x00" in text:
         raise Refusal(f"{name} is not a table. Save it as CSV (UTF-8) or as an .xlsx workbook.")
