@@ -25,7 +25,7 @@ class Regions:
     Frames that add no new tissue are not described; `dwell` accounts for them.
     """
 
-    descriptors: NDArray[Any]  # (n, d) uint8 for SIFT, float16 for DINOv2
+    descriptors: NDArray[Any]  # (n, d) uint8 for SIFT, int8 for DINOv2
     frame: NDArray[np.int32]  # (n,) a value of `Track.frame`; for a mosaic, its first frame
     segment: NDArray[np.int32]  # (n,) from 0; a clip with no stable run is one segment
     cell: NDArray[np.int32]  # (n, 2) column and row on the frame's grid
@@ -40,8 +40,18 @@ class Regions:
 
 
 @dataclass(frozen=True)
+class Preview:
+    """One of the described pictures, in grey, on which to show the visual words."""
+
+    jpeg: bytes
+    frame: int  # its regions are the rows of the first scale that have this frame
+    centres: NDArray[np.float32]  # (m, 2) where they lie on it: x, y
+
+
+@dataclass(frozen=True)
 class Description:
     scales: tuple[Regions, ...]  # one for each radius; none is empty
     track: Track
     embedding: NDArray[np.float32]  # (e,) for a classifier; empty unless the descriptor has one
     warnings: tuple[str, ...]
+    preview: Preview

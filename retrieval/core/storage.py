@@ -1,0 +1,68 @@
+"""Descriptions on disk and arrays in the database, in NumPy's formats and without pickles."""
+
+import io
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import numpy as np
+from numpy.typing import NDArray
+
+from retrieval.core.description import Description, Preview, Regions, Track
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """Write, then rename: the file is complete or absent, whenever the writer is killed."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f"{uuid4().hex}.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def pack(**arrays: Any) -> bytes:
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def unpack(content: bytes | memoryview) -> dict[str, NDArray[Any]]:
+    with np.load(io.BytesIO(content)) as arrays:
+        return dict(arrays)
+
+
+def save_description(description: Description, path: Path) -> None:
+    arrays = {f"track_{f.name}": getattr(description.track, f.name) for f in fields(Track)}
+    for scale, regions in enumerate(description.scales):
+        arrays |= {f"{f.name}_{scale}": getattr(regions, f.name) for f in fields(Regions)}
+    content = pack(
+        **arrays,
+        scales=len(description.scales),
+        embedding=description.embedding,
+        warnings=np.array(description.warnings, str),
+        preview_jpeg=np.frombuffer(description.preview.jpeg, np.uint8),
+        preview_frame=description.preview.frame,
+        preview_centres=description.preview.centres,
+    )
+    write_whole(path, content)
+
+
+def load_description(path: Path) -> Description:
+    arrays = unpack(path.read_bytes())
+    return Description(
+        tuple(
+            Regions(*(arrays[f"{f.name}_{scale}"] for f in fields(Regions)))
+            for scale in range(arrays["scales"])
+        ),
+        Track(*(arrays[f"track_{f.name}"] for f in fields(Track))),
+        arrays["embedding"],
+        tuple(arrays["warnings"].tolist()),
+        Preview(
+            arrays["preview_jpeg"].tobytes(),
+            int(arrays["preview_frame"]),
+            arrays["preview_centres"],
+        ),
+    )
