@@ -1,0 +1,127 @@
+"""Working difficulty: the prediction, moved by physicians' ratings and trainees' first answers.
+
+A Rasch model gives everyone who answered an ability, so that a miss by a strong reader counts for
+more than a miss by a weak one, and an adaptive quiz that sends hard cases to strong trainees does
+not make those cases look easy:
+
+    logit P(wrong) = difficulty − (group + person + lean · class + learning · practice)
+
+All terms have normal priors and are estimated together at their posterior mode.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import cg
+from scipy.special import expit, logit
+
+from retrieval.core.neighbours import Flags, Floats, Integers
+
+# A prediction of 0 or 1 is no certainty: the prior is centred no nearer to either than this.
+PREDICTION_FLOOR = 0.04
+# How far true difficulty lies from its prediction, in logits, until the answers say otherwise,
+# and how many well-measured cases that guess is worth.
+PRIOR_SD = 1.1
+_PRIOR_SD_CASES = 10
+_GROUP_SD, _PERSON_SD, _LEAN_SD, _LEARNING_SD = 1.0, 0.8, 0.4, 0.3
+# Practice is log(1 + earlier answers / this): learning is fastest at the start.
+_PRACTICE_SCALE = 20
+
+
+class FirstAnswer(NamedTuple):
+    """A trainee's first answer to a case, by their ids. Lists of these are in time order."""
+
+    learner: int
+    case: int
+    correct: bool
+
+
+@dataclass(frozen=True)
+class Observations:
+    """Answers in parallel arrays. A row may stand for several anonymous readers."""
+
+    case: Integers  # position in the bank
+    person: Integers  # numbered from 0
+    group: Integers  # numbered from 0: people who share a mean ability, such as experts
+    answers: Integers
+    wrong: Integers
+    earlier: Integers  # answers that the person had already learnt from; 0 for physicians
+
+
+@dataclass(frozen=True)
+class WorkingDifficulty:
+    difficulty: Floats  # (cases,), 0–1; the prediction itself where there is no answer
+    logit: Floats  # (cases,)
+    logit_sd: Floats  # (cases,)
+    prior_sd: float
+    information: Floats  # (observations,): what each adds to the precision of its case's logit
+
+
+def combine(predicted: Floats, positive: Flags, seen: Observations) -> WorkingDifficulty:
+    cases = len(predicted)
+    centre = np.clip(predicted, PREDICTION_FLOOR, 1 - PREDICTION_FLOOR)
+    shift, prior_sd, information = np.zeros(cases), PRIOR_SD, np.zeros(0)
+    if len(seen.case):
+        shift, prior_sd, information = _estimate(logit(centre), positive, seen)
+    evidence = np.bincount(seen.case, information, cases)
+    variance = 1 / (prior_sd**-2 + evidence)
+    logits = logit(centre) + shift
+    # What the floor added fades with the prior, so that a first answer causes no jump.
+    moved = np.clip(expit(logits) + (predicted - centre) * variance / prior_sd**2, 0, 1)
+    difficulty = np.where(evidence > 0, moved, predicted)
+    return WorkingDifficulty(difficulty, logits, np.sqrt(variance), prior_sd, information)
+
+
+def _estimate(centre: Floats, positive: Flags, seen: Observations) -> tuple[Floats, float, Floats]:
+    """Each case's shift from its prior centre, the spread of shifts, and each row's information."""
+    cases = len(centre)
+    design, precision = _design(positive, seen)
+    terms, prior_sd = np.zeros(len(precision)), PRIOR_SD
+    for _ in range(30):
+        precision[:cases] = prior_sd**-2
+        chance = expit(centre[seen.case] + design @ terms)
+        weights = seen.answers * chance * (1 - chance)
+        gradient = design.T @ (seen.wrong - seen.answers * chance) - precision * terms
+        curvature = design.T @ sparse.diags_array(weights) @ design + sparse.diags_array(precision)
+        step = cg(curvature, gradient, rtol=1e-8, M=sparse.diags_array(1 / curvature.diagonal()))[0]
+        # Newton's method overshoots from a prediction that many answers contradict.
+        terms += step / max(1, np.abs(step).max() / 1.5)
+        # An answer says less about its case while the person's ability is in doubt.
+        doubt = 1 / (_PERSON_SD**-2 + np.bincount(seen.person, weights))
+        information = weights / (1 + weights * doubt[seen.person])
+        evidence = np.bincount(seen.case, information, cases)
+        previous, prior_sd = prior_sd, _prior_sd(terms[:cases], evidence, prior_sd)
+        if np.abs(step).max() < 1e-3 and abs(prior_sd - previous) < 1e-3:
+            break
+    return terms[:cases], prior_sd, information
+
+
+def _prior_sd(shift: Floats, evidence: Floats, current: float) -> float:
+    """One fixed-point step towards the spread that makes the answers most likely."""
+    measured = (evidence / (evidence + current**-2)).sum()
+    variance = (shift @ shift + _PRIOR_SD_CASES * PRIOR_SD**2) / (measured + _PRIOR_SD_CASES)
+    return float(np.sqrt(variance))
+
+
+def _design(positive: Flags, seen: Observations) -> tuple[sparse.csr_array, Floats]:
+    """A column for each term of the model, the cases first, and each column's prior precision."""
+    rows = np.arange(len(seen.case))
+    ones = np.ones(len(rows))
+    people, groups = seen.person.max() + 1, seen.group.max() + 1
+    blocks = [
+        (seen.case, ones, len(positive), PRIOR_SD),
+        (seen.group, -ones, groups, _GROUP_SD),
+        (seen.person, -ones, people, _PERSON_SD),
+        (seen.person, np.where(positive[seen.case], -1.0, 1.0), people, _LEAN_SD),
+        (seen.group, -np.log1p(seen.earlier / _PRACTICE_SCALE), groups, _LEARNING_SD),
+    ]
+    design = sparse.hstack(
+        [
+            sparse.csr_array((values, (rows, columns)), shape=(len(rows), width))
+            for columns, values, width, _ in blocks
+        ],
+        format="csr",
+    )
+    return design, np.concatenate([np.full(width, sd**-2) for *_, width, sd in blocks])
