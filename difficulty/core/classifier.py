@@ -1,8 +1,10 @@
 """A ridge classifier whose score for each case comes from a fit without that case's patient.
 
-Ridge regression is linear in its targets, so one decomposition gives the exact left-out score of
+For ridge regression one decomposition gives the exact left-out score of
 every patient, at every strength of regularisation, with no refitting.
 """
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,19 +16,19 @@ from retrieval.core.neighbours import Floats, Integers
 _INTERCEPT_VARIANCE = 1e6
 
 
-class Classifier:
-    def __init__(self, bank: Bank) -> None:
-        self.axes, self.variances = _principal_axes(classifier_features(bank))
-        self.batches = _patients_by_size(bank.patients)
-
-    def scores(self, targets: Floats, penalty: float) -> Floats:
-        """Left-out fits of (cases, columns) targets, each column on its own."""
-        shrunk = self.axes * (self.variances / (self.variances + penalty))
-        residuals = targets - shrunk @ (self.axes.T @ targets)
-        for batch in self.batches:
-            leverage = shrunk[batch] @ self.axes[batch].transpose(0, 2, 1)
-            residuals[batch] = np.linalg.solve(np.eye(batch.shape[1]) - leverage, residuals[batch])
-        return np.asarray(targets - residuals)
+def held_out_scores(bank: Bank, penalties: Sequence[float]) -> Floats:
+    """(penalties, cases) scores, which lean to +1 for the positive class and −1 for the other."""
+    axes, variances = _principal_axes(classifier_features(bank))
+    shrinkage = variances / (variances + np.array(penalties)[:, None])
+    residuals = bank.classes - (shrinkage * (bank.classes @ axes)) @ axes.T
+    for batch in _patients_by_size(bank.patients):
+        own = axes[batch]
+        for row, factors in enumerate(shrinkage):
+            unexplained = np.eye(batch.shape[1]) - (own * factors) @ own.transpose(0, 2, 1)
+            residuals[row, batch] = np.linalg.solve(unexplained, residuals[row, batch, None])[
+                ..., 0
+            ]
+    return np.asarray(bank.classes - residuals)
 
 
 def classifier_features(bank: Bank) -> Floats:
