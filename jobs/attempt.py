@@ -1,0 +1,78 @@
+"""One worker's hold on one job."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.db import DatabaseError, IntegrityError, connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from jobs.models import LEASE, Job, State
+
+
+class Superseded(Exception):
+    """The lease ran out and the job now belongs to another attempt."""
+
+
+class Attempt:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.stage = job.stage
+        self._reported_at = 0.0
+
+    @classmethod
+    def claim(cls, job: Job) -> "Attempt | None":
+        """Take a queued job, unless another worker was quicker or its lock is held."""
+        unchanged = Job.objects.filter(pk=job.pk, state=State.QUEUED, attempt=job.attempt)
+        try:
+            with transaction.atomic():
+                claimed = unchanged.update(
+                    state=State.RUNNING,
+                    attempt=F("attempt") + 1,
+                    holds_lock=True,
+                    leased_until=timezone.now() + LEASE,
+                )
+        except IntegrityError:
+            return None
+        job.attempt += 1
+        return cls(job) if claimed else None
+
+    def update(self, **fields: Any) -> None:
+        """Renew the lease and write `fields`, if this is still the current attempt."""
+        current = Job.objects.filter(pk=self.job.pk, state=State.RUNNING, attempt=self.job.attempt)
+        if not current.update(leased_until=timezone.now() + LEASE, **fields):
+            raise Superseded
+
+    def report(self, done: int, total: int, note: str = "") -> None:
+        if time.monotonic() - self._reported_at > 0.5:
+            self._reported_at = time.monotonic()
+            self.update(done=done, total=total, note=note)
+
+    @contextmanager
+    def committing(self) -> Iterator[None]:
+        """A transaction that only the current attempt can enter. Keep it short."""
+        with transaction.atomic():
+            self.update()
+            yield
+
+    @contextmanager
+    def leased(self) -> Iterator[None]:
+        """Keep renewing the lease from another thread."""
+        ended = threading.Event()
+
+        def renew() -> None:
+            with suppress(Superseded):
+                while not ended.wait(LEASE.total_seconds() / 5):
+                    with suppress(DatabaseError):
+                        self.update()
+                    connection.close()
+            connection.close()
+
+        threading.Thread(target=renew, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()

@@ -1,0 +1,77 @@
+"""Putting work in the queue."""
+
+import logging
+from datetime import timedelta
+
+from celery import current_app
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from jobs.core.refusal import Conflict
+from jobs.core.step import Step
+from jobs.models import LEASE, Job, State, Worker
+
+logger = logging.getLogger(__name__)
+
+# A woken worker thread keeps going until the queue is empty, so a few messages wake them all.
+MESSAGES_AT_ONCE = 32
+
+
+def enqueue(step: Step, *, subject: str = "", lock: str = "", delay: float = 0) -> Job:
+    """Queue a job as part of the current transaction, or reuse an equal one not yet begun."""
+    now = timezone.now()
+    due_at = now + timedelta(seconds=delay)
+    twins = Job.objects.filter(
+        subject=subject, state=State.QUEUED, kind=step.kind, stage=0, attempt=0, parent=None
+    )
+    twin = next((job for job in twins if job.arguments == step.arguments), None)
+    if twin and now + timedelta(seconds=5) < twin.due_at <= due_at:
+        return twin
+    # The update locks the row, so no worker can start the twin before our changes commit.
+    if twin and twins.filter(pk=twin.pk).update(due_at=min(twin.due_at, due_at)):
+        job = twin
+    else:
+        job = Job.objects.create(**vars(step), subject=subject, lock=lock, due_at=due_at)
+    if not delay:
+        transaction.on_commit(wake_workers, robust=True)
+    return job
+
+
+def retry(job: Job) -> None:
+    """Run a failed job again from its start. A failed step is redone through its whole job."""
+    while job.parent:
+        job = job.parent
+    with transaction.atomic():
+        restarted = Job.objects.filter(pk=job.pk, state__in=(State.DONE, State.FAILED)).update(
+            state=State.QUEUED,
+            stage=0,
+            attempt=F("attempt") + 1,
+            interruptions=0,
+            done=0,
+            total=0,
+            note="",
+            error="",
+            sent_at=None,
+            ended_at=None,
+        )
+        if not restarted:
+            raise Conflict("This job is still running. Try again once it has ended.")
+        job.steps.all().delete()
+        transaction.on_commit(wake_workers, robust=True)
+
+
+def wake_workers() -> None:
+    """Send messages for ready jobs that have had none lately. The sweep repeats lost ones."""
+    if not Worker.any_alive():
+        return
+    now = timezone.now()
+    first = Job.objects.ready().values_list("pk", "sent_at")[:MESSAGES_AT_ONCE]
+    unsent = [pk for pk, sent_at in first if not sent_at or sent_at < now - LEASE]
+    try:
+        for pk in unsent:
+            current_app.send_task("jobs.run", [pk], retry=False)
+    except Exception as error:  # each transport has errors of its own
+        logger.warning("The broker cannot be reached, so jobs wait: %s", error)
+    else:
+        Job.objects.filter(pk__in=unsent, state=State.QUEUED).update(sent_at=now)

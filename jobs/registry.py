@@ -1,0 +1,25 @@
+"""Job kinds by name. The names are stored in job rows, so they never change."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from jobs.core.step import Step
+
+Handler = Callable[..., Sequence[Step] | None]
+AnyHandler = TypeVar("AnyHandler", bound=Handler)
+
+HANDLERS: dict[str, Handler] = {}
+
+
+def handler(kind: str) -> Callable[[AnyHandler], AnyHandler]:
+    """Register `function(job, **arguments)`, which must be safe to interrupt and run again.
+
+    If it returns steps, they run in parallel. Once all have ended, failed or not, it is called
+    again with `job.stage` one higher. An empty list moves to the next stage at once.
+    """
+
+    def register(function: AnyHandler) -> AnyHandler:
+        HANDLERS[kind] = function
+        return function
+
+    return register

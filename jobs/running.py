@@ -1,0 +1,92 @@
+"""Running jobs and recording how they end."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+
+from django.db import InterfaceError, OperationalError
+from django.db.models import F
+from django.utils import timezone
+
+from jobs.attempt import Attempt, Superseded
+from jobs.core.refusal import Refusal
+from jobs.core.step import Step
+from jobs.models import UNFINISHED, Job, JobQuerySet, State
+from jobs.queue import wake_workers
+from jobs.registry import HANDLERS
+
+logger = logging.getLogger(__name__)
+
+
+def run_next(jobs: JobQuerySet | None = None) -> bool:
+    """Run the first of `jobs` that is ready. False if none is."""
+    while job := (Job.objects.all() if jobs is None else jobs).ready().first():
+        if attempt := Attempt.claim(job):
+            with attempt.leased(), suppress(Superseded):
+                _run(attempt)
+            return True
+    return False
+
+
+def _run(attempt: Attempt) -> None:
+    job = attempt.job
+    try:
+        steps = HANDLERS[job.kind](attempt, **job.arguments)
+    except (Superseded, OperationalError, InterfaceError):
+        # With the database away or full, nothing can be recorded. The sweep requeues the job.
+        raise
+    except Refusal as refusal:
+        _end(attempt, str(refusal))
+    except OSError as error:
+        logger.warning("%s failed: %s", job.title, error)
+        _end(attempt, f"Storage error: {error.strerror or error}.")
+    except Exception as error:
+        logger.exception("%s failed", job.title)
+        _end(attempt, f"Unexpected {type(error).__name__}: {error}")
+    else:
+        if steps is None:
+            _end(attempt)
+        else:
+            _fan_out(attempt, steps)
+
+
+def _end(attempt: Attempt, error: str = "") -> None:
+    parent = Job.objects.filter(pk=attempt.job.parent_id or 0)
+    with attempt.committing():
+        attempt.update(
+            state=State.FAILED if error else State.DONE,
+            error=error,
+            holds_lock=False,
+            ended_at=timezone.now(),
+        )
+        parent.update(done=F("done") + 1)
+    # Only after the commit: two last steps would each see the other still running.
+    resume_parents(parent)
+
+
+def _fan_out(attempt: Attempt, steps: Sequence[Step]) -> None:
+    job = attempt.job
+    with attempt.committing():
+        Job.objects.bulk_create(
+            Job(**vars(step), subject=job.subject, parent=job, depth=job.depth + 1)
+            for step in steps
+        )
+        attempt.update(
+            state=State.WAITING if steps else State.QUEUED,
+            stage=job.stage + 1,
+            interruptions=0,
+            done=0,
+            total=len(steps),
+            note="",
+            sent_at=None,
+        )
+    wake_workers()
+
+
+def resume_parents(jobs: JobQuerySet) -> None:
+    """Queue again those of `jobs` whose steps have all ended."""
+    for job in jobs.filter(state=State.WAITING):
+        if not job.steps.filter(state__in=UNFINISHED).exists():
+            Job.objects.filter(pk=job.pk, state=State.WAITING, stage=job.stage).update(
+                state=State.QUEUED, done=0, total=0
+            )

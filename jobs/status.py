@@ -1,0 +1,19 @@
+"""What people need to know about the jobs on a subject."""
+
+from django.db.models import Count, Exists, OuterRef, Q
+
+from jobs.models import UNFINISHED, Job, JobQuerySet, State
+
+
+def with_failures(jobs: JobQuerySet) -> JobQuerySet:
+    """Whole jobs, newest first, each with its number of `failed_steps`."""
+    failed_steps = Count("steps", filter=Q(steps__state=State.FAILED))
+    return jobs.filter(parent=None).annotate(failed_steps=failed_steps).order_by("-pk")
+
+
+def needing_attention(subject: str) -> JobQuerySet:
+    """Jobs under way, and failures that no later run of the same work has replaced."""
+    jobs = Job.objects.filter(subject=subject, parent=None)
+    later = jobs.filter(kind=OuterRef("kind"), title=OuterRef("title"), pk__gt=OuterRef("pk"))
+    failed = Q(state=State.FAILED) | Q(failed_steps__gt=0)
+    return with_failures(jobs).filter(Q(state__in=UNFINISHED) | failed & ~Exists(later))

@@ -1,0 +1,16 @@
+from celery import shared_task
+from django.db import connection
+
+from jobs.models import Job
+from jobs.running import run_next
+
+
+@shared_task(name="jobs.run")
+def run(job_id: int) -> None:
+    """Run the job, then whatever else is ready, so that no job depends on its own message."""
+    try:
+        run_next(Job.objects.filter(pk=job_id, depth=0))
+        while run_next():
+            pass
+    finally:
+        connection.close()

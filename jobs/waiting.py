@@ -1,0 +1,58 @@
+"""Waiting for a job in a command, with or without a worker."""
+
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from django.db import Error, connection
+
+from jobs.core.refusal import Refusal
+from jobs.models import Job, JobQuerySet, State, Worker
+from jobs.running import run_next
+from jobs.sweeping import sweep
+
+PAUSE_SECONDS = 0.1
+
+
+def wait_for(job: Job) -> None:
+    """Show progress on standard error until the job ends. Refuse if it failed."""
+    # Jobs on the same subject may hold the lock that this one needs.
+    related = Job.objects.filter(subject=job.subject)
+    ended = threading.Event()
+    # Other threads cannot see rows that the caller has not committed.
+    inline = connection.in_atomic_block
+    for _ in range(0 if inline else min(os.cpu_count() or 1, 8)):
+        threading.Thread(target=_stand_in, args=[related, ended], daemon=True).start()
+    shown, shown_at = "", 0.0
+    try:
+        job.refresh_from_db()
+        while not job.finished:
+            if time.monotonic() - shown_at > 1:
+                shown_at = time.monotonic()
+                sweep()
+                if (line := _progress_line(job)) != shown:
+                    print(shown := line, file=sys.stderr, flush=True)
+            if not (inline and run_next(related)):
+                time.sleep(PAUSE_SECONDS)
+            job.refresh_from_db()
+    finally:
+        ended.set()
+    if job.state == State.FAILED:
+        raise Refusal(f"{job.title}: {job.error}")
+
+
+def _stand_in(jobs: JobQuerySet, ended: threading.Event) -> None:
+    while not ended.is_set():
+        # The waiting thread meets the same database error, and reports it.
+        with suppress(Error):
+            if not Worker.any_alive() and run_next(jobs):
+                continue
+        ended.wait(PAUSE_SECONDS)
+    connection.close()
+
+
+def _progress_line(job: Job) -> str:
+    count = f"{job.done} of {job.total}" if job.total else ""
+    return " · ".join(part for part in (job.title, job.note, count) if part)

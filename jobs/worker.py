@@ -1,0 +1,62 @@
+"""A Celery worker with the sweep beside it."""
+
+import logging
+import os
+import signal
+import socket
+import threading
+import time
+from contextlib import suppress
+from types import FrameType
+
+from celery import current_app
+from django.db import Error, connection
+from django.utils import timezone
+
+from jobs.models import Worker
+from jobs.sweeping import forget_old_jobs, sweep
+
+logger = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 2
+SWEEPS_PER_TIDY = 1800
+
+
+def run_worker(threads: int) -> None:
+    name = f"{os.getpid()}@{socket.gethostname()}"
+    if hasattr(os, "nice"):
+        os.nice(10)  # trainees' requests come first
+
+    def stop(number: int, frame: FrameType | None) -> None:
+        # Jobs survive interruption, so there is no reason to wait for a long one.
+        with suppress(Error):
+            Worker.objects.filter(name=name).delete()
+        os._exit(0)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, stop)
+    threading.Thread(target=_keep_sweeping, args=[name], daemon=True).start()
+    # Threads suffice, and work on Windows: decoding runs in child processes of its own.
+    current_app.WorkController(
+        hostname=name,
+        pool_cls="threads",
+        concurrency=threads,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    ).start()
+
+
+def _keep_sweeping(name: str) -> None:
+    sweeps = 0
+    while True:
+        try:
+            Worker(name=name, seen_at=timezone.now()).save()
+            sweep()
+            if sweeps % SWEEPS_PER_TIDY == 0:
+                forget_old_jobs()
+        except Error as error:
+            logger.warning("The database cannot be written, so jobs wait: %s", error)
+            connection.close()
+        sweeps += 1
+        time.sleep(SWEEP_SECONDS)
