@@ -1,0 +1,19 @@
+from cases.models.cases import Case, Correction, Kind, Patient
+from cases.models.collections import Collection, Label, Subtype
+from cases.models.uploads import Outcome, Upload, UploadEntry
+from cases.models.users import Role, User
+
+__all__ = [
+    "Case",
+    "Collection",
+    "Correction",
+    "Kind",
+    "Label",
+    "Outcome",
+    "Patient",
+    "Role",
+    "Subtype",
+    "Upload",
+    "UploadEntry",
+    "User",
+]

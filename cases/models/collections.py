@@ -1,0 +1,97 @@
+from django.contrib.auth.models import Group
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from django.urls import reverse
+from django.utils import timezone
+
+from cases.core.parameters import Parameters
+from cases.models.users import User
+
+
+class CollectionQuerySet(models.QuerySet["Collection"]):
+    def managed_by(self, user: User) -> "CollectionQuerySet":
+        """An instructor manages their own collections and those that have no owner."""
+        if not user.teaches:
+            return self.none()
+        return self.all() if user.is_admin else self.filter(Q(owner=user) | Q(owner=None))
+
+    def open_to(self, user: User) -> "CollectionQuerySet":
+        if user.is_admin:
+            return self.all()
+        assigned = Collection.groups.through.objects.filter(group__user=user)
+        allowed = Q(restricted=False) | Q(pk__in=assigned.values("collection"))
+        if user.teaches:
+            allowed |= Q(owner=user) | Q(owner=None)
+        return self.filter(allowed)
+
+
+class Collection(models.Model):
+    name = models.CharField(max_length=100)
+    description = models.TextField(blank=True)
+    criteria = models.TextField(blank=True)
+    synthetic = models.BooleanField(default=False)
+    owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True)
+    restricted = models.BooleanField(default=False)  # to the members of `groups`
+    groups = models.ManyToManyField(Group, blank=True)
+    parameters = models.JSONField(default=dict, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = CollectionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("name"),
+                name="collection_name_unique",
+                violation_error_message="A collection with that name already exists.",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("cases:collection", args=[self.pk])
+
+    @property
+    def method(self) -> Parameters:
+        return Parameters(**self.parameters)
+
+    @property
+    def subject(self) -> str:
+        """What its jobs are filed under."""
+        return f"collection:{self.pk}"
+
+
+class Label(models.Model):
+    """One of a collection's two classes. The second is missing until a manifest names it."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="labels")
+    name = models.CharField(max_length=100)
+    positive = models.BooleanField()
+
+    class Meta:
+        ordering = ["positive"]
+        constraints = [
+            models.UniqueConstraint(fields=["collection", "positive"], name="two_classes"),
+            models.UniqueConstraint(fields=["collection", "name"], name="label_name_unique"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Subtype(models.Model):
+    label = models.ForeignKey(Label, models.CASCADE, related_name="subtypes")
+    name = models.CharField(max_length=100)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(fields=["label", "name"], name="subtype_name_unique")
+        ]
+
+    def __str__(self) -> str:
+        return self.name

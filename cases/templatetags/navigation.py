@@ -1,0 +1,27 @@
+from django import template
+from django.urls import NoReverseMatch, reverse
+from django.utils.html import format_html
+
+from cases.models import Collection, User
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(
+    context: template.RequestContext, text: str, name: str, *arguments: int, exact: bool = False
+) -> str:
+    """A link that is marked current on its own page and on the pages below it."""
+    try:
+        url = reverse(name, args=arguments)
+    except NoReverseMatch:
+        return ""
+    path = context.request.path
+    if path == url or (path.startswith(url) and url != "/" and not exact):
+        return format_html('<a href="{}" aria-current="page">{}</a>', url, text)
+    return format_html('<a href="{}">{}</a>', url, text)
+
+
+@register.filter
+def manages(user: User, collection: Collection) -> bool:
+    return Collection.objects.managed_by(user).filter(pk=collection.pk).exists()

@@ -1,0 +1,38 @@
+"""An admin's pages for accounts."""
+
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from cases.access import admin_required
+from cases.forms.people import NewPersonForm, PersonForm
+from cases.models import User
+from cases.pages import form_errors, paginate, posted
+from cases.services import accounts
+
+
+@admin_required
+def people(request: HttpRequest) -> HttpResponse:
+    form = NewPersonForm(posted(request))
+    if form.is_valid():
+        with form_errors(form):
+            return redirect("cases:person", accounts.add_user(**form.cleaned_data).pk)
+    text = request.GET.get("q", "").strip()
+    found = User.objects.filter(Q(username__icontains=text) | Q(first_name__icontains=text))
+    context = {"form": form, "page": paginate(request, found.order_by("username"))}
+    return render(request, "accounts/people.html", context)
+
+
+@admin_required
+def person(request: HttpRequest, user_id: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=user_id)
+    form = PersonForm(posted(request), instance=user)
+    if user == request.user:  # so that there is always an admin left
+        form.fields["role"].disabled = form.fields["is_active"].disabled = True
+    if form.is_valid():
+        form.save()
+        messages.success(request, "Saved.")
+        return redirect("cases:person", user.pk)
+    link = request.build_absolute_uri(accounts.sign_in_path(user))
+    return render(request, "accounts/person.html", {"person": user, "form": form, "link": link})

@@ -1,0 +1,31 @@
+"""Behaviour shared by every API route."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from endoquiz.errors import explain
+
+
+class AlwaysJson(DefaultContentNegotiation):
+    """Players ask media routes for `video/*`, which must not be refused as unacceptable."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        first = next(iter(renderers))
+        return first, first.media_type
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    # Imported late: DRF's views read the settings that name this module.
+    from rest_framework.views import exception_handler
+
+    if explained := explain(error):
+        status, message = explained
+        return Response({"detail": message}, status=status)
+    return exception_handler(error, context)

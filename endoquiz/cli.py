@@ -1,0 +1,35 @@
+"""The `endoquiz` command."""
+
+import os
+import sys
+
+# These work on the database as they find it, or do not need one.
+UNPREPARED = {"help", "--help", "-h", "check", "makemigrations", "restore", "showmigrations"}
+
+
+def main() -> None:
+    # Imports wait until here, because each decoding process imports this module too.
+    import django
+    from django.core.management import execute_from_command_line
+
+    from endoquiz.errors import explain
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
+    arguments = sys.argv[1:] or ["help"]
+    try:
+        django.setup()
+        from endoquiz.database import prepare_database
+
+        if arguments[0] not in UNPREPARED:
+            prepare_database(upgrade=arguments[0] == "migrate")
+        execute_from_command_line(["endoquiz", *arguments])
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os._exit(0)  # the reader has seen enough, as with `| head`
+    except Exception as error:
+        if explained := explain(error):
+            sys.exit(explained[1])
+        if isinstance(error, OSError) and error.filename:
+            sys.exit(f"{error.filename}: {error.strerror}.")
+        raise

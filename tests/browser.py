@@ -1,0 +1,57 @@
+"""Chromium, driven by Playwright. Any console error fails the test."""
+
+import os
+import shutil
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import sync_playwright
+
+from cases.services.accounts import sign_in_path
+
+DESKTOP = {"viewport": {"width": 1366, "height": 860}}
+TABLET = {"viewport": {"width": 820, "height": 1180}, "has_touch": True}
+both_sizes = pytest.mark.parametrize("device", [DESKTOP, TABLET], ids=["desktop", "tablet"])
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if not path:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on the PATH")
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright runs an event loop, which Django takes for asynchronous code.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def open_page(chromium, live_server):
+    """`open_page(user, device)` gives a signed-in page. Clear `page.errors` to excuse some."""
+    pages = []
+
+    def opened(user=None, device=DESKTOP):
+        page = chromium.new_context(base_url=live_server.url, **device).new_page()
+        page.errors = []
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
+        if user:
+            user.refresh_from_db()
+            page.request.get(sign_in_path(user))
+        pages.append(page)
+        return page
+
+    yield opened
+    errors = [error for page in pages for error in page.errors]
+    for page in pages:
+        page.context.close()
+    assert not errors
+
+
+def assert_accessible(page):
+    """No serious axe-core finding, and nothing wider than the screen."""
+    violations = Axe().run(page).response["violations"]
+    serious = [found for found in violations if found["impact"] in ("serious", "critical")]
+    assert not [(found["id"], found["nodes"][0]["html"]) for found in serious], page.url
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url

@@ -1,0 +1,40 @@
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+
+from tests.factories import make_user
+
+pytest_plugins = ["tests.browser"]
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def media_folder(settings, tmp_path_factory):
+    settings.MEDIA_ROOT = tmp_path_factory.mktemp("media")
+
+
+@pytest.fixture
+def trainee(db):
+    return make_user("trainee")
+
+
+@pytest.fixture
+def instructor(db):
+    return make_user("instructor")
+
+
+@pytest.fixture
+def admin(db):
+    return make_user("admin")
+
+
+@pytest.fixture
+def client_of():
+    def signed_in(user):
+        client = Client()
+        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return signed_in

@@ -1,0 +1,18 @@
+"""The real settings, on a throwaway data folder."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["ENDOQUIZ_DATA"] = tempfile.mkdtemp(prefix="endoquiz-tests-")
+atexit.register(shutil.rmtree, os.environ["ENDOQUIZ_DATA"], ignore_errors=True)
+
+from endoquiz.settings import *  # noqa: F403
+from endoquiz.settings import DATA_DIR, DATABASES
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, since threads must see the database as they do in production.
+    DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+DATABASES["default"]["CONN_MAX_AGE"] = 0
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
