@@ -20,7 +20,7 @@ from retrieval.core.overlap import Views, choose_views, overlap_weights
 from retrieval.core.recipe import Recipe
 from retrieval.core.sift import DenseSift
 
-SPACING = 0.04  # of the field's diameter: a frame nearer than this to another adds no new tissue
+SPACING = 0.08  # of the field's diameter: a frame nearer than this to another adds no new tissue
 MOST_VIEWS = {"sift": 120, "dinov2": 24}
 MOST_REGIONS = 150_000
 FEW_DISKS = 20

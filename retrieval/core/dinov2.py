@@ -15,7 +15,8 @@ from retrieval.core.images import Image, Mask
 DEFAULT_MODEL = "facebook/dinov2-small"
 PATCH = 14
 PATCHES = 256  # in a picture, as in the model's training
-CENTRE = 0.25  # share of the width and height that counts as central
+# Shares of the width and height over which patches are averaged: the subject is often central.
+WINDOWS = 1, 3 / 8, 1 / 8
 MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
@@ -59,12 +60,12 @@ class Dinov2:
         cells = np.argwhere(self.inside)[:, ::-1]
         places = (cells + 0.5) / (columns, rows)
         off_centre = np.abs(places - 0.5).max(axis=1)
-        self.central = off_centre <= max(CENTRE / 2, off_centre.min())
+        self.windows = [off_centre <= max(share / 2, off_centre.min()) for share in WINDOWS]
         centres = places * (width, height) + (x, y) - 0.5
         self.grid = Grid(centres.astype(np.float32), cells.astype(np.int32), field)
 
     def __call__(self, rgb: Image) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-        """(n, d) descriptors of length 256, and the class token, mean patch and mean centre."""
+        """(n, d) descriptors of length 256, and the class token with each window's mean patch."""
         import torch
 
         picture = rgb[self.box] * self.field[..., None]  # no logo or scale bar to learn from
@@ -74,6 +75,6 @@ class Dinov2:
         with torch.inference_mode():
             tokens = self.model(pixel_values=batch).last_hidden_state[0].numpy()
         patches = tokens[1:][self.inside.ravel()]
-        summary = [tokens[0], patches.mean(axis=0), patches[self.central].mean(axis=0)]
+        summary = [tokens[0], *(patches[window].mean(axis=0) for window in self.windows)]
         scaled = 256 * patches / np.linalg.norm(patches, axis=1, keepdims=True)
         return np.rint(scaled).clip(-127, 127).astype(np.int8), np.concatenate(summary)

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.core.field_of_view import diameter
-from retrieval.core.images import Image, Mask, blurred
+from retrieval.core.images import Image, Mask, blurred, vertex
 
 WORKING_DIAMETER = 128
 FINEST, COARSEST = 1.0, 5.0  # σ of the band-pass, in reduced pixels
@@ -56,11 +56,6 @@ class Registrar:
         # A maximum on the border only says that the true one is out of range.
         if not (0 < x < scores.shape[1] - 1 and 0 < y < scores.shape[0] - 1):
             return 0.0, 0.0, 0.0
-        peak = x + _vertex(*scores[y, x - 1 : x + 2]), y + _vertex(*scores[y - 1 : y + 2, x])
+        peak = x + vertex(*scores[y, x - 1 : x + 2]), y + vertex(*scores[y - 1 : y + 2, x])
         dx, dy = (peak - self.corner) * self.factor
         return dx, dy, best
-
-
-def _vertex(before: float, top: float, after: float) -> float:
-    """Where the parabola through three scores peaks, relative to the middle one."""
-    return 0.5 * (after - before) / max(2 * top - before - after, 1e-9)

@@ -5,20 +5,21 @@ square of the radius. Here the picture is reduced until a disk has a fixed, smal
 every disk is sampled alike and the pooling of all of them is one matrix product.
 """
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.core.images import Image, Mask, Points, blurred, resized
+from retrieval.core.images import Image, Mask, Points, blurred, resized, vertex
 
 RADIUS = 8  # of a disk in the reduced picture
 SMOOTHING = 1.0  # σ in the reduced picture
 CELLS = 4
-DIRECTIONS = 8
 ORIENTATION_BINS = 36
 ORIENTATION_SIGMA = RADIUS / 2
 CLIP = 0.2  # Lowe's cap on a bin, against glare
-BLOCK = 128  # disks at a time, to stay in the processor's cache
+BLOCK = 48  # disks at a time, to stay in the processor's cache
 TURN = np.float32(2 * np.pi)
 
 Floats = NDArray[np.float32]
@@ -41,74 +42,85 @@ def _pooling(offsets: Floats) -> Floats:
     return shares.prod(axis=2) * _gaussian(offsets, RADIUS)
 
 
+def _circular_smoothing() -> NDArray[np.float64]:
+    kernel = np.pad([1.0, 4, 6, 4, 1], (0, ORIENTATION_BINS - 5))
+    return np.array([np.roll(kernel, row - 2) for row in range(ORIENTATION_BINS)])
+
+
 WINDOW = _square(RADIUS + RADIUS // CELLS)  # outer cells draw on half a cell beyond their edge
 POOLING = _pooling(WINDOW)
+HOMOGENEOUS = np.vstack([WINDOW.T, np.ones(len(WINDOW), np.float32)])
 DISK = WINDOW[np.linalg.norm(WINDOW, axis=1) <= RADIUS]
 DISK_WEIGHTS = _gaussian(DISK, ORIENTATION_SIGMA)
+HISTOGRAM_SMOOTHING = _circular_smoothing()
 
 
 class DenseSift:
     """Describes the same disks in any number of frames that share a field of view."""
 
     def __init__(self, field: Mask, centres: Points, radius: float) -> None:
-        self.scale = RADIUS / radius
-        self.inside = (resized(field.astype(np.float32), self.scale) > 0.99).astype(np.float32)
+        # Averaging whole blocks of pixels is several times as fast as any other reduction.
+        self.block = max(1, min(int(radius / RADIUS / 1.5), *field.shape))
+        self.scale = RADIUS * self.block / radius
+        self.inside = (self._reduce(field.astype(np.float32)) > 0.99).astype(np.float32)
         self.coverage = np.maximum(blurred(self.inside, SMOOTHING), 1e-6)
         # A gradient needs both neighbours inside, or the rim would pass for an edge in the tissue.
-        self.valid = cv2.erode(self.inside, np.ones((3, 3), np.uint8))[..., None]
-        stretch = np.divide(self.inside.shape, field.shape)[::-1]
-        self.centres = ((centres + 0.5) * stretch - 0.5).astype(np.float32)
+        self.valid = cv2.erode(self.inside, np.ones((3, 3), np.uint8))
+        height, width = self.inside.shape
+        used = np.floor_divide(field.shape[::-1], self.block) * self.block
+        self.centres = ((centres + 0.5) * (width, height) / used - 0.5).astype(np.float32)
+        x, y = np.rint(self.centres[:, None] + DISK).astype(np.int32).transpose(2, 0, 1)
+        self.disk_pixels = y.clip(0, height - 1) * width + x.clip(0, width - 1)
 
     def __call__(self, grey: Image) -> NDArray[np.uint8]:
         """(n, 128) descriptors, of length 512 as is the custom, or zero where the disk is flat."""
-        small = resized(grey.astype(np.float32), self.scale)
-        smooth = blurred(small * self.inside, SMOOTHING) / self.coverage
-        slopes = [cv2.Sobel(smooth, cv2.CV_32F, dx, 1 - dx, ksize=1) for dx in (1, 0)]
-        gradients = np.stack(slopes, axis=-1) * self.valid
-        blocks = np.split(self.centres, range(BLOCK, len(self.centres), BLOCK))
-        return _normalised(np.concatenate([_describe(gradients, block) for block in blocks]))
+        smooth = blurred(self._reduce(grey) * self.inside, SMOOTHING) / self.coverage
+        dx, dy = (cv2.Sobel(smooth, cv2.CV_32F, x, 1 - x, ksize=1) * self.valid for x in (1, 0))
+        turns = _orientations(dx, dy, self.disk_pixels)
+        blocks = [slice(start, start + BLOCK) for start in range(0, len(turns), BLOCK)]
+        histograms = [_histograms(dx, dy, self.centres[block], turns[block]) for block in blocks]
+        return _normalised(np.concatenate(histograms))
+
+    def _reduce(self, image: NDArray[Any]) -> Floats:
+        rows, columns = np.floor_divide(image.shape, self.block)
+        whole_blocks = image[: rows * self.block, : columns * self.block]
+        coarse = cv2.resize(whole_blocks, (columns, rows), interpolation=cv2.INTER_AREA)
+        return resized(coarse.astype(np.float32), self.scale)
 
 
-def _describe(gradients: Floats, centres: Points) -> Floats:
-    orientation = _orientations(gradients, centres)[:, None]
-    cos, sin = np.cos(orientation), np.sin(orientation)
-    x, y = WINDOW.T
-    strength, angle = _sample(
-        gradients, centres[:, :1] + cos * x - sin * y, centres[:, 1:] + sin * x + cos * y
-    )
-    position = (angle - orientation + 2 * TURN) * (DIRECTIONS / TURN)
-    lower = position.astype(np.int32)
-    upper_share = strength * (position - lower.astype(np.float32))
-    first_bin = np.arange(0, strength.size * DIRECTIONS, DIRECTIONS).reshape(strength.shape)
-    votes = np.zeros(strength.size * DIRECTIONS, np.float32)
-    votes[first_bin + (lower & DIRECTIONS - 1)] = strength - upper_share
-    votes[first_bin + (lower + 1 & DIRECTIONS - 1)] = upper_share
-    return (POOLING @ votes.reshape(len(centres), -1, DIRECTIONS)).reshape(len(centres), -1)
-
-
-def _orientations(gradients: Floats, centres: Points) -> Floats:
+def _orientations(dx: Floats, dy: Floats, disk_pixels: NDArray[np.int32]) -> Floats:
     """(n,) radians: the interpolated peak of each disk's smoothed histogram of directions."""
-    strength, angle = _sample(gradients, centres[:, :1] + DISK[:, 0], centres[:, 1:] + DISK[:, 1])
-    disks = np.arange(len(centres))
-    bins = (angle * (ORIENTATION_BINS / TURN) + 0.5).astype(np.int32) % ORIENTATION_BINS
-    counts = np.bincount(
-        (disks[:, None] * ORIENTATION_BINS + bins).ravel(),
-        (strength * DISK_WEIGHTS).ravel(),
-        len(centres) * ORIENTATION_BINS,
-    ).reshape(-1, ORIENTATION_BINS)
-    for _ in range(2):
-        counts = np.roll(counts, 1, axis=1) + 2 * counts + np.roll(counts, -1, axis=1)
-    peak = counts.argmax(axis=1)
-    before, top, after = (counts[disks, (peak + i) % ORIENTATION_BINS] for i in (-1, 0, 1))
-    offset = 0.5 * (after - before) / np.maximum(2 * top - before - after, 1e-9)
-    return ((peak + offset) * (TURN / ORIENTATION_BINS)).astype(np.float32)
-
-
-def _sample(gradients: Floats, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """The gradient's strength and direction at each point; no strength outside the picture."""
-    dx, dy = (cv2.remap(slope, x, y, cv2.INTER_LINEAR) for slope in cv2.split(gradients))
     strength, angle = cv2.cartToPolar(dx, dy)
-    return np.asarray(strength, np.float32), np.asarray(angle, np.float32)
+    direction = (angle * (ORIENTATION_BINS / TURN) + 0.5).astype(np.intp) % ORIENTATION_BINS
+    disks = np.arange(len(disk_pixels))
+    bins = direction.take(disk_pixels) + disks[:, None] * ORIENTATION_BINS
+    votes = strength.take(disk_pixels) * DISK_WEIGHTS
+    counts = np.bincount(bins.ravel(), votes.ravel(), len(disks) * ORIENTATION_BINS)
+    smooth = counts.reshape(-1, ORIENTATION_BINS) @ HISTOGRAM_SMOOTHING
+    peak = smooth.argmax(axis=1)
+    before, top, after = (smooth[disks, (peak + i) % ORIENTATION_BINS] for i in (-1, 0, 1))
+    return ((peak + vertex(before, top, after)) * (TURN / ORIENTATION_BINS)).astype(np.float32)
+
+
+def _histograms(dx: Floats, dy: Floats, centres: Points, turns: Floats) -> Floats:
+    """(n, 128): eight directions in each of 16 cells, in the turned frame of each disk."""
+    cos, sin = np.cos(turns)[:, None], np.sin(turns)[:, None]
+    x = np.hstack([cos, -sin, centres[:, :1]]) @ HOMOGENEOUS
+    y = np.hstack([sin, cos, centres[:, 1:]]) @ HOMOGENEOUS
+    gx, gy = (cv2.remap(slope, x, y, cv2.INTER_LINEAR) for slope in (dx, dy))
+    u, v = cos * gx + sin * gy, cos * gy - sin * gx
+    # A gradient is the sum of a vector along an axis and one along a diagonal. Their lengths share
+    # it between the two nearest directions as interpolating its angle would, with no arctangent.
+    sides = np.stack([u, v, -u, -v])
+    votes = np.empty((8, *u.shape), np.float32)
+    for side in range(4):
+        following = sides[(side + 1) % 4]
+        np.subtract(sides[side], np.abs(following), out=votes[2 * side])
+        np.minimum(sides[side], following, out=votes[2 * side + 1])
+    positive = cv2.threshold(votes.reshape(-1, len(WINDOW)), 0, 0, cv2.THRESH_TOZERO)[1]
+    pooled = (positive @ POOLING.T).reshape(8, len(centres), -1)
+    pooled[1::2] *= np.sqrt(2)
+    return np.asarray(pooled.transpose(1, 2, 0).reshape(len(centres), -1), np.float32)
 
 
 def _normalised(histograms: Floats) -> NDArray[np.uint8]:
