@@ -1,0 +1,5 @@
+from quiz.models.abilities import Ability
+from quiz.models.answers import Answer, Confidence, Dispute
+from quiz.models.quizzes import Item, Mode, Quiz
+
+__all__ = ["Ability", "Answer", "Confidence", "Dispute", "Item", "Mode", "Quiz"]

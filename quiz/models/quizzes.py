@@ -1,0 +1,117 @@
+import uuid
+from datetime import datetime
+
+from django.db import models
+from django.db.models import F, Q
+from django.urls import reverse
+from django.utils import timezone
+
+from cases.models import Case, Collection, Label, User
+from quiz.core.levels import LEVELS
+from quiz.models.abilities import Ability
+
+
+class Mode(models.TextChoices):
+    ADAPTIVE = "adaptive"
+    LEVEL = "level"
+    REVIEW = "review"
+    EXAM = "exam"
+
+
+class QuizQuerySet(models.QuerySet["Quiz"]):
+    def open(self) -> "QuizQuerySet":
+        return self.filter(Q(closes_at=None) | Q(closes_at__gt=timezone.now()), finished_at=None)
+
+
+class Quiz(models.Model):
+    trainee = models.ForeignKey(User, models.CASCADE, related_name="quizzes")
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="quizzes")
+    ability = models.ForeignKey(Ability, models.CASCADE, related_name="quizzes")
+    mode = models.CharField(max_length=8, choices=Mode)
+    # For an adaptive quiz, where it started.
+    level = models.PositiveSmallIntegerField(null=True, blank=True)
+    target_difficulty = models.FloatField(null=True, blank=True)
+    length = models.PositiveIntegerField()
+    answered = models.PositiveIntegerField(default=0)
+    notice = models.TextField(blank=True)  # where the collection fell short of the request
+    # The labels as offered: [{"id", "name", "positive", "subtypes": {name: id}}].
+    choices = models.JSONField()
+    # Ids of the cases kept for later, and of those whose diagnosis this quiz has shown.
+    plan = models.JSONField(default=list)
+    revealed = models.JSONField(default=list)
+    started_at = models.DateTimeField(default=timezone.now)
+    finished_at = models.DateTimeField(null=True, blank=True)  # completed, or ended early
+    # Exams only: when answers stop being taken, and when they may be looked over.
+    closes_at = models.DateTimeField(null=True, blank=True)
+    feedback_at = models.DateTimeField(null=True, blank=True)
+
+    objects = QuizQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["ability"], condition=Q(finished_at=None), name="unfinished")
+        ]
+        constraints = [
+            models.CheckConstraint(condition=Q(answered__lte=F("length")), name="within_length"),
+            models.CheckConstraint(condition=Q(level__range=(1, LEVELS)), name="known_level"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Level {self.level} quiz" if self.mode == Mode.LEVEL else _TITLES[self.mode]
+
+    def get_absolute_url(self) -> str:
+        return reverse("quiz:quiz", args=[self.pk])
+
+    @property
+    def is_exam(self) -> bool:
+        return self.mode == Mode.EXAM
+
+    @property
+    def is_open(self) -> bool:
+        return self.finished_at is None and not _has_passed(self.closes_at)
+
+    @property
+    def gives_feedback(self) -> bool:
+        return not self.is_exam or (not self.is_open and _has_passed(self.feedback_at))
+
+
+_TITLES: dict[str, str] = {Mode.ADAPTIVE: "Adaptive quiz", Mode.REVIEW: "Review", Mode.EXAM: "Exam"}
+
+
+def _has_passed(moment: datetime | None) -> bool:
+    return moment is not None and moment <= timezone.now()
+
+
+class ItemQuerySet(models.QuerySet["Item"]):
+    def pending(self) -> "ItemQuerySet":
+        """Drawn and not yet answered: at most one for each unfinished quiz."""
+        return self.filter(quiz__finished_at=None, position=F("quiz__answered") + 1)
+
+
+class Item(models.Model):
+    """One case put to a trainee, with its truth and difficulty as they stood when it was drawn."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    quiz = models.ForeignKey(Quiz, models.CASCADE, related_name="items", db_index=False)
+    position = models.PositiveIntegerField()  # from 1
+    case = models.ForeignKey(Case, models.CASCADE, related_name="items")
+    label = models.ForeignKey(Label, models.RESTRICT, related_name="+", db_index=False)
+    # Empty in an exam.
+    difficulty = models.FloatField(null=True, blank=True)
+    logit = models.FloatField(null=True, blank=True)
+    logit_sd = models.FloatField(null=True, blank=True)
+    drawn_at = models.DateTimeField(default=timezone.now)
+
+    objects = ItemQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["quiz", "position"], name="one_item_per_position"),
+            models.UniqueConstraint(fields=["quiz", "case"], name="case_once_per_quiz"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Case {self.position}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("quiz:item", args=[self.pk])

@@ -1,0 +1,28 @@
+"""What must stay hidden from a trainee who has a question still to answer."""
+
+from django.db.models import Q
+
+from cases.models import Collection, User
+from quiz.models import Answer, Item, Mode, Quiz
+
+
+def is_blinded(user: User, collection: Collection) -> bool:
+    return Quiz.objects.open().filter(trainee=user, collection=collection).exists()
+
+
+def pending_cases(ability_id: int) -> dict[int, int]:
+    """The case now being asked in each of a trainee's unfinished quizzes, by quiz id."""
+    pending = Item.objects.pending().filter(quiz__ability=ability_id)
+    return dict(pending.values_list("quiz", "case"))
+
+
+def feedback_is_withheld(answer: Answer) -> bool:
+    """Whether its pictures could be matched against a question in another quiz.
+
+    Feedback avoids the cases being asked when it is given, but not those drawn later. All of it
+    closes whatever those are: closing only the picture that matches would point to it.
+    """
+    quiz = answer.item.quiz
+    others = Quiz.objects.open().filter(ability=quiz.ability_id).exclude(pk=quiz.pk)
+    drawn_since = Item.objects.pending().filter(quiz__in=others, drawn_at__gte=answer.answered_at)
+    return others.filter(Q(mode=Mode.EXAM) | Q(pk__in=drawn_since.values("quiz"))).exists()
