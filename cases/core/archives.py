@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 import shutil
 import stat
 import unicodedata
@@ -16,13 +17,21 @@ LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 ENCRYPTED, UTF8_NAME = 0x1, 0x800
 # zipfile inflates these a piece at a time; a piece of bzip2 or LZMA can swell without bound.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-MAX_DIRECTORY_BYTES = 32 * limits.MIB
+
+
+class _ZipReader(io.BufferedReader):
+    """zipfile loads the list of members in one read, before they can be counted."""
+
+    def read(self, size: int | None = -1) -> bytes:
+        if size and size > limits.MAX_ZIP_DIRECTORY_BYTES:
+            raise _too_many_files()
+        return super().read(size)
 
 
 def unpack(zip_path: Path, folder: Path) -> list[Path]:
     """Return the files' paths relative to `folder`, sorted, without what macOS and Windows add."""
     try:
-        with zipfile.ZipFile(zip_path) as archive:
+        with _ZipReader(io.FileIO(zip_path)) as file, zipfile.ZipFile(file) as archive:
             members = _members(archive)
             folder.mkdir(parents=True, exist_ok=True)
             _check_room(sum(member.file_size for member in members.values()), folder)
@@ -54,8 +63,12 @@ def _members(archive: zipfile.ZipFile) -> dict[Path, zipfile.ZipInfo]:
         if members.setdefault(Path(*parts), member) is not member:
             raise Refusal(f"The zip holds {name} twice.")
         if len(members) > limits.MAX_ZIP_FILES:
-            raise Refusal(f"The zip holds over {limits.MAX_ZIP_FILES:,} files. Split it.")
+            raise _too_many_files()
     return members
+
+
+def _too_many_files() -> Refusal:
+    return Refusal(f"The zip holds over {limits.MAX_ZIP_FILES:,} files. Split it.")
 
 
 def _name(member: zipfile.ZipInfo) -> str:

@@ -1,6 +1,6 @@
 """Frames from any video, still or .mkt file. The content decides the format, never the name."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from cases.core import mkt, stills, videos
@@ -26,16 +26,25 @@ def open_recording(path: Path) -> Recording:
 
 
 def grey_frames(
-    path: Path, start: float | None = None, end: float | None = None
+    path: Path, start: float | None = None, end: float | None = None, only: Sequence[int] | None = None
 ) -> Iterator[Frame]:
-    """Yield (height, width) frames, one at a time, from `start` to `end` seconds."""
-    recording = open_recording(path)
-    yield from recording.read(recording.between(start, end), False)
+    """Yield (height, width) frames, one at a time, from `start` to `end` seconds.
+
+    `only` picks ascending positions among those frames, and spares converting the rest.
+    """
+    return _frames(path, start, end, only, colour=False)
 
 
 def colour_frames(
-    path: Path, start: float | None = None, end: float | None = None
+    path: Path, start: float | None = None, end: float | None = None, only: Sequence[int] | None = None
 ) -> Iterator[Frame]:
     """Like `grey_frames`, as (height, width, 3) RGB."""
+    return _frames(path, start, end, only, colour=True)
+
+
+def _frames(
+    path: Path, start: float | None, end: float | None, only: Sequence[int] | None, colour: bool
+) -> Iterator[Frame]:
     recording = open_recording(path)
-    yield from recording.read(recording.between(start, end), True)
+    trimmed = recording.between(start, end)
+    yield from recording.read(trimmed if only is None else [trimmed[n] for n in only], colour)

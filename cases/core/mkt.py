@@ -3,7 +3,7 @@
 import math
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from cases.core import limits
 from cases.core.recording import (
-    PROBE_FRAME_RATE,
+    playable_rate,
     Frame,
     Recording,
     Truncated,
@@ -51,14 +51,14 @@ def open_mkt(path: Path) -> Recording:
     if not frames:
         raise Refusal("The .mkt file holds no frames.")
     limits.check_frame_count(len(frames))
-    width, height = (int(_number(settings, key) or 0) for key in ("width", "height"))
+    width, height = (int(_number(settings, key)) for key in ("width", "height"))
     if not width or not height:
         raise _damaged("it does not state its width and height")
     limits.check_picture_size(width, height, limits.MAX_VIDEO_PIXELS)
     if any(chunk.length != 2 * width * height for chunk in frames):
         raise _damaged(f"a frame is not {width} × {height} pixels")
 
-    def read(wanted: range, colour: bool) -> Iterator[Frame]:
+    def read(wanted: Sequence[int], colour: bool) -> Iterator[Frame]:
         disc = _centred_disc(width, height)
         with path.open("rb") as file:
 
@@ -70,10 +70,10 @@ def open_mkt(path: Path) -> Recording:
                 grey = window.apply(raw(number)) * disc
                 yield as_rgb(grey) if colour else grey
 
-    rate = Fraction(_number(settings, "framerate") or 0).limit_denominator(1001)
-    field_width, field_height = _number(settings, "fovx"), _number(settings, "fovy")
-    microns = field_width / width if field_width else field_height and field_height / height
-    return Recording(len(frames), rate if 0 < rate <= 1000 else PROBE_FRAME_RATE, read, microns)
+    rate = Fraction(_number(settings, "framerate"))
+    sizes = (_number(settings, "fovx") / width, _number(settings, "fovy") / height)
+    microns = next((size for size in sizes if 0.01 <= size <= 100), None)
+    return Recording(len(frames), playable_rate(rate), read, microns)
 
 
 def blank_patient(path: Path) -> None:
@@ -122,13 +122,14 @@ def _settings(file: BinaryIO, chunks: list[Chunk]) -> Iterator[tuple[bytes, byte
                 yield line[1].strip().lower(), line[2], chunk.offset + line.start(2)
 
 
-def _number(settings: dict[bytes, bytes], key: str) -> float | None:
+def _number(settings: dict[bytes, bytes], key: str) -> float:
+    """A positive setting, or 0 for one that is missing or makes no sense."""
     try:
-        # A console set to French writes a decimal comma.
+        # A console set to French may write a decimal comma.
         value = float(settings.get(key.encode(), b"").replace(b",", b"."))
     except ValueError:
-        return None
-    return value if 0 < value < math.inf else None
+        return 0
+    return value if 0 < value < math.inf else 0
 
 
 def _payload(file: BinaryIO, chunk: Chunk) -> bytes:

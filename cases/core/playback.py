@@ -102,6 +102,7 @@ def encode_clip(frames: Iterable[Frame], target: Path, rate: Fraction) -> Iterat
                 format="yuv420p",
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,
+                threads=1,
             )
             if number == 0:
                 _configure(stream, frame.width, frame.height, rate)

@@ -1,7 +1,7 @@
 """What the readers of videos, stills and .mkt files have in common."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -19,19 +19,22 @@ WINDOW_PERCENTILES = (0.5, 99.8)
 
 
 class Truncated(Refusal):
-    def __init__(self, message: str = "") -> None:
-        super().__init__(
-            message or "The file is truncated: its end is missing. Copy or export it again."
-        )
+    def __init__(
+        self, message: str = "The file is truncated: its end is missing. Copy or export it again."
+    ) -> None:
+        super().__init__(message)
 
 
 @dataclass(frozen=True)
 class Recording:
-    """Evenly spaced frames of one size. `read(wanted, colour)` yields those in a range, upright."""
+    """Evenly spaced frames of one size.
+
+    `read(wanted, colour)` yields, upright, the frames whose ascending numbers are wanted.
+    """
 
     frame_count: int
     frame_rate: Fraction
-    read: Callable[[range, bool], Iterator[Frame]]
+    read: Callable[[Sequence[int], bool], Iterator[Frame]]
     microns_per_pixel: float | None = None
 
     def between(self, start: float | None, end: float | None) -> range:
@@ -75,6 +78,11 @@ class Window:
         return np.rint(scaled, out=scaled).astype(np.uint8)
 
 
+def playable_rate(stated: Fraction) -> Fraction:
+    """A rate that MP4 can hold, and the probe's own in place of one that is not credible."""
+    return stated.limit_denominator(1001) if 0.1 <= stated <= 1000 else PROBE_FRAME_RATE
+
+
 def window_sample(frame_count: int) -> range:
     """The frames, spread over a clip, that its window is fitted on."""
     return range(0, frame_count, math.ceil(frame_count / WINDOW_FRAMES))
@@ -85,4 +93,7 @@ def as_rgb(grey: Frame) -> Frame:
 
 
 def _thinned(values: NDArray[np.number]) -> NDArray[np.number]:
-    return values[:: math.ceil(values.size / WINDOW_PIXELS)].copy()
+    if values.size <= WINDOW_PIXELS:
+        return values
+    # A stride could fall on one colour channel or one column.
+    return np.random.default_rng(0).choice(values, WINDOW_PIXELS)

@@ -3,7 +3,7 @@
 import re
 import struct
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -27,6 +27,9 @@ MAGIC = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP")
 DEEP_GREY_MODES = ("I", "I;16", "I;16B", "I;16L", "F")
 
+# Pillow warns of odd tags and large pictures. What matters of that is refused here, with a cause.
+warnings.filterwarnings("ignore", module="PIL")
+
 
 def open_still(path: Path) -> Recording:
     with _opened(path) as image:
@@ -35,7 +38,7 @@ def open_still(path: Path) -> Recording:
         if isinstance(image, TiffImagePlugin.TiffImageFile):
             rate, pages = _stated_rate(image), _full_size_pages(image, path.stat().st_size)
 
-    def read(wanted: range, colour: bool) -> Iterator[Frame]:
+    def read(wanted: Sequence[int], colour: bool) -> Iterator[Frame]:
         with _opened(path) as image:
             window = None
             if image.mode in DEEP_GREY_MODES or _is_deep_colour(image):
@@ -56,11 +59,7 @@ def open_still(path: Path) -> Recording:
 def _opened(path: Path) -> Iterator[Image.Image]:
     with path.open("rb") as file:
         try:
-            with warnings.catch_warnings():
-                # Pillow only warns when a TIFF's directory is cut off, and then shows fewer pages.
-                warnings.filterwarnings("ignore", module="PIL")
-                image = Image.open(file, formats=FORMATS)
-            yield image
+            yield Image.open(file, formats=FORMATS)
         except Image.DecompressionBombError as error:
             raise Refusal(
                 f"The picture is over the limit of {limits.MAX_STILL_PIXELS / 1e6:g} megapixels. "
@@ -75,7 +74,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 
 
 def _full_size_pages(image: TiffImagePlugin.TiffImageFile, file_size: int) -> list[int]:
-    """Leave out the thumbnails and pyramid levels that follow the first page."""
+    """Leave out the thumbnails and pyramid levels that may follow the first page."""
     shape, pages = (image.size, image.mode), []
     for number, page in enumerate(ImageSequence.Iterator(image)):
         limits.check_frame_count(number + 1)
@@ -88,6 +87,8 @@ def _full_size_pages(image: TiffImagePlugin.TiffImageFile, file_size: int) -> li
             raise Truncated()
         if (page.size, page.mode) == shape:
             pages.append(number)
+    if image.tag_v2.next:  # Pillow stops quietly at a directory that is cut off.
+        raise Truncated()
     if len(pages) > 1:
         limits.check_picture_size(*shape[0], limits.MAX_VIDEO_PIXELS)
     return pages

@@ -1,9 +1,8 @@
 """Video files, through FFmpeg."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,7 @@ from cases.core.recording import (
     Truncated,
     Window,
     as_rgb,
+    playable_rate,
     window_sample,
 )
 from jobs.core.refusal import Refusal
@@ -30,8 +30,8 @@ OPEN_OPTIONS = {
     "protocol_whitelist": "none",
 }
 FORMATS = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, PNG, JPEG, TIFF, BMP or Cellvizio .mkt"
+DAMAGED = "The video is damaged and cannot be decoded. Copy or export it again."
 PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<ASX", b"<asx")
-MAX_FRAME_RATE = 1000
 
 
 def open_video(path: Path) -> Recording:
@@ -40,7 +40,7 @@ def open_video(path: Path) -> Recording:
         layout = stream.codec_context.format
         is_deep_grey = layout is not None and layout.name.startswith("gray1")
 
-    def read(wanted: range, colour: bool) -> Iterator[Frame]:
+    def read(wanted: Sequence[int], colour: bool) -> Iterator[Frame]:
         if not is_deep_grey:
             yield from _pixels(path, wanted, "rgb24" if colour else "gray")
             return
@@ -60,19 +60,23 @@ def _opened(path: Path) -> Iterator[av.VideoStream]:
         head = file.read(512)
         file.seek(0)
         try:
-            container = av.open(file, "r", container_options=OPEN_OPTIONS)
+            container = av.open(file, "r", container_options=OPEN_OPTIONS, metadata_errors="ignore")
         except (av.FFmpegError, OSError) as error:
             raise _unreadable(head) from error
         with container:
             try:
                 yield _main_stream(container)
             except av.FFmpegError as error:
-                raise Refusal("The video is damaged and cannot be decoded.") from error
+                raise Refusal(DAMAGED) from error
 
 
 def _unreadable(head: bytes) -> Refusal:
     if any(mark in head for mark in PLAYLIST_MARKS):
         return Refusal("The file is a playlist, not a video. Use the video that it points to.")
+    if head[4:8] == b"ftyp":
+        return Refusal(
+            "The file is a truncated or damaged MP4, or a HEIC picture. Copy or export it again."
+        )
     if head[128:132] == b"DICM":
         return Refusal("DICOM files are not read. Export the clip as MP4 or the picture as PNG.")
     return Refusal(f"The file is damaged, or is not a video or picture. Use {FORMATS}.")
@@ -102,37 +106,51 @@ def _survey(stream: av.VideoStream) -> tuple[int, Fraction]:
                 times.append(time)
     if not count:
         raise Refusal("The video holds no frames.")
-    stated = stream.guessed_rate or PROBE_FRAME_RATE
-    rate = stated
+    rate = stream.guessed_rate or PROBE_FRAME_RATE
     if len(times) == count and stream.time_base and (span := max(times) - min(times)):
-        measured = (count - 1) / (span * stream.time_base)
-        if abs(measured / stated - 1) > 0.05:
-            rate = measured
-    rate = Fraction(rate).limit_denominator(1001)
-    return count, rate if 0 < rate <= MAX_FRAME_RATE else PROBE_FRAME_RATE
+        seconds = span * stream.time_base
+        if abs(seconds * rate - (count - 1)) > 2 + 0.02 * count:
+            rate = (count - 1) / seconds
+    return count, playable_rate(rate)
 
 
-def _pixels(path: Path, wanted: range, layout: str) -> Iterator[NDArray[Any]]:
+def _pixels(path: Path, wanted: Sequence[int], layout: str) -> Iterator[NDArray[Any]]:
     """Upright frames with square pixels, all of the size that the stream starts with."""
     reformatter = VideoReformatter()
     with _opened(path) as stream:
         width, height = _square_size(stream)
-        turns = None
-        for frame in islice(_decoded(stream), wanted.start, wanted.stop, wanted.step):
-            if turns is None:
+        chosen = set(wanted)
+        for number, frame in enumerate(_decoded(stream)):
+            if number == 0:
                 turns = round(frame.rotation / 90)
-            pixels = reformatter.reformat(frame, width, height, layout).to_ndarray()
-            yield np.ascontiguousarray(np.rot90(pixels, turns) if turns else pixels)
+            if number in chosen:
+                pixels = reformatter.reformat(frame, width, height, layout, threads=1).to_ndarray()
+                yield np.ascontiguousarray(np.rot90(pixels, turns))
+                chosen.remove(number)
+            if not chosen:
+                return
 
 
 def _decoded(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-    frame = None
-    for frame in stream.container.decode(stream):  # type: ignore[union-attr]
-        yield frame
-    if frame is None:
-        raise Refusal("The video holds no frames.")
-    if frame.is_corrupt:
-        raise Truncated()
+    if stream.name in ("mpeg1video", "mpeg2video"):
+        # Their files can end between two packets, and their decoder then hides the half frame.
+        stream.codec_context.options = {"err_detect": "explode"}
+    packets = stream.container.demux(stream)  # type: ignore[union-attr]
+    started = False
+    for packet in packets:
+        try:
+            frames = packet.decode()
+            damaged = any(frame.is_corrupt for frame in frames)
+        except av.InvalidDataError:
+            damaged = True
+        # A capture may begin between key frames; what comes before the first is passed over.
+        if not damaged:
+            started = started or bool(frames)
+            yield from frames
+        elif started:
+            raise Refusal(DAMAGED) if any(later.size for later in packets) else Truncated()
+    if not started:
+        raise Refusal(DAMAGED)
 
 
 def _square_size(stream: av.VideoStream) -> tuple[int, int]:

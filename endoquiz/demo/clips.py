@@ -1,0 +1,72 @@
+"""A synthetic probe: a disc of optical fibres that slides over the tissue."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+
+from cases.core.recording import Frame
+from endoquiz.demo.tissue import Field, Tissue, noise, paint
+
+SIDE = 384
+TISSUE_SIDE = 640
+FRAMES = 36
+FRAME_RATE = 12
+
+
+def write_clip(tissue: Tissue, target: Path, rng: np.random.Generator) -> None:
+    with av.open(str(target), "w", format="avi") as container:
+        stream = container.add_stream("mpeg4", rate=FRAME_RATE)
+        stream.width = stream.height = SIDE
+        stream.codec_context.thread_count = 1
+        stream.codec_context.options = {"qmin": "3", "qmax": "3"}
+        for pixels in sweep(tissue, rng):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="gray")))
+        container.mux(stream.encode())
+
+
+def sweep(tissue: Tissue, rng: np.random.Generator) -> Iterator[Frame]:
+    """Yield (SIDE, SIDE) frames along a closed path, so that the clip loops without a jump."""
+    fluorescence, vessels = paint(tissue, TISSUE_SIDE, rng)
+    # Contact is never even: part of the tissue lies deeper, dimmer and out of focus.
+    deep = 0.5 + 0.5 * np.tanh(noise(TISSUE_SIDE, 260, rng) - 0.9)
+    fluorescence += deep * (0.7 * cv2.GaussianBlur(fluorescence, (0, 0), 5) - fluorescence)
+    fluorescence *= rng.uniform(215, 250) / np.percentile(fluorescence[::4, ::4], 99.5)
+    red_cells = 0.2 + 0.2 * np.tanh(noise(TISSUE_SIDE, 5, rng) - 0.5)
+    grain = 1 + 0.045 * noise(TISSUE_SIDE, 2.2, rng)
+    fibres = _fibre_bundle(rng)
+    caption = np.zeros((SIDE, SIDE), np.uint8)
+    cv2.putText(caption, "Synthetic", (6, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.4, 170, 1, cv2.LINE_AA)
+    for number, (x, y) in enumerate(_path(rng)):
+        lit, flowing = (cv2.getRectSubPix(f, (SIDE, SIDE), (x, y)) for f in (fluorescence, vessels))
+        top, left = round(y - SIDE / 2), round(x - SIDE / 2)
+        lit *= 1 - flowing * _window(np.roll(red_cells, 3 * number, 1), top, left)
+        lit *= fibres * _window(grain, *rng.integers(0, TISSUE_SIDE - SIDE, 2))
+        yield np.maximum(np.clip(lit, 0, 255).astype(np.uint8), caption)
+
+
+def _window(field: Field, top: int, left: int) -> Field:
+    return field[top : top + SIDE, left : left + SIDE]
+
+
+def _path(rng: np.random.Generator) -> list[tuple[float, float]]:
+    """A hand-held loop: it hurries, lingers and trembles."""
+    turn = np.linspace(0, 2 * np.pi, FRAMES, endpoint=False)
+    turn += 0.5 * np.sin(turn + rng.uniform(0, 2 * np.pi))
+    loop = np.cos(turn) + 1j * rng.uniform(0.25, 0.6) * rng.choice([-1, 1]) * np.sin(turn)
+    loop += 0.15 * np.exp(1j * (2 * turn + rng.uniform(0, 2 * np.pi)))
+    loop *= np.exp(1j * rng.uniform(0, 2 * np.pi)) / np.abs(loop).max()
+    reach = (TISSUE_SIDE - SIDE) / 2 - 8
+    points = TISSUE_SIDE / 2 + reach * np.c_[loop.real, loop.imag] + rng.uniform(-1.5, 1.5, (FRAMES, 2))
+    return [(x, y) for x, y in points.tolist()]
+
+
+def _fibre_bundle(rng: np.random.Generator) -> Field:
+    """Each fibre's own gain, which stays put while the tissue moves, inside a dimming disc."""
+    y, x = np.indices((SIDE, SIDE), dtype=np.float32) - (SIDE - 1) / 2
+    radius = SIDE / 2 - 4
+    from_centre = np.hypot(x, y)
+    gain = (1 + 0.03 * noise(SIDE, 2, rng)) * (1 - 0.22 * (from_centre / radius) ** 2)
+    return gain * np.clip(radius - from_centre, 0, 1)
