@@ -26,7 +26,10 @@ def open_recording(path: Path) -> Recording:
 
 
 def grey_frames(
-    path: Path, start: float | None = None, end: float | None = None, only: Sequence[int] | None = None
+    path: Path,
+    start: float | None = None,
+    end: float | None = None,
+    only: Sequence[int] | None = None,
 ) -> Iterator[Frame]:
     """Yield (height, width) frames, one at a time, from `start` to `end` seconds.
 
@@ -36,7 +39,10 @@ def grey_frames(
 
 
 def colour_frames(
-    path: Path, start: float | None = None, end: float | None = None, only: Sequence[int] | None = None
+    path: Path,
+    start: float | None = None,
+    end: float | None = None,
+    only: Sequence[int] | None = None,
 ) -> Iterator[Frame]:
     """Like `grey_frames`, as (height, width, 3) RGB."""
     return _frames(path, start, end, only, colour=True)

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from cases.core import limits
 from cases.core.recording import (
-    playable_rate,
     Frame,
     Recording,
     Truncated,
     Window,
     as_rgb,
+    playable_rate,
     window_sample,
 )
 from jobs.core.refusal import Refusal

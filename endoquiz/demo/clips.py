@@ -59,7 +59,9 @@ def _path(rng: np.random.Generator) -> list[tuple[float, float]]:
     loop += 0.15 * np.exp(1j * (2 * turn + rng.uniform(0, 2 * np.pi)))
     loop *= np.exp(1j * rng.uniform(0, 2 * np.pi)) / np.abs(loop).max()
     reach = (TISSUE_SIDE - SIDE) / 2 - 8
-    points = TISSUE_SIDE / 2 + reach * np.c_[loop.real, loop.imag] + rng.uniform(-1.5, 1.5, (FRAMES, 2))
+    points = (
+        TISSUE_SIDE / 2 + reach * np.c_[loop.real, loop.imag] + rng.uniform(-1.5, 1.5, (FRAMES, 2))
+    )
     return [(x, y) for x, y in points.tolist()]
 
 

@@ -51,7 +51,9 @@ def mkt_bytes(frames, newline="\n", extra_chunks=b"", **changes):
     count, height, width = frames.shape
     settings = {"width": width, "height": height, "framerate": 12, "patient_id": "DOE-JANE-1957"}
     settings |= {"fovx": width / 2, "fovy": height / 2} | changes
-    text = "".join(f"{key}={value}{newline}" for key, value in settings.items() if value is not None)
+    text = "".join(
+        f"{key}={value}{newline}" for key, value in settings.items() if value is not None
+    )
     index = struct.pack("<I", count) + b"\n=\0\xff" * 3 * count
     return (
         extra_chunks

@@ -90,7 +90,9 @@ def test_a_capture_that_begins_between_key_frames_is_read_from_the_first(tmp_pat
 
 def test_a_title_in_a_windows_code_page_does_no_harm(tmp_path):
     path = write_video(
-        tmp_path / "a.avi", moving_bar(), prepare=lambda s: s.container.metadata.update(title="Colon")
+        tmp_path / "a.avi",
+        moving_bar(),
+        prepare=lambda s: s.container.metadata.update(title="Colon"),
     )
     path.write_bytes(path.read_bytes().replace(b"Colon", "Côlon".encode("cp1252")))
     assert len(list(grey_frames(path))) == 12
@@ -172,7 +174,8 @@ def test_sound_alone_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("limit", "value", "cause"), [("MAX_FRAMES", 11, "11 frames"), ("MAX_VIDEO_PIXELS", 6000, "96 × 64")]
+    ("limit", "value", "cause"),
+    [("MAX_FRAMES", 11, "11 frames"), ("MAX_VIDEO_PIXELS", 6000, "96 × 64")],
 )
 def test_limits_are_checked_before_decoding(tmp_path, monkeypatch, limit, value, cause):
     path = write_video(tmp_path / "a.mp4", moving_bar())

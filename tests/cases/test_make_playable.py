@@ -18,7 +18,12 @@ def test_a_clip_becomes_h264_that_starts_and_steps_quickly(tmp_path):
     assert playable.read_bytes().index(b"moov") < playable.read_bytes().index(b"mdat")
     with av.open(str(playable)) as container:
         (stream,) = container.streams
-        assert (stream.name, stream.pix_fmt, stream.width, stream.height) == ("h264", "yuv420p", 98, 66)
+        assert (stream.name, stream.pix_fmt, stream.width, stream.height) == (
+            "h264",
+            "yuv420p",
+            98,
+            66,
+        )
         frames = list(container.decode(stream))
     assert [frame.time for frame in frames] == pytest.approx(np.arange(30) / 10)
     keys = [number for number, frame in enumerate(frames) if frame.key_frame]
@@ -29,7 +34,9 @@ def test_a_clip_becomes_h264_that_starts_and_steps_quickly(tmp_path):
 @pytest.mark.parametrize("colour", [(200, 60, 120), (30, 180, 40), (0, 0, 0), (128, 128, 128)])
 def test_colours_are_kept(tmp_path, colour):
     frames = np.full((3, 32, 32, 3), colour, np.uint8)
-    facts = make_playable(write_video(tmp_path / "a.avi", frames, "rawvideo", 10, "bgr24"), tmp_path)
+    facts = make_playable(
+        write_video(tmp_path / "a.avi", frames, "rawvideo", 10, "bgr24"), tmp_path
+    )
     assert np.abs(next(colour_frames(tmp_path / facts.playable)).astype(int) - colour).max() <= 3
 
 

@@ -73,7 +73,9 @@ def test_damage_gives_frames_or_a_refusal(saved, changes):
 @seeded
 @given(
     key=st.sampled_from(["width", "height", "framerate", "fovx"]),
-    value=st.sampled_from([None, "", "nan", "inf", "1e300", "1e-300"]) | st.floats() | st.integers(),
+    value=st.sampled_from([None, "", "nan", "inf", "1e300", "1e-300"])
+    | st.floats()
+    | st.integers(),
 )
 def test_any_setting_gives_usable_facts_or_a_refusal(saved, key, value):
     try:
