@@ -9,6 +9,7 @@ from retrieval.core.neighbours import Flags, Floats, Integers
 RESAMPLES = 1000
 FEWEST_CASES = 3
 FEWEST_PATIENTS_FOR_INTERVALS = 5
+_BLOCK = 200_000  # values resampled at a time
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Correlation:
 
 
 class Resampling:
-    """Bootstrap samples and permutations of one set of cases, shared so that they are paired."""
+    """Bootstrap samples and permutations of one set of cases, shared by its correlations."""
 
     def __init__(self, patients: Integers, generator: np.random.Generator) -> None:
         patient = np.unique(patients, return_inverse=True)[1]
@@ -48,29 +49,16 @@ class Resampling:
     def correlate(self, predicted: Floats, observed: Floats) -> Correlation:
         if pearson(predicted, observed) is None:
             return Correlation(self.cases)
+        linear, ranked = [], []
+        for block in np.array_split(self.weights, 1 + self.weights.size // _BLOCK):
+            weights = block.astype(np.float64)
+            linear.append(_pearsons(predicted, observed, weights))
+            ranked.append(_pearsons(_ranks(predicted, weights), _ranks(observed, weights), weights))
         return Correlation(
             self.cases,
-            _estimate(self._pearsons(predicted, observed)),
-            _estimate(self._spearmans(predicted, observed)),
+            _estimate(np.concatenate(linear)),
+            _estimate(np.concatenate(ranked)),
             self._permutation_p(predicted, observed),
-        )
-
-    def gain(self, predicted: Floats, baseline: Floats, observed: Floats) -> Estimate:
-        """By how much one prediction's Pearson r exceeds another's."""
-        if pearson(predicted, observed) is None or pearson(baseline, observed) is None:
-            return Estimate()
-        return _estimate(self._pearsons(predicted, observed) - self._pearsons(baseline, observed))
-
-    def _pearsons(self, x: Floats, y: Floats) -> Floats:
-        return np.array([_weighted_pearson(x, y, weights) for weights in self.weights])
-
-    def _spearmans(self, x: Floats, y: Floats) -> Floats:
-        ties = [np.unique(values, return_inverse=True)[1] for values in (x, y)]
-        return np.array(
-            [
-                _weighted_pearson(_ranks(ties[0], weights), _ranks(ties[1], weights), weights)
-                for weights in self.weights
-            ]
         )
 
     def _permutation_p(self, predicted: Floats, observed: Floats) -> float | None:
@@ -87,8 +75,8 @@ def pearson(x: Floats, y: Floats) -> float | None:
     """None for fewer than three cases, or where either side does not vary."""
     if len(x) < FEWEST_CASES:
         return None
-    r = _weighted_pearson(x, y, np.ones(len(x)))
-    return None if np.isnan(r) else r
+    r = _pearsons(x, y, np.ones((1, len(x))))[0]
+    return None if np.isnan(r) else float(r)
 
 
 def centre_classes(values: Floats, positive: Flags) -> Floats:
@@ -97,24 +85,26 @@ def centre_classes(values: Floats, positive: Flags) -> Floats:
     return np.asarray(values - means[positive.astype(int)])
 
 
-def _weighted_pearson(x: Floats, y: Floats, weights: Floats) -> float:
-    shares = weights.astype(np.float64)
-    shares /= shares.sum()
-    x, y = x - shares @ x, y - shares @ y
-    variances = shares @ (x * x), shares @ (y * y)
-    if min(variances) < 1e-24:
-        return np.nan
-    return float(shares @ (x * y) / np.sqrt(variances[0] * variances[1]))
+def _pearsons(x: Floats, y: Floats, weights: Floats) -> Floats:
+    """Pearson's r in each (samples, cases) row of weights; NaN where a side does not vary."""
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    x, y = (values - (shares * values).sum(axis=1, keepdims=True) for values in (x, y))
+    xx, yy, xy = ((shares * product).sum(axis=1) for product in (x * x, y * y, x * y))
+    return np.asarray(xy / np.sqrt(np.where(np.minimum(xx, yy) > 1e-24, xx * yy, np.nan)))
 
 
-def _ranks(ties: Integers, weights: Floats) -> Floats:
-    """Mid-ranks, up to a constant, in a sample that holds each case `weights` times."""
-    sizes = np.bincount(ties, weights)
-    return np.asarray((sizes.cumsum() - sizes / 2)[ties])
+def _ranks(values: Floats, weights: Floats) -> Floats:
+    """Mid-ranks, up to a constant, in samples that hold each case `weights` times."""
+    # Rounded, so that values which differ only by the order of a sum count as tied.
+    _, ties, counts = np.unique(values.round(12), return_inverse=True, return_counts=True)
+    sizes = np.add.reduceat(weights[:, ties.argsort()], counts.cumsum() - counts, axis=1)
+    return np.asarray((sizes.cumsum(axis=1) - sizes / 2)[:, ties])
 
 
 def _estimate(values: Floats) -> Estimate:
     """The first value, with the central 95% of the resampled ones that follow it."""
+    if np.isnan(values[0]):
+        return Estimate()
     resampled = values[1:][~np.isnan(values[1:])]
     if len(resampled) < RESAMPLES / 2:
         return Estimate(float(values[0]))

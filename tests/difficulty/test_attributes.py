@@ -1,0 +1,76 @@
+import statistics
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+
+from difficulty.core.attributes import distance_margin, fisher_spread, vote_error
+from difficulty.core.bank import Bank
+from difficulty.core.classifier import classifier_features, held_out_scores
+from tests.difficulty.banks import make_bank, synthetic_study
+
+
+@pytest.fixture
+def listed():
+    """Cases 0 to 2 are positive. Case 3 has only two neighbours, and case 4 none."""
+    neighbours = [[1, 3, 4, 2], [0, 2, 3, 4], [3, 4, 0, 1], [4, 0, -1, -1], [-1] * 4]
+    distances = [[1, 2, 4, 5]] * 3 + [[1, 3, np.inf, np.inf], [np.inf] * 4]
+    return Bank(
+        np.arange(5), np.arange(5) < 3, np.ones((5, 1)), np.array(neighbours), np.array(distances)
+    )
+
+
+def test_alpha_by_hand(listed):
+    # Case 0 hears +, −, −: 1 − (1 − 2) / 3. Case 3 is negative and hears −, +.
+    assert vote_error(listed, 3, 1) == pytest.approx([4 / 3, 2 / 3, 4 / 3, 1, 1])
+    assert vote_error(listed, 2, 1) == pytest.approx([1, 0, 2, 1, 1])
+
+
+def test_alpha_weights_positive_votes(listed):
+    # Case 0: 1 − (6 − 2) / 8. Case 1: 1 − (12 − 1) / 13. Case 3: 1 + (6 − 1) / 7.
+    assert vote_error(listed, 3, 6) == pytest.approx([1 / 2, 2 / 13, 1 / 2, 12 / 7, 1])
+
+
+def test_margin_by_hand(listed):
+    assert distance_margin(listed, 1) == pytest.approx([-1 / 3, -3 / 5, 3 / 5, -1 / 2, 0])
+    # Case 3 lists one of each class, so the second of each counts as the farthest, 3.
+    assert distance_margin(listed, 2)[3] == pytest.approx((4 - 6) / (4 + 6))
+
+
+def test_beta_by_hand():
+    signatures = [[0.25, 0.75], [0.1, 0.9], [0.3, 0.7], [0.6, 0.4], [0.8, 0.2]]
+    bank = make_bank(signatures, [1, 0, 0, 1, 1])
+    # Without case 0 the means differ by ∓0.5 and every variance is 0.01, so d = (−25, 25).
+    # Its terms are −6.25 and 18.75, which lie 12.5 from their mean.
+    assert fisher_spread(bank)[0] == pytest.approx(12.5)
+
+
+def test_beta_leaves_out_the_whole_patient():
+    bank, _ = synthetic_study(cases=18)
+    for case, beta in enumerate(fisher_spread(bank)):
+        others = bank.patients != bank.patients[case]
+        terms = []
+        for word in bank.signatures.T:
+            negative, positive = word[others & ~bank.positive], word[others & bank.positive]
+            gap = statistics.mean(negative) - statistics.mean(positive)
+            variance = (statistics.pvariance(negative) + statistics.pvariance(positive)) / 2
+            terms.append(word[case] * gap * abs(gap) / variance)
+        assert beta == pytest.approx(statistics.pstdev(terms))
+
+
+def test_beta_ignores_words_that_do_not_vary_within_the_classes():
+    bank = make_bank([[0.1, 0.9]] * 3 + [[0.7, 0.3]] * 3, [0, 0, 0, 1, 1, 1])
+    assert not fisher_spread(bank).any()
+
+
+@pytest.mark.parametrize("embedding_size", [None, 5, 80])
+def test_classifier_equals_a_ridge_refitted_without_each_patient(embedding_size):
+    study, _ = synthetic_study(cases=32)
+    embeddings = embedding_size and np.random.default_rng(0).normal(size=(32, embedding_size))
+    bank = make_bank(study.signatures, study.positive, study.patients, embeddings)
+    features = classifier_features(bank)
+    for penalty, scores in zip([0.3, 10], held_out_scores(bank, [0.3, 10]), strict=True):
+        for patient in np.unique(bank.patients):
+            own = bank.patients == patient
+            ridge = Ridge(penalty).fit(features[~own], bank.classes[~own])
+            assert scores[own] == pytest.approx(ridge.predict(features[own]), abs=1e-4)
