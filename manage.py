@@ -1,5 +1,14 @@
 #!/usr/bin/env python
+import os
+import sys
+from pathlib import Path
+
 from endoquiz.cli import main
 
 if __name__ == "__main__":
+    if sys.argv[1:2] == ["test"]:
+        import pytest
+
+        os.chdir(Path(__file__).parent)
+        sys.exit(pytest.main(sys.argv[2:]))
     main()

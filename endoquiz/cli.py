@@ -33,3 +33,12 @@ def main() -> None:
         if isinstance(error, OSError) and error.filename:
             sys.exit(f"{error.filename}: {error.strerror}.")
         raise
+
+
+def run_child_worker() -> None:
+    """The worker that `start` keeps beside the web server."""
+    from jobs.core.isolation import default_threads, exit_with_parent
+
+    exit_with_parent()
+    sys.argv[1:] = ["worker", f"--threads={default_threads()}"]
+    main()

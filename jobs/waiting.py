@@ -1,6 +1,5 @@
 """Waiting for a job in a command, with or without a worker."""
 
-import os
 import sys
 import threading
 import time
@@ -8,6 +7,7 @@ from contextlib import suppress
 
 from django.db import Error, connection
 
+from jobs.core.isolation import default_threads
 from jobs.core.refusal import Refusal
 from jobs.models import Job, JobQuerySet, State, Worker
 from jobs.running import run_next
@@ -23,8 +23,12 @@ def wait_for(job: Job) -> None:
     ended = threading.Event()
     # Other threads cannot see rows that the caller has not committed.
     inline = connection.in_atomic_block
-    for _ in range(0 if inline else min(os.cpu_count() or 1, 8)):
-        threading.Thread(target=_stand_in, args=[related, ended], daemon=True).start()
+    stand_ins = [
+        threading.Thread(target=_stand_in, args=[related, ended], daemon=True)
+        for _ in range(0 if inline else default_threads())
+    ]
+    for thread in stand_ins:
+        thread.start()
     shown, shown_at = "", 0.0
     try:
         job.refresh_from_db()
@@ -39,6 +43,11 @@ def wait_for(job: Job) -> None:
             job.refresh_from_db()
     finally:
         ended.set()
+    # A job that a stand-in has begun would otherwise be cut off when the command exits.
+    for thread in stand_ins:
+        thread.join()
+    for step in job.steps.filter(state=State.FAILED):
+        print(f"{step.title}: {step.error}", file=sys.stderr)
     if job.state == State.FAILED:
         raise Refusal(f"{job.title}: {job.error}")
 

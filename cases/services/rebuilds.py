@@ -20,3 +20,7 @@ def request_recalibration(collection: Collection) -> Job:
     return enqueue(
         step, subject=collection.subject, lock=collection.subject, delay=RECALIBRATION_DELAY_SECONDS
     )
+
+
+def latest_rebuild(collection: Collection) -> Job:
+    return Job.objects.filter(subject=collection.subject, kind="rebuild").latest("pk")

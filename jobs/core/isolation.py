@@ -45,10 +45,20 @@ def _prepare_child() -> None:
     # Work fans out by case; threads within a case would only compete with other cases.
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(name, "1")
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent()
 
 
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+def exit_with_parent() -> None:
+    """In a child process: leave no orphan, even if the parent is killed outright."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def default_threads() -> int:
+    """How many jobs to run at once on this machine. Each may keep a child process."""
+    return min(os.cpu_count() or 1, 8)

@@ -1,0 +1,63 @@
+"""Finding the file that a manifest row names."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from cases.core.cells import fold
+from jobs.core.refusal import Refusal
+
+Locate = Callable[[str], Path]
+
+
+def on_disk(folder: Path) -> Locate:
+    """For commands: relative to `folder`, ignoring letter case as Windows and macOS do."""
+
+    @cache
+    def listing(parent: Path) -> dict[str, Path]:
+        return {fold(path.name): path for path in parent.iterdir()} if parent.is_dir() else {}
+
+    def locate(name: str) -> Path:
+        path = folder
+        for part in Path(name).parts:
+            exact = path / part
+            path = exact if exact.exists() else listing(path).get(fold(part), exact)
+        if not path.is_file():
+            raise Refusal("The file was not found. Paths are relative to the manifest.")
+        return path
+
+    return locate
+
+
+def among(files: Mapping[str, Path]) -> Locate:
+    """For the web: a look-up in what was uploaded, so no name can reach the server's disk.
+
+    Browsers drop folder names and zips add them, so the longest common ending of paths wins.
+    """
+    by_name: dict[str, list[tuple[list[str], Path]]] = defaultdict(list)
+    for uploaded_name, path in files.items():
+        parts = _backwards(uploaded_name)
+        by_name[parts[0]].append((parts, path))
+
+    def locate(name: str) -> Path:
+        wanted = _backwards(name)
+        if ".." in wanted:
+            raise Refusal("The path leads outside the upload.")
+        candidates = [
+            (len(parts), path)
+            for parts, path in by_name.get(wanted[0], [])
+            if all(have == want for have, want in zip(parts, wanted, strict=False))
+        ]
+        if not candidates:
+            raise Refusal("The file is not in the upload.")
+        gaps = [abs(depth - len(wanted)) for depth, _ in candidates]
+        if gaps.count(min(gaps)) > 1:
+            raise Refusal("Several uploaded files have this name. Add the folder in the manifest.")
+        return candidates[gaps.index(min(gaps))][1]
+
+    return locate
+
+
+def _backwards(name: str) -> list[str]:
+    return [fold(part) for part in reversed(PurePosixPath(name).parts)] or [""]

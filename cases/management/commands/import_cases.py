@@ -1,0 +1,59 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand
+from django.db import transaction
+
+from cases.core.locating import on_disk
+from cases.core.manifests import read_features, read_manifest
+from cases.core.parameters import PRESETS
+from cases.core.tables import read_file
+from cases.management.arguments import add_pairs
+from cases.models import Outcome, Upload
+from cases.services.collections import create_collection, find_collection, set_parameters
+from cases.services.labels import settle_classes
+from cases.services.rebuilds import latest_rebuild
+from cases.services.staging import stage_import
+from cases.services.uploads import outcome_counts
+from jobs.core.refusal import Refusal
+from jobs.waiting import wait_for
+
+
+class Command(BaseCommand):
+    help = "Create or extend a collection from a manifest, then rebuild it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("collection")
+        parser.add_argument("manifest", type=Path)
+        parser.add_argument("--positive", default="", metavar="LABEL", help="the class not to miss")
+        add_pairs(parser, "--map", "VALUE=LABEL", "read a diagnosis as one of the two classes")
+        parser.add_argument("--features", type=Path, metavar="FILE", help="a row for each case")
+        parser.add_argument("--preset", choices=PRESETS, help="the papers' parameters")
+        add_pairs(parser, "--set", "NAME=VALUE", "change a parameter of the method")
+
+    def handle(self, *, manifest: Path, features: Path | None, **options: Any) -> None:
+        rows = read_manifest(read_file(manifest), manifest.name)
+        values = read_features(read_file(features), features.name) if features else None
+        with transaction.atomic():
+            name = options["collection"]
+            collection = find_collection(name) or create_collection(name)
+            if not (values or any(row.file for row in rows) or collection.cases.exists()):
+                raise Refusal(f"{manifest.name} names no files. Add a column file, or --features.")
+            set_parameters(collection, PRESETS.get(options["preset"], {}) | dict(options["set"]))
+            rows = settle_classes(collection, rows, options["positive"], dict(options["map"]))
+        locate = on_disk(manifest.parent)
+        upload = stage_import(collection, manifest.name, rows, locate, features=values)
+        assert upload.job
+        wait_for(upload.job)
+        failures = self._report(upload)
+        wait_for(latest_rebuild(collection))
+        if failures:
+            raise Refusal(f"{failures} of {len(rows)} cases could not be imported.")
+
+    def _report(self, upload: Upload) -> int:
+        for entry in upload.entries.exclude(message=""):
+            self.stderr.write(f"Row {entry.row}, {entry}: {entry.outcome}. {entry.message}")
+        counts = outcome_counts(upload)
+        self.stdout.write(", ".join(f"{count} {outcome}" for outcome, count in counts.items()))
+        return counts.get(Outcome.FAILED, 0) + counts.get(Outcome.WAITING, 0)

@@ -1,0 +1,60 @@
+"""Creating collections and changing their method."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from cases.core.cells import fold, plain_name, quoted, tidy
+from cases.core.parameters import PRESETS, Parameters
+from cases.models import Collection, Label
+from cases.services.rebuilds import request_rebuild
+from jobs.core.refusal import Refusal
+from jobs.models import Job
+
+
+def find_collection(name: str) -> Collection | None:
+    return Collection.objects.filter(name__iexact=plain_name(name)).first()
+
+
+def collection_named(name: str) -> Collection:
+    if collection := find_collection(name):
+        return collection
+    names = ", ".join(Collection.objects.values_list("name", flat=True))
+    known = f"There are: {names}." if names else "Make one with import_cases."
+    raise Refusal(f"There is no collection {quoted(name)}. {known}")
+
+
+@transaction.atomic
+def create_collection(
+    name: str, *, negative: str = "", positive: str = "", preset: str = "", **fields: Any
+) -> Collection:
+    # Every parameter is stored, so that a later change of a default leaves the collection as it is.
+    parameters = asdict(Parameters().updated(PRESETS.get(preset, {})))
+    collection = Collection(name=plain_name(tidy(name)), parameters=parameters, **fields)
+    try:
+        collection.full_clean()
+    except ValidationError as error:
+        raise Refusal(f"The collection's name cannot be used. {error.messages[0]}") from error
+    if negative and fold(negative) == fold(positive):
+        raise Refusal("The two classes need different names.")
+    collection.save()
+    for label, is_positive in ((negative, False), (positive, True)):
+        if label:
+            Label.objects.create(
+                collection=collection, name=plain_name(label), positive=is_positive
+            )
+    return collection
+
+
+def set_parameters(collection: Collection, changes: Mapping[str, Any]) -> None:
+    collection.parameters = asdict(collection.method.updated(changes))
+    collection.save(update_fields=["parameters"])
+
+
+@transaction.atomic
+def rebuild_with(collection: Collection, changes: Mapping[str, Any]) -> Job:
+    set_parameters(collection, changes)
+    return request_rebuild(collection)

@@ -1,0 +1,77 @@
+"""Matching a manifest's diagnoses to a collection's two classes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from cases.core.cells import fold, plain_name, quoted
+from cases.core.manifests import ManifestRow
+from cases.core.polarity import evident_positive
+from cases.models import Collection, Label, Subtype
+from jobs.core.refusal import Refusal
+
+LONGEST = {"case": 200, "patient": 200, "diagnosis": 100, "subtype": 100}
+
+
+def settle_classes(
+    collection: Collection,
+    rows: Sequence[ManifestRow],
+    positive: str = "",
+    mapping: Mapping[str, str] | None = None,
+) -> list[ManifestRow]:
+    """Create any class that is missing, and return the rows with each class spelt as stored."""
+    meanings = {fold(value): plain_name(label) for value, label in (mapping or {}).items()}
+    rows = [
+        replace(row, diagnosis=meanings.get(fold(row.diagnosis), row.diagnosis)) for row in rows
+    ]
+    _check_lengths(rows)
+    stored = list(collection.labels.all())
+    names = {fold(label.name): label.name for label in stored}
+    for row in rows:
+        names.setdefault(fold(row.diagnosis), row.diagnosis)
+        if len(names) > 2:
+            first, second, _ = map(quoted, names.values())
+            raise Refusal(
+                f"Row {row.row} has the diagnosis {quoted(row.diagnosis)}, but a collection has two "
+                f"classes, here {first} and {second}. Put finer diagnoses in the subtype column "
+                "or, on the command line, use --map VALUE=LABEL."
+            )
+    positive = meanings.get(fold(positive), plain_name(positive))
+    _store_classes(collection, stored, names, positive)
+    return [replace(row, diagnosis=names[fold(row.diagnosis)]) for row in rows]
+
+
+def _store_classes(
+    collection: Collection, stored: list[Label], names: dict[str, str], positive: str
+) -> None:
+    if len(stored) == 2:
+        if positive and fold(positive) != fold(stored[1].name):
+            raise Refusal(f"The positive class of this collection is {quoted(stored[1].name)}.")
+        return
+    if positive:
+        names.setdefault(fold(positive), positive[: LONGEST["diagnosis"]])
+    listed = " or ".join(map(quoted, list(names.values())[:2]))
+    if len(names) > 2:
+        raise Refusal(f"The positive class must be {listed}, not {quoted(positive)}.")
+    already = next((label.name for label in stored if label.positive), "")
+    positive = positive or already or evident_positive(list(names.values())) or ""
+    if len(names) == 2 and not positive:
+        raise Refusal(f"Say with --positive which class must not be missed: {listed}.")
+    for key, name in names.items():
+        Label.objects.update_or_create(
+            collection=collection, name=name, defaults={"positive": key == fold(positive)}
+        )
+
+
+def _check_lengths(rows: Sequence[ManifestRow]) -> None:
+    for row in rows:
+        for column, longest in LONGEST.items():
+            if len(getattr(row, column)) > longest:
+                raise Refusal(f"Row {row.row}: the {column} is over {longest} characters long.")
+
+
+def subtype_named(label: Label, name: str) -> Subtype | None:
+    """The class's subtype of that name, created if it is new."""
+    if not name:
+        return None
+    known = {fold(subtype.name): subtype for subtype in label.subtypes.all()}
+    return known.get(fold(name)) or Subtype.objects.create(label=label, name=plain_name(name))

@@ -1,0 +1,27 @@
+from cases.models import Case, Outcome, Upload, UploadEntry
+from cases.services import editing, ingesting
+from cases.services.rebuilds import request_rebuild
+from jobs.attempt import Attempt
+from jobs.core.step import Step
+from jobs.registry import handler
+
+
+@handler("import")
+def import_upload(job: Attempt, upload_id: int) -> list[Step] | None:
+    upload = Upload.objects.get(pk=upload_id)
+    if job.stage == 0:
+        return ingesting.sort_entries(job, upload)
+    request_rebuild(upload.collection)
+    return None
+
+
+@handler("ingest")
+def ingest(job: Attempt, entry_id: int) -> None:
+    if entry := UploadEntry.objects.filter(pk=entry_id, outcome=Outcome.WAITING).first():
+        ingesting.ingest(job, entry)
+
+
+@handler("trim")
+def trim(job: Attempt, case_id: int, start: float | None, end: float | None) -> None:
+    if case := Case.objects.filter(pk=case_id).first():
+        editing.trim(job, case, start, end)

@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from cases.models import Role, User
+from cases.services import accounts
+from endoquiz.server import public_url
+from jobs.core.refusal import Refusal
+
+
+class Command(BaseCommand):
+    help = "Add a person and print a one-time sign-in link. Run it again for a new link."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("--role", required=True, choices=Role.values)
+        parser.add_argument("--token", action="store_true", help="print an API token instead")
+
+    def handle(self, *, name: str, role: str, token: bool, **options: Any) -> None:
+        user = User.objects.filter(username__iexact=name).first() or accounts.add_user(name, role)
+        if user.role != role:
+            raise Refusal(f"{user} has the role {user.role}. An admin can change it under People.")
+        if not user.is_active:
+            raise Refusal(f"{user} is suspended. An admin can change that under People.")
+        link = public_url() + accounts.sign_in_path(user)
+        self.stdout.write(accounts.new_token(user) if token else link)
