@@ -1,0 +1,52 @@
+"""What reading a file found: its ratings, and what the user should know or must settle."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from difficulty.core.rating_files.catalogue import Diagnosis
+from difficulty.core.rating_files.layout import Column, Layout
+
+
+class Entry(NamedTuple):
+    case: str
+    reader: str
+    diagnosis: Diagnosis
+
+
+class Tally(NamedTuple):
+    case: str
+    expertise: str
+    readers: int
+    positive_votes: int
+
+
+class Problem(NamedTuple):
+    """Stops the import. `option` is the command line's way to follow the remedy."""
+
+    message: str
+    option: str = ""
+
+
+@dataclass
+class Findings:
+    layout: Layout
+    entries: list[Entry] = field(default_factory=list)
+    tallies: list[Tally] = field(default_factory=list)
+    expertise: dict[str, str] = field(default_factory=dict)  # by reader, where it is stated
+    values: Counter[str] = field(default_factory=Counter)  # as the file spells them
+    selectors: dict[Column, list[str]] = field(default_factory=dict)  # to choose rows by
+    repeats: int = 0
+    problems: list[Problem] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def listed(things: Collection[str], most: int = 5) -> str:
+    shown = ", ".join(islice(things, most))
+    return shown + (f" and {len(things) - most:,} more" if len(things) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,94 @@
+"""Where a table's header may be, and the rows that belong to it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from cases.core.cells import fold, words
+from cases.core.tables import HEADER_SEARCH_ROWS, Row, Table
+from difficulty.core.rating_files import vocabulary
+from difficulty.core.rating_files.catalogue import Catalogue
+from difficulty.core.rating_files.layout import Column, Layout
+
+_IMRMC_HEADER = ("readerID", "caseID", "modalityID", "score")
+
+
+def candidates(table: Table, catalogue: Catalogue) -> Iterator[Layout]:
+    """A layout without roles for each row that could start the header."""
+    rows = _imrmc_rows(table.rows) or table.rows
+    width = max(len(row.cells) for row in rows)
+    for start, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
+        if start and len(row.cells) < 2:
+            continue
+        end = start + 1
+        while end < min(start + 3, len(rows)) and _continues(row, rows[end], catalogue):
+            end += 1
+        header = [*_groups(rows[start - 1] if start else None, width), *rows[start:end]]
+        columns = tuple(Column(at, _headings(header, at)) for at in range(width))
+        yield Layout(table.sheet, row.number, columns, rows[end:])
+        if _holds_data(row, catalogue):
+            return
+
+
+def _imrmc_rows(rows: Sequence[Row]) -> list[Row]:
+    """iMRMC files have free text, a line that ends it, and then four unnamed columns."""
+    for at, row in enumerate(rows[:1000]):
+        if fold(row.cells[0]).rstrip(": ") == "begin data":
+            return [replace(row, cells=_IMRMC_HEADER, width=4), *map(_split, rows[at + 1 :])]
+    return []
+
+
+def _split(row: Row) -> Row:
+    if len(row.cells) > 1:
+        return row
+    line = row.cells[0]
+    return replace(row, cells=tuple(re.split(r"\s*,\s*" if "," in line else r"\s+", line)))
+
+
+def _continues(first: Row, row: Row, catalogue: Catalogue) -> bool:
+    """Whether the row is more header: question texts, sub-questions or the readers' expertise."""
+    lead = row.cells[0]
+    if lead.startswith('{"') or vocabulary.EXPERTISE.fullmatch(words(lead)):
+        return True
+    if any(catalogue.spelt_out(cell) or _is_code(cell, catalogue) for cell in row.cells):
+        return False
+    if not lead:
+        return (
+            bool(first.cells[0]) and not any(catalogue.case(cell) for cell in row.cells[:2] if cell)
+        ) or _lists_cases(row, catalogue)
+    return any(
+        cell and words(cell).replace(" ", "") == words(above).replace(" ", "")
+        for cell, above in zip(row.cells[:3], first.cells, strict=False)
+    )
+
+
+def _is_code(cell: str, catalogue: Catalogue) -> bool:
+    return bool(re.fullmatch(r"-?\d+([.,]\d+)?", cell) or (cell and catalogue.mapped(cell)))
+
+
+def _lists_cases(row: Row, catalogue: Catalogue) -> bool:
+    return len({catalogue.case_in(cell) for cell in row.cells} - {""}) > 1
+
+
+def _holds_data(row: Row, catalogue: Catalogue) -> bool:
+    """No header comes after a row that has both a case and a diagnosis."""
+    return any(map(catalogue.case, row.cells)) and any(map(catalogue.spelt_out, row.cells))
+
+
+def _groups(above: Row | None, width: int) -> list[Row]:
+    """A row of merged cells such as "Experts" and "Beginners", spread over their columns."""
+    if (
+        above is None
+        or above.cells[0]
+        or not all(vocabulary.expertise_of(cell) for cell in above.cells if cell)
+    ):
+        return []
+    cells = [""]
+    for at in range(1, width):
+        cells.append(above.cell(at) or cells[-1])
+    return [replace(above, cells=tuple(cells))]
+
+
+def _headings(header: Sequence[Row], at: int) -> tuple[str, ...]:
+    cells = (" ".join(row.cell(at).split()) for row in header)
+    return tuple(dict.fromkeys(cell for cell in cells if cell and not cell.startswith('{"')))

@@ -1,0 +1,77 @@
+"""Roles in a table with a row for each case: a column per reader, or counts."""
+
+import re
+
+from difficulty.core.rating_files import vocabulary
+from difficulty.core.rating_files.draft import Draft
+from difficulty.core.rating_files.layout import Column, Role
+
+
+def guess_row_per_case(draft: Draft, source: str) -> None:
+    """`source` names the reader of a sheet that has one unnamed column of answers."""
+    if not draft.having(Role.TRUTH):
+        bare = [column for column in draft.named(vocabulary.DIAGNOSIS) if not _person(column)]
+        draft.give(bare[:1], Role.TRUTH)
+    possible = [
+        column
+        for column in draft.free
+        if not column.mentions(vocabulary.SUMMARY, vocabulary.TRUTH, vocabulary.ASIDE)
+        and not column.is_named(vocabulary.SUBTYPE, vocabulary.EXPERTISE, vocabulary.PATIENT)
+        and (_person(column) or not column.is_named(vocabulary.DIAGNOSIS))
+    ]
+    worded = list(filter(draft.is_worded, possible))
+    counts = {column: role for column in draft.free if (role := _count_role(draft, column))}
+    headed = [
+        column
+        for column in possible
+        if column.mentions(vocabulary.ONE_READER)
+        and column not in counts
+        and not vocabulary.COUNT_WORD.search(vocabulary.heading_words(column.heading))
+    ]
+    if not worded and not headed and counts.keys() - set(draft.named(vocabulary.TOTAL)):
+        for column, (role, about) in counts.items():
+            draft.give([column], role, about)
+        return
+    if len(headed) > 1 and not draft.having(Role.TRUTH):
+        others = [column for column in worded if column not in headed]
+        draft.give(list(filter(draft.is_reference, others))[:1], Role.TRUTH)
+    readers = [column for column in draft.free if column in worded or column in headed]
+    readers = readers or draft.explained(
+        [column for column in possible if column.headings and draft.is_coded(column)]
+    )
+    for column in readers:
+        draft.give([column], Role.RATING, _person(column) or (source if len(readers) == 1 else ""))
+
+
+def _person(column: Column) -> str:
+    """The reader whom a heading names, less any row that gives their group or the question."""
+    names = [
+        text
+        for text in column.headings
+        if not any(
+            pattern.fullmatch(vocabulary.heading_words(text))
+            for pattern in (vocabulary.ANSWER, vocabulary.DIAGNOSIS)
+        )
+    ]
+    return min(names, key=vocabulary.is_group, default="")
+
+
+def _count_role(draft: Draft, column: Column) -> tuple[Role, str] | None:
+    if not column.headings or re.search(r"%|percent|rate\b", column.heading.lower()):
+        return None
+    heading, catalogue = column.headings[-1], draft.catalogue
+    voted = vocabulary.VOTES.sub("", heading)
+    if diagnosis := catalogue.spelt_out(voted) or (voted[:1].isalpha() and catalogue.mapped(voted)):
+        return Role.VOTES, diagnosis.subtype or diagnosis.label
+    for positive, label in catalogue.labels.items():
+        if vocabulary.counted(voted).removesuffix("s") == ("positive" if positive else "negative"):
+            return Role.VOTES, label
+    counted = vocabulary.counted(heading)
+    for role, pattern in ((Role.WRONG, vocabulary.WRONG), (Role.CORRECT, vocabulary.CORRECT)):
+        if pattern.fullmatch(counted):
+            return role, ""
+    words = vocabulary.heading_words(heading)
+    # "Expert" is one reader and "No." numbers the rows, but "Experts" and "n" are counts.
+    if vocabulary.TOTAL.fullmatch(counted) and re.search(r"s\b|\b(n|total|count)\b", words):
+        return Role.TOTAL, ""
+    return None

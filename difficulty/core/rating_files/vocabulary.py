@@ -1,0 +1,102 @@
+"""The words that people and survey tools put in headings."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from cases.core.cells import words
+
+_PERSON = (
+    "reader|rater|observer|obs|physician|doctor|dr|pathologist|endoscopist|radiologist|clinician"
+    "|annotator|reviewer|assessor|evaluator|grader|judge|participant|learner|lecteur|observateur"
+)
+_EXPERT = "experts?|experienced|seniors?"
+_NON_EXPERT = (
+    "(non|not|not an|no) ?(experts?|experienced)|inexperienced|beginners?|novices?|trainees?"
+    "|juniors?|residents?|fellows?|students?|debutants?"
+)
+_ID = "( ?(id|no|nr|number|name|code|initials))?"
+
+CASE = re.compile(f"(cases?|lesion|polyp|clip|video|image|target|item|sample|cas|caso|fall){_ID}")
+WEAK_CASE = re.compile("id|name|no|nr|number|file ?(name)?")
+CASE_NOUN = re.compile("case|lesion|polyp|clip|video|image|item|sample|cas|caso|fall")
+PATIENT = re.compile(f"(patient|subject){_ID}")
+READER = re.compile(f"({_PERSON}|user|worker){_ID}")
+PART_OF_NAME = re.compile("(recipient )?(first|last) name")
+RECORD = re.compile("(respondent|response|record) ?id")
+# Best first: a name tells the instructor more than the number that a survey tool gives out.
+READERS = (
+    READER,
+    re.compile("((what is|enter|please enter) )?(your )?(full )?(name|initials)"),
+    PART_OF_NAME,
+    re.compile("(your |recipient )?e ?mail( address)?"),
+    RECORD,
+    re.compile("respondent|id"),
+)
+ONE_READER = re.compile(rf"\b({_PERSON}|{_EXPERT}|{_NON_EXPERT})(\b|\d)|^r ?\d+$")
+NOBODY = re.compile("anonymous|anonym[eo]?|unknown")
+EXPERTISE = re.compile(
+    rf"\b(expertise|experience|seniority)\b|^(({_PERSON}|your|training) )?level$"
+)
+TRUTH = re.compile(
+    r"\b(truth|groundtruth|gt|gold|reference|ref|histo\w*|pathology|true|actual|answer key"
+    r"|(correct|final) (answer|diagnosis|label|class))\b"
+)
+DIAGNOSIS = re.compile("diagnosis|diagnostic|diagnose|dx|label|class")
+ANSWER = re.compile(
+    f"(({_PERSON}|your|optical) )?(rating|answer|response|choice|decision|call|vote|score|value"
+    f"|prediction|assessment|classification|result|reading)|({_PERSON}|your|optical) "
+    f"({DIAGNOSIS.pattern})"
+)
+SUBTYPE = re.compile(r"\bsub ?(type|class)\b")
+CONDITION = re.compile(r"\b(modality|session|round|phase|arm|mode|light|visit|test)")
+SUMMARY = re.compile(r"\b(majority|consensus|mode|mean|average|agreement|accuracy|sum|total)\b")
+ASIDE = re.compile(
+    r"\b(confiden\w+|certain\w*|sure|comments?|notes?|remarks?|feedback|points|quality|time"
+    r"|timing|seconds|duration|date|click|difficult\w*)\b"
+)
+MARK = re.compile(r"\b(score|correct)$")
+
+_COUNT_FILLER = rf"\b(n|no|nb|num|number|of|count|who|were|{_EXPERT}|{_NON_EXPERT})\b"
+_COUNTED = f"(({_PERSON}|vote|rating|answer|response|read|reading)s?)"
+COUNT_WORD = re.compile(r"\b(wrong|errors?|incorrect|correct|percent|rate)\b")
+TOTAL = re.compile(f"(total|all)? ?{_COUNTED}? ?(total)?")
+WRONG = re.compile(f"({_COUNTED} |total )?(wrong|errors?|incorrect|missed)( {_COUNTED})?")
+CORRECT = re.compile(f"({_COUNTED} |total |is )?(correct|right)( {_COUNTED})?")
+VOTES = re.compile(r"(?i)^((n|votes?|count)( for)?[\W_]+)|[\W_]+(n|votes?|count)$")
+
+_TRUTH_ROW = re.compile(f"({TRUTH.pattern}| |standard|diagnosis|ground)+")
+HEADINGS = (CASE, WEAK_CASE, *READERS, DIAGNOSIS, ANSWER)
+
+heading_words = lru_cache(maxsize=4096)(words)
+
+
+def is_truth(reader: str) -> bool:
+    """Whether a "reader" is the reference diagnosis, as iMRMC and answer keys have it."""
+    return reader == "-1" or bool(_TRUTH_ROW.fullmatch(heading_words(reader)))
+
+
+def is_summary(reader: str) -> bool:
+    return bool(SUMMARY.fullmatch(heading_words(reader).removesuffix(" vote")))
+
+
+def is_trial(cells: Sequence[str]) -> bool:
+    """Whether a survey tool marks the response as the author's own try, or as spam."""
+    return any(cell.lower() in ("survey preview", "survey test", "spam") for cell in cells[:8])
+
+
+def counted(heading: str) -> str:
+    """A count's heading without its filler: "wrong" for "No. of experts wrong"."""
+    return " ".join(re.sub(_COUNT_FILLER, " ", heading_words(heading)).split())
+
+
+def is_group(text: str) -> bool:
+    return bool(re.fullmatch(f"{_EXPERT}|{_NON_EXPERT}", heading_words(text)))
+
+
+def expertise_of(text: str) -> str:
+    """What the text says outright. Job titles such as "consultant" are for the user to place."""
+    for expertise, pattern in (("non_expert", _NON_EXPERT), ("expert", _EXPERT)):
+        if re.search(rf"\b({pattern})(\b|\d)", heading_words(text)):
+            return expertise
+    return ""
