@@ -1,0 +1,69 @@
+"""The change in accuracy between two readings of the same cases, with 95% intervals."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from quiz.core.proportions import wilson
+
+
+class Gain(NamedTuple):
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+def trainee_gain(before: Sequence[bool], after: Sequence[bool]) -> Gain:
+    """Newcombe's interval for paired proportions: two Wilson intervals and their correlation."""
+    pairs = list(zip(before, after, strict=True))
+    first, second = wilson(sum(before), len(pairs)), wilson(sum(after), len(pairs))
+    correlation = _phi(pairs)
+
+    def combined(a: float, b: float) -> float:
+        return math.sqrt(a**2 - 2 * correlation * a * b + b**2)
+
+    gain = second.value - first.value
+    return Gain(
+        gain,
+        gain - combined(second.value - second.low, first.high - first.value),
+        gain + combined(second.high - second.value, first.value - first.low),
+    )
+
+
+def _phi(pairs: list[tuple[bool, bool]]) -> float:
+    kept, never = pairs.count((True, True)), pairs.count((False, False))
+    gained, lost = pairs.count((False, True)), pairs.count((True, False))
+    margins = (kept + gained) * (kept + lost) * (never + gained) * (never + lost)
+    agreement: float = kept * never - gained * lost
+    if agreement > 0:  # without this continuity correction, identical readings get no width
+        agreement = max(agreement - len(pairs) / 2, 0)
+    return agreement / math.sqrt(margins) if margins else 0.0
+
+
+def course_gain(before: Sequence[Sequence[bool]], after: Sequence[Sequence[bool]]) -> Gain:
+    """The mean over (trainees, cases), both treated as samples, as in a multi-reader study.
+
+    The variance comes from a two-way random-effects analysis of the changes. There is no interval
+    with one trainee, one case, or no variation to estimate it from.
+    """
+    changes = np.array(after, float) - np.array(before, float)
+    trainees, cases = changes.shape
+    mean = float(changes.mean())
+    if min(trainees, cases) < 2 or np.ptp(changes) == 0:
+        return Gain(mean)
+    by_trainee = changes.mean(axis=1, keepdims=True) - mean
+    by_case = changes.mean(axis=0, keepdims=True) - mean
+    residuals = changes - mean - by_trainee - by_case
+    noise = (residuals**2).sum() / ((trainees - 1) * (cases - 1))
+    # A mean square below the noise would stand for a negative variance.
+    trainee_square = max(cases * (by_trainee**2).sum() / (trainees - 1), noise)
+    case_square = max(trainees * (by_case**2).sum() / (cases - 1), noise)
+    total = trainee_square + case_square - noise
+    freedom = total**2 / (trainee_square**2 / (trainees - 1) + case_square**2 / (cases - 1))
+    # Satterthwaite's figure can fall below that of either source alone, which is too cautious.
+    freedom = max(freedom, min(trainees, cases) - 1)
+    margin = float(stdtrit(freedom, 0.975)) * math.sqrt(total / changes.size)
+    return Gain(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))

@@ -1,0 +1,95 @@
+"""A reader's diagnostic figures, each a proportion with Wilson's 95% interval."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from statistics import NormalDist
+from typing import NamedTuple, Self
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+class Proportion(NamedTuple):
+    hits: int
+    total: int
+
+    @classmethod
+    def of(cls, outcomes: Iterable[bool]) -> Self:
+        listed = list(outcomes)
+        return cls(sum(listed), len(listed))
+
+    @property
+    def estimate(self) -> Estimate | None:
+        return wilson(self.hits, self.total) if self.total else None
+
+
+def wilson(hits: int, total: int) -> Estimate:
+    centre = (hits + _Z**2 / 2) / (total + _Z**2)
+    margin = _Z * math.sqrt(hits * (total - hits) / total + _Z**2 / 4) / (total + _Z**2)
+    low = centre - margin if hits else 0.0
+    high = centre + margin if hits < total else 1.0
+    return Estimate(hits / total, low, high)
+
+
+class Call(NamedTuple):
+    """One answer beside the reference diagnosis."""
+
+    positive: bool
+    said_positive: bool
+    confidence: str = ""  # "high", "low" or not given
+
+    @property
+    def correct(self) -> bool:
+        return self.positive == self.said_positive
+
+
+@dataclass(frozen=True)
+class Figures:
+    accuracy: Proportion
+    sensitivity: Proportion
+    specificity: Proportion
+    npv: Proportion
+    high_confidence_accuracy: Proportion
+    low_confidence_accuracy: Proportion
+    high_confidence_npv: Proportion
+    high_confidence_share: Proportion
+
+    @classmethod
+    def of(cls, calls: Sequence[Call]) -> Self:
+        sure = [call for call in calls if call.confidence == "high"]
+        return cls(
+            accuracy=_right(calls),
+            sensitivity=_right(call for call in calls if call.positive),
+            specificity=_right(call for call in calls if not call.positive),
+            npv=_right(call for call in calls if not call.said_positive),
+            high_confidence_accuracy=_right(sure),
+            low_confidence_accuracy=_right(call for call in calls if call.confidence == "low"),
+            high_confidence_npv=_right(call for call in sure if not call.said_positive),
+            high_confidence_share=Proportion(len(sure), len(calls)),
+        )
+
+
+def _right(calls: Iterable[Call]) -> Proportion:
+    return Proportion.of(call.correct for call in calls)
+
+
+class Verdict(StrEnum):
+    SHOWN = "shown"  # the whole interval is at or above the threshold
+    REACHED = "reached"  # the figure is, but chance could explain that
+    BELOW = "below"
+    UNKNOWN = "unknown"  # no answer bears on it
+
+
+def verdict(proportion: Proportion, threshold_percent: int) -> Verdict:
+    if proportion.estimate is None:
+        return Verdict.UNKNOWN
+    if 100 * proportion.hits < threshold_percent * proportion.total:
+        return Verdict.BELOW
+    return Verdict.SHOWN if 100 * proportion.estimate.low >= threshold_percent else Verdict.REACHED

@@ -1,0 +1,79 @@
+"""A collection's answers, corrections and disputes, as far as an instructor may see them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.db.models import Count, F, Q, QuerySet
+from django.utils import timezone
+
+from cases.models import Collection, Correction, User
+from jobs.core.refusal import Conflict
+from quiz.models import Answer, Dispute
+from quiz.models.answers import AnswerQuerySet
+
+
+def sees_everyone(viewer: User, collection: Collection) -> bool:
+    """A collection with no owner is shared, and each instructor sees only their own trainees."""
+    return viewer.is_admin or collection.owner_id == viewer.pk
+
+
+def _own_people(viewer: User) -> QuerySet[User]:
+    return User.objects.filter(Q(groups__course__owner=viewer) | Q(pk=viewer.pk))
+
+
+def visible_answers(collection: Collection, viewer: User | None) -> AnswerQuerySet:
+    answers = Answer.objects.filter(item__quiz__collection=collection)
+    if viewer is None or sees_everyone(viewer, collection):
+        return answers
+    return answers.filter(
+        Q(item__quiz__paper=None) | Q(item__quiz__paper__sitting__exam__course__owner=viewer),
+        item__quiz__trainee__in=_own_people(viewer),
+    )
+
+
+def visible_disputes(collection: Collection, viewer: User) -> QuerySet[Dispute]:
+    """The open ones first."""
+    disputes = (
+        Dispute.objects.filter(case__collection=collection)
+        .select_related("trainee", "case__label")
+        .order_by(F("resolved_at").desc(nulls_first=True), "pk")
+    )
+    if sees_everyone(viewer, collection):
+        return disputes
+    return disputes.filter(trainee__in=_own_people(viewer))
+
+
+def resolve_dispute(dispute: Dispute, reply: str) -> None:
+    still_open = Dispute.objects.filter(pk=dispute.pk, resolved_at=None)
+    if not still_open.update(resolved_at=timezone.now(), reply=reply):
+        dispute.refresh_from_db()
+        if dispute.reply != reply:
+            raise Conflict("This dispute has already been resolved with another reply.")
+
+
+def corrections(collection: Collection) -> QuerySet[Correction]:
+    return Correction.objects.filter(case__collection=collection).select_related(
+        "case", "user", "old_label", "new_label", "old_subtype", "new_subtype"
+    )
+
+
+class Regrading(NamedTuple):
+    correction: Correction
+    now_right: int
+    now_wrong: int
+
+
+def regradings(log: Iterable[Correction]) -> list[Regrading]:
+    """What each correction did to the answers given before it. A change of subtype does nothing."""
+    log = list(log)
+    earlier = Q(case__items__answer__answered_at__lte=F("created_at"))
+    counts = (
+        Correction.objects.filter(pk__in=[correction.pk for correction in log])
+        .exclude(old_label=F("new_label"))
+        .annotate(
+            right=Count("pk", filter=earlier & Q(case__items__answer__choice=F("new_label"))),
+            wrong=Count("pk", filter=earlier & Q(case__items__answer__choice=F("old_label"))),
+        )
+    )
+    by_pk = {pk: (right, wrong) for pk, right, wrong in counts.values_list("pk", "right", "wrong")}
+    return [Regrading(correction, *by_pk.get(correction.pk, (0, 0))) for correction in log]
