@@ -29,6 +29,7 @@ PUBLIC_URL = env.str("ENDOQUIZ_URL", default="").rstrip("/")
 HTTPS = env.bool("ENDOQUIZ_HTTPS", default=False)
 TRUSTED_PROXY = env.str("ENDOQUIZ_PROXY", default="127.0.0.1")
 NGINX_MEDIA_LOCATION = env.str("ENDOQUIZ_NGINX_MEDIA", default="")
+DINOV2_MODEL = env.str("ENDOQUIZ_DINOV2", default="") or "facebook/dinov2-small"
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:

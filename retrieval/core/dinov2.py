@@ -44,6 +44,10 @@ def load_model(name_or_folder: str) -> Any:
         ) from error
 
 
+def check_model(name_or_folder: str) -> None:
+    load_model(name_or_folder)
+
+
 class Dinov2:
     """Describes the patches inside one field of view, in any number of RGB frames."""
 

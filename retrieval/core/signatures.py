@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from retrieval.core.cooccurrence import same_word_shares
 from retrieval.core.description import Description
 from retrieval.core.vocabulary import assign_words
 
@@ -18,20 +19,40 @@ def histograms(
     return counts / counts.sum(axis=1, keepdims=True)
 
 
+def words_of(
+    description: Description, vocabularies: Sequence[NDArray[np.float32]]
+) -> list[NDArray[np.intp]]:
+    """For each scale, the word of each region."""
+    return [
+        assign_words(regions.descriptors, vocabulary)
+        for regions, vocabulary in zip(description.scales, vocabularies, strict=True)
+    ]
+
+
 def signature(
     description: Description, vocabularies: Sequence[NDArray[np.float32]]
 ) -> NDArray[np.float32]:
     """The bag of overlap-weighted words: sub-sequences count equally, and so do scales."""
+    return signature_and_cooccurrence(description, vocabularies)[0]
+
+
+def signature_and_cooccurrence(
+    description: Description, vocabularies: Sequence[NDArray[np.float32]]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Co-occurrence is that of the first scale, averaged over the described pictures."""
+    words = words_of(description, vocabularies)
     parts = [
-        histograms(
-            assign_words(regions.descriptors, vocabulary),
-            regions.segment,
-            regions.weight,
-            len(vocabulary),
-        ).mean(axis=0)
-        for regions, vocabulary in zip(description.scales, vocabularies, strict=True)
+        histograms(own, regions.segment, regions.weight, len(vocabulary)).mean(axis=0)
+        for own, regions, vocabulary in zip(words, description.scales, vocabularies, strict=True)
     ]
-    return (np.concatenate(parts) / len(parts)).astype(np.float32)
+    first = description.scales[0]
+    pictures = np.split(np.arange(len(first)), np.flatnonzero(np.diff(first.frame)) + 1)
+    shares = [
+        same_word_shares(words[0][rows], first.cell[rows], 1, len(vocabularies[0]))
+        for rows in pictures
+    ]
+    whole = np.concatenate(parts) / len(parts)
+    return whole.astype(np.float32), np.mean(shares, axis=0, dtype=np.float32)
 
 
 def feature_signatures(features: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -1,6 +1,9 @@
 """Descriptions on disk and arrays in the database, in NumPy's formats and without pickles."""
 
+import hashlib
 import io
+import json
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -10,6 +13,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from retrieval.core.description import Description, Preview, Regions, Track
+
+VECTOR = np.dtype("<f4")
+NEIGHBOUR = np.dtype([("position", "<i4"), ("distance", "<f8")])
+
+
+def digest(*inputs: Any) -> str:
+    return hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
+
+
+def vector_bytes(vector: NDArray[Any]) -> bytes:
+    return vector.astype(VECTOR).tobytes()
+
+
+def vectors(rows: Sequence[bytes | memoryview]) -> NDArray[np.float32]:
+    """(n, d) from vectors of equal length, which may be 0."""
+    width = len(rows[0]) // VECTOR.itemsize if rows else 0
+    return np.frombuffer(bytearray().join(rows), VECTOR).reshape(len(rows), width)
+
+
+def neighbour_bytes(positions: NDArray[Any], distances: NDArray[Any]) -> bytes:
+    """A neighbour list without its padding."""
+    records = np.empty(len(positions), NEIGHBOUR)
+    records["position"], records["distance"] = positions, distances
+    return records[np.isfinite(distances)].tobytes()
+
+
+def neighbour_pairs(content: bytes | memoryview) -> list[tuple[int, float]]:
+    return list(np.frombuffer(content, NEIGHBOUR).tolist())
 
 
 def write_whole(path: Path, content: bytes) -> None:
@@ -23,9 +54,9 @@ def write_whole(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def pack(**arrays: Any) -> bytes:
+def pack(*unnamed: Any, **arrays: Any) -> bytes:
     buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
+    np.savez(buffer, *unnamed, allow_pickle=False, **arrays)
     return buffer.getvalue()
 
 
@@ -66,3 +97,8 @@ def load_description(path: Path) -> Description:
             arrays["preview_centres"],
         ),
     )
+
+
+def load_descriptors(path: Path, scale: int) -> NDArray[Any]:
+    with np.load(path) as arrays:
+        return np.asarray(arrays[f"descriptors_{scale}"])

@@ -1,0 +1,3 @@
+from retrieval.models.indexes import Index, Signature
+
+__all__ = ["Index", "Signature"]

@@ -1,0 +1,60 @@
+import pytest
+
+from retrieval.core.neighbours import chi2
+from retrieval.services import indexing, lookup
+from retrieval.services.lookup import load_index, nearest_other_class, similar_cases
+from tests.factories import make_collection
+from tests.retrieval.indexes import reindex
+
+pytestmark = pytest.mark.django_db
+
+
+def ranked(index, row):
+    arrays = load_index(index)
+    order = chi2(arrays.signatures[row], arrays.signatures).argsort()
+    return [arrays.names[r] for r in order if arrays.patients[r] != arrays.patients[row]]
+
+
+def names(matches):
+    return [match.case.name for match in matches]
+
+
+def test_reserved_retired_and_excluded_cases_are_passed_over(django_assert_max_num_queries):
+    collection = make_collection(10, per_patient=1)
+    first, second, third, *rest = ranked(reindex(collection), 0)
+    cases = {case.name: case for case in collection.cases.all()}
+    collection.patients.filter(cases__name=first).update(reserved=True)
+    collection.cases.filter(name=second).update(retired=True)
+    with django_assert_max_num_queries(4):
+        matches = similar_cases(cases["case-000"], 3, exclude=[cases[third].pk])
+        assert all(match.case.label.name for match in matches)
+    assert names(matches) == rest[:3]
+
+
+def test_the_search_goes_on_when_the_stored_list_is_used_up(monkeypatch):
+    monkeypatch.setattr(indexing, "LIST_LENGTH", 2)
+    monkeypatch.setattr(lookup, "LIST_LENGTH", 2)
+    collection = make_collection(10)
+    order = ranked(reindex(collection), 0)
+    case = collection.cases.get(name="case-000")
+    assert names(similar_cases(case, 5)) == order[:5]
+    others = [name for name in order if int(name[-1]) % 2]
+    nearest = nearest_other_class(case).case
+    assert nearest.name == others[0]
+    assert nearest_other_class(case, exclude=[nearest.pk]).case.name == others[1]
+
+
+def test_an_erased_case_vanishes_from_the_lists():
+    collection = make_collection(6, per_patient=1)
+    index = reindex(collection)
+    erased, *rest = ranked(index, 5)
+    collection.cases.filter(name=erased).delete()
+    arrays = load_index(index)
+    assert [arrays.names[row] for row in arrays.neighbours.positions[-1] if row >= 0] == rest
+    assert names(similar_cases(collection.cases.get(name="case-005"), 9)) == rest
+
+
+def test_a_case_that_is_not_indexed_has_no_neighbours():
+    case = make_collection(2).cases.first()
+    assert similar_cases(case, 5) == []
+    assert nearest_other_class(case) is None
