@@ -48,6 +48,11 @@ def colour_frames(
     return _frames(path, start, end, only, colour=True)
 
 
+def count_frames(path: Path) -> int:
+    """By decoding them all, so that any damage is refused."""
+    return sum(1 for _ in grey_frames(path))
+
+
 def _frames(
     path: Path, start: float | None, end: float | None, only: Sequence[int] | None, colour: bool
 ) -> Iterator[Frame]:

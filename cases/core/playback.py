@@ -1,10 +1,7 @@
 """The stored copies of a case: the original, and one for browsers that holds only pixels."""
 
-import os
 import shutil
-import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain
@@ -18,6 +15,7 @@ from PIL import Image
 
 from cases.core import mkt
 from cases.core.decoding import open_recording
+from cases.core.drafts import written
 from cases.core.recording import Frame
 from jobs.core.refusal import Refusal
 
@@ -46,7 +44,7 @@ def keep_original(source: Path, target: Path) -> None:
     """Copy a file into the store, unchanged but for the patient id of a .mkt file."""
     with source.open("rb") as file:
         is_mkt = file.read(len(mkt.MAGIC)) == mkt.MAGIC
-    with _written(target) as draft:
+    with written(target) as draft:
         shutil.copyfile(source, draft)
         if is_mkt:
             mkt.blank_patient(draft)
@@ -69,7 +67,7 @@ def make_playable(
         _write_jpeg(Image.fromarray(poster), folder / STILL, quality=95)
     else:
         rate = float(recording.frame_rate)
-        with _written(folder / CLIP) as draft:
+        with written(folder / CLIP) as draft:
             encoded = encode_clip(chain([poster], frames), draft, recording.frame_rate)
             for count, frame in enumerate(encoded, 1):
                 if count <= len(wanted) // 2 + 1:
@@ -139,19 +137,5 @@ def _even(pixels: Frame) -> Frame:
 
 
 def _write_jpeg(picture: Image.Image, target: Path, quality: int) -> None:
-    with _written(target) as draft:
+    with written(target) as draft:
         picture.save(draft, "JPEG", quality=quality, subsampling=0)
-
-
-@contextmanager
-def _written(target: Path) -> Iterator[Path]:
-    """Write beside the target and rename, so that no reader ever sees half a file."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}.part")
-    try:
-        yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,0 +1,47 @@
+"""Checking the stored files of every case."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from cases.core.decoding import count_frames
+from cases.models import Case
+from jobs.core.isolation import isolated
+from jobs.core.progress import Report, no_report
+from jobs.core.refusal import Refusal
+
+
+def file_faults(report: Report = no_report) -> Iterator[str]:
+    """Yield a line for each original that fails its checksum and each copy that fails to decode."""
+    cases = list(
+        Case.objects.exclude(kind="")
+        .select_related("collection")
+        .defer("features")
+        .order_by("collection__name", "name")
+    )
+    for done, case in enumerate(cases):
+        report(done, len(cases), "Cases")
+        checks = (
+            ("original", case.original_path, case.checksum),
+            ("playable copy", case.playable_path, ""),
+            ("poster", case.poster_path, ""),
+        )
+        for role, path, checksum in checks:
+            if fault := _fault(path, checksum):
+                yield f"{case.collection.name}, {case.name}: the {role} {fault} ({path})"
+
+
+def _fault(path: Path, checksum: str) -> str:
+    try:
+        with path.open("rb") as file:
+            if not checksum:
+                isolated(count_frames, path)
+            elif hashlib.file_digest(file, "sha256").hexdigest() != checksum:
+                return "does not match its checksum"
+    except FileNotFoundError:
+        return "is missing"
+    except OSError as error:
+        return f"cannot be read: {error.strerror}"
+    except Refusal:
+        return "is damaged"
+    return ""

@@ -1,0 +1,131 @@
+"""Making a backup while the server runs."""
+
+import os
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.utils import timezone
+
+from cases.core.drafts import written
+from cases.models import Case
+from endoquiz.backups import tables
+from endoquiz.backups.layout import MEDIA, SECRET, Contents, table_member
+from jobs.core.progress import Report, no_report
+from jobs.core.refusal import Refusal
+
+# Who is signed in and which workers run is true only of the installation that they came from.
+LEFT_OUT = {"django_session", "jobs_worker"}
+ATTEMPTS = 3
+
+
+def back_up(target: Path, report: Report = no_report) -> list[Path]:
+    """Write the database and the media. Return the cases' files that were already missing."""
+    if target.is_dir() or (target.exists() and target.stat().st_size):
+        raise Refusal(f"{target} already exists. Give the backup a new name.")
+    if not target.parent.is_dir():
+        raise Refusal(f"There is no folder {target.parent}.")
+    if target.resolve().is_relative_to(settings.MEDIA_ROOT):
+        raise Refusal("A backup cannot be written into the media folder.")
+    with written(target) as draft:
+        for _ in range(ATTEMPTS):
+            with _new_archive(draft) as archive:
+                with _snapshot():
+                    migrations, rows = _add_tables(archive, report)
+                    needed = _case_files()
+                added = _add_media(archive, report)
+                Contents(timezone.now().isoformat(), migrations, rows, len(added)).write(archive)
+            # Rows and files disagree if a case was trimmed or erased between the two copies.
+            missing = needed - added
+            if missing <= _case_files():
+                return sorted(missing)
+        raise Refusal("Cases kept changing while the backup was made. Try again later.")
+
+
+def back_up_before_upgrade() -> Path:
+    """Save the database alone, since migrations leave the media as they are."""
+    now = timezone.now()
+    target = Path(settings.DATA_DIR) / "backups" / f"before-upgrade-{now:%Y%m%d-%H%M%S}.zip"
+    with written(target) as draft, _new_archive(draft) as archive, _snapshot():
+        migrations, rows = _add_tables(archive, no_report)
+        Contents(now.isoformat(), migrations, rows, files=0).write(archive)
+    return target
+
+
+def _new_archive(path: Path) -> zipfile.ZipFile:
+    path.touch(mode=0o600)  # It is as sensitive as the data folder.
+    archive = zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1)
+    archive.writestr(SECRET, settings.SECRET_KEY)
+    return archive
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Every query inside sees the same moment, and no writer has to wait."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with transaction.atomic():
+                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+                yield
+            return
+        # On SQLite, `atomic` is set up to take the write lock.
+        cursor.execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _add_tables(archive: zipfile.ZipFile, report: Report) -> tuple[list[list[str]], dict[str, int]]:
+    migrations = tables.applied_migrations()
+    if not migrations:
+        raise Refusal("The database is empty. Check ENDOQUIZ_DATA and DATABASE_URL.")
+    if tables.unknown_migrations(migrations):
+        raise Refusal("The database belongs to a newer EndoQuiz. Back it up with that one.")
+    models, rows = tables.models_after(migrations), {}
+    for done, table in enumerate(sorted(models.keys() - LEFT_OUT)):
+        report(done, len(models), "Tables")
+        with archive.open(table_member(table), "w", force_zip64=True) as member:
+            rows[table] = tables.dump(models[table], member)
+    return [list(key) for key in migrations], rows
+
+
+def _case_files() -> set[Path]:
+    cases = Case.objects.exclude(kind="").only("key", "original", "playable", "poster")
+    return {
+        path
+        for case in cases.iterator()
+        for path in (case.original_path, case.playable_path, case.poster_path)
+    }
+
+
+def _add_media(archive: zipfile.ZipFile, report: Report) -> set[Path]:
+    root, added = Path(settings.MEDIA_ROOT), set()
+    # An import moves files from incoming/ to cases/. In this order they are in one or the other.
+    for folder in sorted(root.iterdir(), key=lambda path: path.name != "incoming"):
+        paths = _files_in(folder)
+        for done, path in enumerate(paths):
+            report(done, len(paths), f"Files in {folder.name}")
+            name = MEDIA + path.relative_to(root).as_posix()
+            with (
+                suppress(FileNotFoundError),
+                path.open("rb") as file,
+                archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member,
+            ):
+                shutil.copyfileobj(file, member)
+                added.add(path)
+    return added
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Without the hidden drafts that are being written."""
+    return sorted(
+        Path(parent, name)
+        for parent, _, names in os.walk(folder, followlinks=True)
+        for name in names
+        if not name.startswith(".")
+    )
