@@ -88,7 +88,6 @@ class Migration(migrations.Migration):
                 ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('finished_at', models.DateTimeField(blank=True, null=True)),
                 ('closes_at', models.DateTimeField(blank=True, null=True)),
-                ('feedback_at', models.DateTimeField(blank=True, null=True)),
                 ('ability', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='quizzes', to='quiz.ability')),
                 ('collection', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='quizzes', to='cases.collection')),
                 ('trainee', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='quizzes', to=settings.AUTH_USER_MODEL)),

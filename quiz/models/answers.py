@@ -50,6 +50,10 @@ class Answer(models.Model):
     def __str__(self) -> str:
         return str(self.choice)
 
+    @property
+    def examples(self) -> list[tuple[int, float]]:
+        return [*self.similar, self.other_class] if self.other_class else self.similar
+
 
 class Dispute(models.Model):
     """A trainee's doubt about a case, for its instructor to settle."""

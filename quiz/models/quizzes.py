@@ -1,5 +1,4 @@
 import uuid
-from datetime import datetime
 
 from django.db import models
 from django.db.models import F, Q
@@ -41,9 +40,7 @@ class Quiz(models.Model):
     revealed = models.JSONField(default=list)
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True, blank=True)  # completed, or ended early
-    # Exams only: when answers stop being taken, and when they may be looked over.
-    closes_at = models.DateTimeField(null=True, blank=True)
-    feedback_at = models.DateTimeField(null=True, blank=True)
+    closes_at = models.DateTimeField(null=True, blank=True)  # exams only
 
     objects = QuizQuerySet.as_manager()
 
@@ -68,18 +65,10 @@ class Quiz(models.Model):
 
     @property
     def is_open(self) -> bool:
-        return self.finished_at is None and not _has_passed(self.closes_at)
-
-    @property
-    def gives_feedback(self) -> bool:
-        return not self.is_exam or (not self.is_open and _has_passed(self.feedback_at))
+        return not self.finished_at and not (self.closes_at and self.closes_at <= timezone.now())
 
 
 _TITLES: dict[str, str] = {Mode.ADAPTIVE: "Adaptive quiz", Mode.REVIEW: "Review", Mode.EXAM: "Exam"}
-
-
-def _has_passed(moment: datetime | None) -> bool:
-    return moment is not None and moment <= timezone.now()
 
 
 class ItemQuerySet(models.QuerySet["Item"]):
@@ -103,6 +92,8 @@ class Item(models.Model):
     drawn_at = models.DateTimeField(default=timezone.now)
 
     objects = ItemQuerySet.as_manager()
+
+    reserved: bool  # the case's patient is kept for exams; set by services/ownership.py
 
     class Meta:
         constraints = [

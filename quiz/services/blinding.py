@@ -1,7 +1,5 @@
 """What must stay hidden from a trainee who has a question still to answer."""
 
-from django.db.models import Q
-
 from cases.models import Collection, User
 from quiz.models import Answer, Item, Mode, Quiz
 
@@ -23,6 +21,6 @@ def feedback_is_withheld(answer: Answer) -> bool:
     closes whatever those are: closing only the picture that matches would point to it.
     """
     quiz = answer.item.quiz
-    others = Quiz.objects.open().filter(ability=quiz.ability_id).exclude(pk=quiz.pk)
-    drawn_since = Item.objects.pending().filter(quiz__in=others, drawn_at__gte=answer.answered_at)
-    return others.filter(Q(mode=Mode.EXAM) | Q(pk__in=drawn_since.values("quiz"))).exists()
+    # An exam's cases are never in practice.
+    others = Item.objects.pending().exclude(quiz=quiz).exclude(quiz__mode=Mode.EXAM)
+    return others.filter(quiz__ability=quiz.ability_id, drawn_at__gte=answer.answered_at).exists()
