@@ -37,11 +37,9 @@ class Footage:
 
     def frames(self, numbers: NDArray[np.int32], colour: bool = False) -> Iterator[Image]:
         """The frames at these ascending positions."""
-        wanted = set(numbers.tolist())
-        frames = colour_frames(*self._source) if colour else self._grey()
-        for number, frame in enumerate(islice(frames, max(wanted) + 1)):
-            if number in wanted:
-                yield frame
+        if self._only_frame and not colour:
+            return iter(self._only_frame)
+        return (colour_frames if colour else grey_frames)(*self._source, only=numbers.tolist())
 
     def _grey(self) -> Iterator[Image]:
         return iter(self._only_frame or grey_frames(*self._source))

@@ -1,7 +1,6 @@
 """Reading an index."""
 
-from collections.abc import Collection as Container
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +16,12 @@ from retrieval.models import Index, Signature
 
 LIST_LENGTH = 50  # the most that vote_k and alpha_k can ask for
 CANDIDATES = 200  # looked at in one query, beyond a stored list
+
+
+class Example(NamedTuple):
+    case_id: int
+    positive: bool
+    distance: float
 
 
 class Match(NamedTuple):
@@ -67,63 +72,70 @@ def load_index(index: Index) -> IndexArrays:
     )
 
 
-def similar_cases(
-    case: Case, count: int, exclude: Container[int] = (), among: QuerySet[Case] | None = None
-) -> list[Match]:
-    """The nearest cases of other patients that a trainee may see, unless `among` allows others."""
-    allowed = Case.objects.for_practice() if among is None else among
-    return _nearest(case, count, allowed, exclude)
-
-
-def nearest_other_class(
-    case: Case, exclude: Container[int] = (), among: QuerySet[Case] | None = None
-) -> Match | None:
-    allowed = Case.objects.for_practice() if among is None else among
-    matches = _nearest(case, 1, allowed.exclude(label=case.label_id), exclude, other_class=True)
-    return matches[0] if matches else None
-
-
-def matches_at(
-    index_id: int, pairs: Iterable[tuple[int, float]], allowed: QuerySet[Case], count: int
-) -> list[Match]:
-    """The first `count` allowed cases among (position, distance) pairs."""
-    distances = dict(pairs)
-    signatures = Signature.objects.filter(index=index_id, position__in=distances)
-    ids = dict(signatures.values_list("position", "case"))
-    # Two steps, so that only the chosen few become model instances.
-    eligible = set(allowed.filter(pk__in=ids.values()).values_list("pk", flat=True))
-    chosen = [position for position in distances if ids.get(position) in eligible][:count]
-    cases = Case.objects.select_related("label", "subtype", "patient").defer("features")
-    found = cases.in_bulk([ids[position] for position in chosen])
-    return [Match(found[ids[p]], distances[p]) for p in chosen if ids[p] in found]
-
-
-def _nearest(
-    case: Case,
+def examples_for(
+    case_id: int,
+    positive: bool,
     count: int,
-    allowed: QuerySet[Case],
-    exclude: Container[int],
-    other_class: bool = False,
-) -> list[Match]:
-    signatures = Signature.objects.filter(case=case, index__live=True)
-    own = signatures.values("index", "index__digest", "histogram", "neighbours", "other_class")
+    exclude: Container[int] = (),
+    among: QuerySet[Case] | None = None,
+) -> tuple[list[Example], Example | None]:
+    """The `count` nearest cases of other patients, and the nearest of the other class.
+
+    They are cases that a trainee may see, unless `among` says otherwise. This runs for every
+    answer, so it builds no model instances and normally takes two queries.
+    """
+    own = Signature.objects.filter(case=case_id, index__live=True).values_list(
+        "index", "index__digest", "case__patient", "histogram", "neighbours", "other_class"
+    )
     if not (row := own.first()):
-        return []
-    allowed = allowed.exclude(patient=case.patient_id).exclude(pk__in=exclude)
-    pairs = neighbour_pairs(row["neighbours"])
-    listed = pairs + neighbour_pairs(row["other_class"]) if other_class else pairs
-    matches = matches_at(row["index"], listed, allowed, count)
-    if len(matches) == count or len(pairs) < LIST_LENGTH:
-        return matches
-    # Exams and the open quiz have used up the stored list, so look beyond it.
-    positions, positive, histograms = _histograms(row["index"], row["index__digest"])
-    wanted = ~np.isin(positions, [position for position, _ in listed])
-    if other_class:
-        wanted &= positive != case.label.positive
-    distances = chi2(vectors([row["histogram"]])[0], histograms[wanted])
-    order = np.argsort(distances, kind="stable")[:CANDIDATES]
-    further = zip(positions[wanted][order].tolist(), distances[order].tolist(), strict=True)
-    return matches + matches_at(row["index"], further, allowed, count - len(matches))
+        return [], None
+    index_id, digest, patient, histogram, neighbours, other_class = row
+    allowed = (Case.objects.for_practice() if among is None else among).exclude(patient=patient)
+
+    def eligible(pairs: Iterable[tuple[int, float]]) -> list[Example]:
+        return [e for e in examples_at(index_id, pairs, allowed) if e.case_id not in exclude]
+
+    listed = neighbour_pairs(neighbours)
+    found = eligible(listed + neighbour_pairs(other_class))
+    lacks_other_class = all(example.positive == positive for example in found)
+    # With a full list, the last one found may be the other class's, from far beyond the list.
+    if len(listed) == LIST_LENGTH and (len(found) <= count or lacks_other_class):
+        positions, classes, histograms = _histograms(index_id, digest)
+        distances = chi2(vectors([histogram])[0], histograms)
+        order = np.argsort(distances, kind="stable")
+        is_opposite = classes[order] != positive
+        near = is_opposite & (is_opposite.cumsum() <= CANDIDATES)
+        near[:CANDIDATES] = True
+        further = zip(positions[order[near]].tolist(), distances[order[near]].tolist(), strict=True)
+        found = eligible([*listed, *further])
+    return found[:count], next((e for e in found if e.positive != positive), None)
+
+
+def similar_cases(case: Case, count: int, among: QuerySet[Case] | None = None) -> list[Match]:
+    return with_cases(examples_for(case.pk, case.label.positive, count, among=among)[0])
+
+
+def examples_at(
+    index_id: int, pairs: Iterable[tuple[int, float]], allowed: QuerySet[Case]
+) -> list[Example]:
+    """The allowed cases among (position, distance) pairs, in order of first mention."""
+    distances: dict[int, float] = {}
+    for position, distance in pairs:
+        distances.setdefault(position, distance)
+    rows = allowed.filter(signatures__index=index_id, signatures__position__in=distances)
+    found = {
+        position: Example(case_id, positive, distances[position])
+        for position, case_id, positive in rows.values_list(
+            "signatures__position", "pk", "label__positive"
+        )
+    }
+    return [found[position] for position in distances if position in found]
+
+
+def with_cases(examples: Sequence[Example]) -> list[Match]:
+    cases = Case.objects.select_related("label", "subtype", "patient").defer("features")
+    found = cases.in_bulk([example.case_id for example in examples])
+    return [Match(found[e.case_id], e.distance) for e in examples if e.case_id in found]
 
 
 @lru_cache(maxsize=4)

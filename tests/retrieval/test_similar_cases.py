@@ -2,7 +2,7 @@ import pytest
 
 from retrieval.core.neighbours import chi2
 from retrieval.services import indexing, lookup
-from retrieval.services.lookup import load_index, nearest_other_class, similar_cases
+from retrieval.services.lookup import examples_for, load_index, similar_cases, with_cases
 from tests.factories import make_collection
 from tests.retrieval.indexes import reindex
 
@@ -25,10 +25,9 @@ def test_reserved_retired_and_excluded_cases_are_passed_over(django_assert_max_n
     cases = {case.name: case for case in collection.cases.all()}
     collection.patients.filter(cases__name=first).update(reserved=True)
     collection.cases.filter(name=second).update(retired=True)
-    with django_assert_max_num_queries(4):
-        matches = similar_cases(cases["case-000"], 3, exclude=[cases[third].pk])
-        assert all(match.case.label.name for match in matches)
-    assert names(matches) == rest[:3]
+    with django_assert_max_num_queries(2):
+        similar, _ = examples_for(cases["case-000"].pk, False, 3, {cases[third].pk})
+    assert names(with_cases(similar)) == rest[:3]
 
 
 def test_the_search_goes_on_when_the_stored_list_is_used_up(monkeypatch):
@@ -39,9 +38,9 @@ def test_the_search_goes_on_when_the_stored_list_is_used_up(monkeypatch):
     case = collection.cases.get(name="case-000")
     assert names(similar_cases(case, 5)) == order[:5]
     others = [name for name in order if int(name[-1]) % 2]
-    nearest = nearest_other_class(case).case
-    assert nearest.name == others[0]
-    assert nearest_other_class(case, exclude=[nearest.pk]).case.name == others[1]
+    _, nearest = examples_for(case.pk, False, 1)
+    _, second = examples_for(case.pk, False, 1, {nearest.case_id})
+    assert names(with_cases([nearest, second])) == others[:2]
 
 
 def test_an_erased_case_vanishes_from_the_lists():
@@ -56,5 +55,4 @@ def test_an_erased_case_vanishes_from_the_lists():
 
 def test_a_case_that_is_not_indexed_has_no_neighbours():
     case = make_collection(2).cases.first()
-    assert similar_cases(case, 5) == []
-    assert nearest_other_class(case) is None
+    assert examples_for(case.pk, False, 5) == ([], None)
