@@ -1,0 +1,17 @@
+from difficulty.models.ratings import (
+    Expertise,
+    Rating,
+    RatingCount,
+    RatingImport,
+    RatingUpload,
+    Reader,
+)
+
+__all__ = [
+    "Expertise",
+    "Rating",
+    "RatingCount",
+    "RatingImport",
+    "RatingUpload",
+    "Reader",
+]
