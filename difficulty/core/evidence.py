@@ -28,6 +28,10 @@ _PRIOR_SD_CASES = 10
 _GROUP_SD, _PERSON_SD, _LEAN_SD, _LEARNING_SD = 1.0, 0.8, 0.4, 0.3
 # Practice is log(1 + earlier answers / this): learning is fastest at the start.
 _PRACTICE_SCALE = 20
+# A prediction may spread too widely or too little, as α/2 does. Once trainees have given this many
+# answers they set its scale, also for the cases that an adaptive quiz would otherwise never try.
+FEWEST_ANSWERS_TO_RESCALE = 200
+_SCALE_SD = 0.3
 
 
 class FirstAnswer(NamedTuple):
@@ -52,7 +56,7 @@ class Observations:
 
 @dataclass(frozen=True)
 class WorkingDifficulty:
-    difficulty: Floats  # (cases,), 0–1; the prediction itself where there is no answer
+    difficulty: Floats  # (cases,), 0–1; the prediction itself while no answer bears on the case
     logit: Floats  # (cases,)
     logit_sd: Floats  # (cases,)
     prior_sd: float
@@ -70,14 +74,16 @@ def combine(predicted: Floats, positive: Flags, seen: Observations) -> WorkingDi
     logits = logit(centre) + shift
     # What the floor added fades with the prior, so that a first answer causes no jump.
     moved = np.clip(expit(logits) + (predicted - centre) * variance / prior_sd**2, 0, 1)
-    difficulty = np.where(evidence > 0, moved, predicted)
+    difficulty = np.where(shift == 0, predicted, moved)
     return WorkingDifficulty(difficulty, logits, np.sqrt(variance), prior_sd, information)
 
 
 def _estimate(centre: Floats, positive: Flags, seen: Observations) -> tuple[Floats, float, Floats]:
     """Each case's shift from its prior centre, the spread of shifts, and each row's information."""
     cases = len(centre)
-    design, precision = _design(positive, seen)
+    rescaled = np.count_nonzero(seen.earlier) >= FEWEST_ANSWERS_TO_RESCALE
+    stretch = (centre - centre.mean()) * rescaled
+    design, precision = _design(positive, stretch, seen)
     terms, prior_sd = np.zeros(len(precision)), PRIOR_SD
     for _ in range(30):
         precision[:cases] = prior_sd**-2
@@ -95,7 +101,7 @@ def _estimate(centre: Floats, positive: Flags, seen: Observations) -> tuple[Floa
         previous, prior_sd = prior_sd, _prior_sd(terms[:cases], evidence, prior_sd)
         if np.abs(step).max() < 1e-3 and abs(prior_sd - previous) < 1e-3:
             break
-    return terms[:cases], prior_sd, information
+    return terms[:cases] + terms[-1] * stretch, prior_sd, information
 
 
 def _prior_sd(shift: Floats, evidence: Floats, current: float) -> float:
@@ -105,8 +111,10 @@ def _prior_sd(shift: Floats, evidence: Floats, current: float) -> float:
     return float(np.sqrt(variance))
 
 
-def _design(positive: Flags, seen: Observations) -> tuple[sparse.csr_array, Floats]:
-    """A column for each term of the model, the cases first, and each column's prior precision."""
+def _design(
+    positive: Flags, stretch: Floats, seen: Observations
+) -> tuple[sparse.csr_array, Floats]:
+    """A column for each term, from the cases to the scale, and each column's prior precision."""
     rows = np.arange(len(seen.case))
     ones = np.ones(len(rows))
     people, groups = seen.person.max() + 1, seen.group.max() + 1
@@ -116,6 +124,7 @@ def _design(positive: Flags, seen: Observations) -> tuple[sparse.csr_array, Floa
         (seen.person, -ones, people, _PERSON_SD),
         (seen.person, np.where(positive[seen.case], -1.0, 1.0), people, _LEAN_SD),
         (seen.group, -np.log1p(seen.earlier / _PRACTICE_SCALE), groups, _LEARNING_SD),
+        (np.zeros_like(rows), stretch[seen.case], 1, _SCALE_SD),
     ]
     design = sparse.hstack(
         [
@@ -125,3 +134,10 @@ def _design(positive: Flags, seen: Observations) -> tuple[sparse.csr_array, Floa
         format="csr",
     )
     return design, np.concatenate([np.full(width, sd**-2) for *_, width, sd in blocks])
+
+
+def rating_value(working: WorkingDifficulty) -> Floats:
+    """By how much one more rating is expected to cut the variance of each 0–1 difficulty."""
+    slope = expit(working.logit) * expit(-working.logit)  # also the information in one answer
+    variance = working.logit_sd**2
+    return np.asarray(slope**2 * (variance - 1 / (1 / variance + slope)))
