@@ -36,7 +36,7 @@ class Catalogue:
     ) -> None:
         self.references, self.labels = references, labels
         self._threshold = choices.threshold
-        self._cases = _index({name: name for name in references}, fold, _parts)
+        self._cases = _index({name: name for name in references}, fold, name_parts)
         self._longest_name = max((len(_WORD.findall(name)) for name in references), default=0)
         classes = {name: Diagnosis(name) for name in labels.values()}
         self._diagnoses = _unambiguous(
@@ -60,7 +60,11 @@ class Catalogue:
     def _case(self, text: str) -> str:
         key = fold(text)
         stem = _MEDIA_SUFFIX.sub("", re.split(r"[/\\]", key)[-1])
-        keys = (key, _parts(key), *((stem, _parts(stem)) if _MEDIA_SUFFIX.search(key) else ()))
+        keys = (
+            key,
+            name_parts(key),
+            *((stem, name_parts(stem)) if _MEDIA_SUFFIX.search(key) else ()),
+        )
         return next((self._cases[key] for key in keys if key in self._cases), "")
 
     def _case_in(self, heading: str) -> str:
@@ -78,7 +82,7 @@ class Catalogue:
         return ""
 
     def _case_at(self, found: list[str], start: int, length: int) -> str:
-        parts = _parts(" ".join(found[start : start + length]))
+        parts = name_parts(" ".join(found[start : start + length]))
         if parts and vocabulary.CASE_NOUN.fullmatch(parts[0]) and parts[1:] in self._cases:
             return self._cases.get(parts) or self._cases[parts[1:]]
         # A bare number or letter in a question is more often the question's own, or "a".
@@ -122,7 +126,7 @@ def _joined(text: str) -> str:
     return re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", "", fold(text))
 
 
-def _parts(text: str) -> tuple[str, ...]:
+def name_parts(text: str) -> tuple[str, ...]:
     """The same for "Case 07" and "case_7", but not for "1-12" and "11-2"."""
     found = re.findall(r"^-|\d+|[^\W\d_]+|[+]", fold(text))
     return tuple(part.lstrip("0") or "0" for part in found)

@@ -71,8 +71,11 @@ def _lists_cases(row: Row, catalogue: Catalogue) -> bool:
 
 
 def _holds_data(row: Row, catalogue: Catalogue) -> bool:
-    """No header comes after a row that has both a case and a diagnosis."""
-    return any(map(catalogue.case, row.cells)) and any(map(catalogue.spelt_out, row.cells))
+    """No header comes after a row with a case and its ratings. A key to the codes is shorter."""
+    if len(row.cells) < 3 or not any(map(catalogue.case, row.cells)):
+        return False
+    codes = sum(_is_code(cell, catalogue) for cell in row.cells)
+    return codes > 2 or any(map(catalogue.spelt_out, row.cells))
 
 
 def _groups(above: Row | None, width: int) -> list[Row]:

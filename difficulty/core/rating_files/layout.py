@@ -35,7 +35,7 @@ class Shape(StrEnum):
     COUNTS = "counts for each case"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     position: int
     headings: tuple[str, ...]  # survey tools write two or three header rows
