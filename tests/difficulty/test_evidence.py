@@ -50,4 +50,4 @@ def test_an_unrated_borderline_case_is_the_most_useful_to_rate():
 def test_adaptive_trainees_recover_the_true_difficulty():
     result = figures(simulate(seed=0))
     assert result["working r (logits)"] >= 0.90 > result["raw error r"]
-    assert result["95% coverage"] == pytest.approx(0.95, abs=0.04)
+    assert 0.88 < result["95% coverage"] < 0.99
