@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.paginator import Page, Paginator
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.utils.http import content_disposition_header
 
 from cases.core.spreadsheet import csv_lines
 from jobs.core.refusal import Refusal
+
+Response = TypeVar("Response", bound=HttpResponseBase)
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
@@ -32,10 +34,14 @@ def paginate(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
-def download(content: str | bytes, name: str, content_type: str) -> HttpResponse:
+def as_attachment(response: Response, name: str) -> Response:
     safe_name = "".join(letter if letter.isprintable() else " " for letter in name)
-    disposition = content_disposition_header(True, safe_name.replace("/", "-")) or ""
-    return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})
+    response["Content-Disposition"] = content_disposition_header(True, safe_name.replace("/", "-")) or ""
+    return response
+
+
+def download(content: str | bytes, name: str, content_type: str) -> HttpResponse:
+    return as_attachment(HttpResponse(content, content_type), name)
 
 
 def csv_download(rows: Iterable[Sequence[Any]], name: str) -> HttpResponse:

@@ -1,7 +1,16 @@
 from django.contrib.auth.views import LoginView, LogoutView
-from django.urls import path
+from django.urls import include, path
 
-from cases.views import accounts, jobs, people
+from cases.views import accounts, cases, collections, jobs, people, uploads
+
+collection_tabs = [
+    path("cases/", cases.cases, name="cases"),
+    path("uploads/", uploads.uploads, name="uploads"),
+    path("uploads/template/", uploads.manifest_template, name="manifest_template"),
+    path("criteria/", collections.criteria, name="criteria"),
+    path("settings/", collections.settings, name="settings"),
+    path("activity/", jobs.activity, name="activity"),
+]
 
 app_name = "cases"
 urlpatterns = [
@@ -16,5 +25,11 @@ urlpatterns = [
     path("jobs/", jobs.jobs, name="jobs"),
     path("jobs/<int:job_id>/", jobs.job, name="job"),
     path("jobs/<int:job_id>/retry/", jobs.retry, name="retry"),
-    path("collections/<int:collection_id>/activity/", jobs.activity, name="activity"),
+    path("collections/", collections.collections, name="collections"),
+    path("collections/<int:collection_id>/", include(collection_tabs)),
+    path("cases/<int:case_id>/", cases.case, name="case"),
+    path("cases/<int:case_id>/retire/", cases.retire, name="retire"),
+    path("cases/<int:case_id>/poster/", cases.poster, name="poster"),
+    path("cases/<int:case_id>/original/", cases.original, name="original"),
+    path("uploads/<int:upload_id>/", uploads.upload, name="upload"),
 ]

@@ -4,7 +4,7 @@ import os
 import sys
 
 # These work on the database as they find it, or do not need one.
-UNPREPARED = {"help", "--help", "-h", "check", "makemigrations", "restore", "showmigrations"}
+UNPREPARED = {"backup", "restore", "help", "--help", "-h", "check", "makemigrations", "showmigrations"}
 
 
 def main() -> None:

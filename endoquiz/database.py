@@ -1,5 +1,7 @@
 """Bringing the database up to date before a command runs."""
 
+import sys
+
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
@@ -18,4 +20,9 @@ def prepare_database(*, upgrade: bool = False) -> None:
         in_use = bool(executor.loader.applied_migrations)
         if in_use and connection.vendor != "sqlite" and not upgrade:
             raise Refusal("The database needs an upgrade. Back it up, then run `endoquiz migrate`.")
+        if in_use and connection.vendor == "sqlite":
+            # Imported late, since backups themselves prepare the database.
+            from endoquiz.backups.writing import back_up_before_upgrade
+
+            print(f"Upgrading the database. A copy is in {back_up_before_upgrade()}", file=sys.stderr)
         call_command("migrate", verbosity=0, skip_checks=True)

@@ -53,7 +53,7 @@ class Collection(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("cases:collection", args=[self.pk])
+        return reverse("cases:cases", args=[self.pk])
 
     @property
     def method(self) -> Parameters:

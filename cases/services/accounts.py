@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.urls import reverse
@@ -10,6 +10,16 @@ from knox.models import AuthToken
 
 from cases.models import User
 from jobs.core.refusal import Refusal
+
+
+class LinkTokens(PasswordResetTokenGenerator):
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        # An instructor who holds a trainee's unused link must not gain by a later promotion.
+        # Django's own hash drops microseconds, which would let a link work twice in one second.
+        return f"{super()._make_hash_value(user, timestamp)}{user.role}{user.last_login}"
+
+
+_link_tokens = LinkTokens()
 
 
 def add_user(name: str, role: str, full_name: str = "") -> User:
@@ -26,12 +36,12 @@ def add_user(name: str, role: str, full_name: str = "") -> User:
 
 def sign_in_path(user: User) -> str:
     """A link that works until the user next signs in, or for a week."""
-    return reverse("cases:sign_in_link", args=[user.pk, default_token_generator.make_token(user)])
+    return reverse("cases:sign_in_link", args=[user.pk, _link_tokens.make_token(user)])
 
 
 def user_of_link(user_id: int, token: str) -> User | None:
     user = User.objects.filter(pk=user_id, is_active=True).first()
-    return user if default_token_generator.check_token(user, token) else None
+    return user if _link_tokens.check_token(user, token) else None
 
 
 def new_token(user: User) -> str:

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from cases.core.cells import fold, plain_name, quoted
 from cases.models import Case, Collection, Correction, Kind, Patient, User
+from cases.services.labels import subtype_named
 from cases.services.rebuilds import request_rebuild
 from jobs.attempt import Attempt
 from jobs.core.isolation import isolated
@@ -29,7 +30,17 @@ def patient_named(collection: Collection, pseudonym: str) -> Patient:
 
 
 @transaction.atomic
-def edit_case(case: Case, fields: Mapping[str, Any], user: User, reason: str = "") -> None:
+def edit_case(case: Case, user: User, reason: str = "", **fields: Any) -> None:
+    """`diagnosis`, `subtype` and `patient` are given by name. Absent fields stay as they are."""
+    diagnosis = fields.pop("diagnosis", case.label.name)
+    labels = {fold(label.name): label for label in case.collection.labels.all()}
+    if not (label := labels.get(fold(diagnosis))):
+        raise Refusal(f"This collection has no class {quoted(diagnosis)}.")
+    former = case.subtype.name if case.subtype else ""
+    subtype = fields.get("subtype", former) or ""
+    if label != case.label and subtype == former:
+        subtype = ""  # it belonged to the other class
+    fields |= {"label": label, "subtype": subtype_named(label, subtype)}
     if set(revise_case(case, fields, user, reason)) - FOR_DISPLAY:
         request_rebuild(case.collection)
 

@@ -31,8 +31,8 @@ def settle_classes(
         if len(names) > 2:
             first, second, _ = map(quoted, names.values())
             raise Refusal(
-                f"Row {row.row} has the diagnosis {quoted(row.diagnosis)}, but a collection has two "
-                f"classes, here {first} and {second}. Put finer diagnoses in the subtype column "
+                f"Row {row.row} has the diagnosis {quoted(row.diagnosis)}, but a collection has "
+                f"two classes, here {first} and {second}. Put finer diagnoses in the subtype column "
                 "or, on the command line, use --map VALUE=LABEL."
             )
     positive = meanings.get(fold(positive), plain_name(positive))

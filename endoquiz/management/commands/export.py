@@ -1,0 +1,43 @@
+import sys
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from cases.core.spreadsheet import csv_lines
+from cases.services.collections import collection_named
+from difficulty.services.exports import case_rows
+from difficulty.services.rating_exports import rating_rows
+from jobs.core.refusal import Refusal
+from quiz.services.exports import answer_rows, imrmc_rows
+from retrieval.services.exports import frame_rows, neighbour_rows
+
+Table = Callable[..., Iterable[Sequence[Any]]]
+
+OF_TRAINEES: dict[str, Table] = {"answers": answer_rows, "imrmc": imrmc_rows}
+TABLES: dict[str, Table] = {
+    "cases": case_rows,
+    "neighbours": neighbour_rows,
+    "frames": frame_rows,
+    "ratings": rating_rows,
+    **OF_TRAINEES,
+}
+
+
+class Command(BaseCommand):
+    help = "Write one of a collection's tables as CSV, in UTF-8, on standard output."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("collection")
+        parser.add_argument("table", choices=TABLES)
+        parser.add_argument("--pseudonymise", action="store_true", help="hide trainees' names")
+
+    def handle(self, *, collection: str, table: str, pseudonymise: bool, **options: Any) -> None:
+        if pseudonymise and table not in OF_TRAINEES:
+            raise Refusal(f"--pseudonymise applies to {' and '.join(OF_TRAINEES)}.")
+        hiding = {"pseudonymise": True} if pseudonymise else {}
+        if reconfigure := getattr(sys.stdout, "reconfigure", None):
+            reconfigure(encoding="utf-8", newline="")
+        for line in csv_lines(TABLES[table](collection_named(collection), **hiding)):
+            self.stdout.write(line, ending="")

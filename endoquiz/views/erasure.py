@@ -1,0 +1,33 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from cases.access import admin_required, current_user
+from cases.models import Collection, Patient, User
+from endoquiz import erasure
+
+
+@admin_required
+@require_POST
+def person(request: HttpRequest, user_id: int) -> HttpResponse:
+    erasure.erase_person(get_object_or_404(User, pk=user_id), heir=current_user(request))
+    messages.success(request, "The person and their answers are erased.")
+    return redirect("cases:people")
+
+
+@admin_required
+@require_POST
+def patient(request: HttpRequest, patient_id: int) -> HttpResponse:
+    found = get_object_or_404(Patient.objects.select_related("collection"), pk=patient_id)
+    erasure.erase_patient(found)
+    messages.success(request, "The patient's cases, files, ratings and answers are erased.")
+    return redirect(found.collection)
+
+
+@admin_required
+@require_POST
+def collection(request: HttpRequest, collection_id: int) -> HttpResponse:
+    erasure.erase_collection(get_object_or_404(Collection, pk=collection_id))
+    messages.success(request, "The collection is erased.")
+    return redirect("cases:collections")
