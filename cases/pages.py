@@ -36,7 +36,9 @@ def paginate(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:
 
 def as_attachment(response: Response, name: str) -> Response:
     safe_name = "".join(letter if letter.isprintable() else " " for letter in name)
-    response["Content-Disposition"] = content_disposition_header(True, safe_name.replace("/", "-")) or ""
+    response["Content-Disposition"] = (
+        content_disposition_header(True, safe_name.replace("/", "-")) or ""
+    )
     return response
 
 

@@ -4,7 +4,16 @@ import os
 import sys
 
 # These work on the database as they find it, or do not need one.
-UNPREPARED = {"backup", "restore", "help", "--help", "-h", "check", "makemigrations", "showmigrations"}
+UNPREPARED = {
+    "backup",
+    "restore",
+    "help",
+    "--help",
+    "-h",
+    "check",
+    "makemigrations",
+    "showmigrations",
+}
 
 
 def main() -> None:

@@ -24,5 +24,7 @@ def prepare_database(*, upgrade: bool = False) -> None:
             # Imported late, since backups themselves prepare the database.
             from endoquiz.backups.writing import back_up_before_upgrade
 
-            print(f"Upgrading the database. A copy is in {back_up_before_upgrade()}", file=sys.stderr)
+            print(
+                f"Upgrading the database. A copy is in {back_up_before_upgrade()}", file=sys.stderr
+            )
         call_command("migrate", verbosity=0, skip_checks=True)

@@ -83,7 +83,9 @@ class Uploads(InstructorView):
 
     parser_classes = [MultiPartParser]
 
-    @extend_schema(request=serializers.FilesSerializer, responses={202: serializers.UploadSerializer})
+    @extend_schema(
+        request=serializers.FilesSerializer, responses={202: serializers.UploadSerializer}
+    )
     def post(self, request: Request, collection_id: int) -> Response:
         collection = managed_collection(request, collection_id)
         upload = receive_upload(collection, request.FILES.getlist("files"), current_user(request))

@@ -27,7 +27,11 @@ def test_a_new_diagnosis_needs_a_reason_and_drops_the_old_subtype(case, instruct
     case.refresh_from_db()
     logged = case.corrections.get()
     assert (case.label.name, case.subtype) == ("neoplastic", None)
-    assert (logged.old_subtype.name, logged.reason, logged.user) == ("hyperplastic", "Deeper sections", instructor)
+    assert (logged.old_subtype.name, logged.reason, logged.user) == (
+        "hyperplastic",
+        "Deeper sections",
+        instructor,
+    )
 
 
 def test_an_explanation_starts_no_rebuild(case, instructor):
@@ -64,11 +68,16 @@ def test_the_api_changes_only_what_it_is_sent(case, instructor, client_of):
     assert patch(microns_per_pixel="nan").status_code == 400
 
 
-def test_a_trim_cuts_the_playable_copy_moves_the_key_frame_and_can_be_undone(instructor, client_of, tmp_path):
+def test_a_trim_cuts_the_playable_copy_moves_the_key_frame_and_can_be_undone(
+    instructor, client_of, tmp_path
+):
     tissue = np.dstack([texture(False, 1, 260)] * 3)
     frames = (tissue[:160, 4 * n : 4 * n + 160].copy() for n in range(20))
     list(encode_clip(frames, tmp_path / "a.mp4", Fraction(10)))
-    files = {"a.mp4": (tmp_path / "a.mp4").read_bytes(), "m.csv": f"{HEADER}\na,a.mp4,p,benign".encode()}
+    files = {
+        "a.mp4": (tmp_path / "a.mp4").read_bytes(),
+        "m.csv": f"{HEADER}\na,a.mp4,p,benign".encode(),
+    }
     client_of(instructor).post(f"/collections/{make_collection().pk}/uploads/", as_form(files))
     run_jobs()
     edit_case(Case.objects.get(), instructor, key_time=1.2)

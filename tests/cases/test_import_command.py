@@ -32,10 +32,16 @@ def classes():
 
 
 def test_an_import_stores_indexes_and_keeps_the_original(run_import):
-    assert set(run_import(bank(), "--preset", "colon", "--set", "radius=16").values()) == {"imported"}
+    assert set(run_import(bank(), "--preset", "colon", "--set", "radius=16").values()) == {
+        "imported"
+    }
     collection, case = Collection.objects.get(), Case.objects.get(name="c1")
     assert (collection.method.radius, collection.method.positive_weight) == (16, 6)
-    assert (case.label.name, case.label.positive, case.patient.pseudonym) == ("neoplastic", True, "p0")
+    assert (case.label.name, case.label.positive, case.patient.pseudonym) == (
+        "neoplastic",
+        True,
+        "p0",
+    )
     assert case.original_path.read_bytes() == picture(1)
     assert collection.indexes.get(live=True).signatures.count() == 6
 
@@ -49,7 +55,12 @@ def test_importing_again_changes_and_decodes_nothing(run_import, settings):
 
 
 def test_bad_files_are_named_while_the_others_go_in(run_import, capsys):
-    bad = {"cut.png": picture(9)[:900], "text.mp4": b"hello", "empty.png": b"", "copy.png": picture(0)}
+    bad = {
+        "cut.png": picture(9)[:900],
+        "text.mp4": b"hello",
+        "empty.png": b"",
+        "copy.png": picture(0),
+    }
     rows = [f"{name},{name},p9,benign" for name in [*bad, "absent.png"]]
     with pytest.raises(Refusal, match="4 of 11 cases"):
         run_import(bank(more_rows=rows) | bad)
@@ -71,7 +82,9 @@ def test_letter_case_in_a_later_manifest_makes_no_new_case_patient_or_class(run_
 
 def test_a_changed_diagnosis_is_logged(run_import):
     run_import(bank())
-    assert run_import({"cases.csv": f"{HEADER}\nc0,0.png,p0,neoplastic".encode()}) == {"c0": "updated"}
+    assert run_import({"cases.csv": f"{HEADER}\nc0,0.png,p0,neoplastic".encode()}) == {
+        "c0": "updated"
+    }
     assert str(Correction.objects.get()) == "benign → neoplastic"
 
 
@@ -109,7 +122,9 @@ def test_a_refused_import_leaves_nothing(run_import, files, flags, message):
 
 
 def test_codes_are_mapped(run_import):
-    run_import(bank(classes="01"), "--map", "0=clear", "--map", "1=suspect", "--positive", "suspect")
+    run_import(
+        bank(classes="01"), "--map", "0=clear", "--map", "1=suspect", "--positive", "suspect"
+    )
     assert classes() == ["clear", "suspect"]
 
 

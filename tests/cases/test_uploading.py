@@ -52,7 +52,9 @@ def test_a_manifest_cannot_reach_the_servers_disk(send, tmp_path):
 
 
 def test_every_file_gets_a_status(send, instructor, client_of):
-    page = send(bank(1, more_rows=["bad,bad.avi,p,benign"]) | {"bad.avi": b"x", "stray.png": b"x"}).url
+    page = send(
+        bank(1, more_rows=["bad,bad.avi,p,benign"]) | {"bad.avi": b"x", "stray.png": b"x"}
+    ).url
     run_jobs()
     entries = {entry.file: entry for entry in UploadEntry.objects.all()}
     assert {file: entry.outcome for file, entry in entries.items()} == {
@@ -115,7 +117,10 @@ def test_the_same_upload_twice_at_once_makes_each_case_once(send):
     send(bank(3))
     send(bank(3))
     run_jobs()
-    assert sorted(UploadEntry.objects.values_list("outcome", flat=True)) == ["imported"] * 3 + ["unchanged"] * 3
+    assert (
+        sorted(UploadEntry.objects.values_list("outcome", flat=True))
+        == ["imported"] * 3 + ["unchanged"] * 3
+    )
 
 
 def test_the_api_takes_an_upload_and_reports_on_it(instructor, client_of):

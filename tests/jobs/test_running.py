@@ -25,9 +25,15 @@ def test_a_job_resumes_once_all_its_steps_have_ended(handlers):
     def whole(job):
         calls.append(f"stage {job.stage}")
         if job.stage == 0:
-            return [Step("part", "a", {"name": "a"}), Step("bad", "b"), Step("part", "c", {"name": "c"})]
+            return [
+                Step("part", "a", {"name": "a"}),
+                Step("bad", "b"),
+                Step("part", "c", {"name": "c"}),
+            ]
 
-    handlers.update(whole=whole, part=lambda job, name: calls.append(name), bad=raising(Refusal("no")))
+    handlers.update(
+        whole=whole, part=lambda job, name: calls.append(name), bad=raising(Refusal("no"))
+    )
     job = enqueue(Step("whole", "Whole"), subject="s")
     run_jobs(allow_failure=True)
     job.refresh_from_db()
