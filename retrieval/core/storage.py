@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cases.core.drafts import written
 from retrieval.core.description import Description, Preview, Regions, Track
 
 VECTOR = np.dtype("<f4")
@@ -44,14 +44,8 @@ def neighbour_pairs(content: bytes | memoryview) -> list[tuple[int, float]]:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Write, then rename: the file is complete or absent, whenever the writer is killed."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{uuid4().hex}.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with written(path) as draft:
+        draft.write_bytes(content)
 
 
 def pack(*unnamed: Any, **arrays: Any) -> bytes:

@@ -1,0 +1,48 @@
+from typing import Any
+
+from django import forms
+
+from cases.core.decoding import SUFFIXES
+from cases.core.limits import MAX_SEARCH_BYTES, MAX_SEARCH_SECONDS
+from cases.models import Collection, Subtype
+
+# µm a pixel, from electron microscopy to endoscopy.
+SMALLEST_PIXEL, LARGEST_PIXEL = 0.001, 1000
+
+
+class BrowseForm(forms.Form):
+    text = forms.CharField(label="Name or explanation", required=False, max_length=200)
+    label = forms.TypedChoiceField(label="Diagnosis", required=False, coerce=int, empty_value=None)
+    subtype = forms.TypedChoiceField(required=False, coerce=int, empty_value=None)
+
+    def __init__(self, data: Any, collection: Collection) -> None:
+        super().__init__(data)
+        subtypes = Subtype.objects.filter(label__collection=collection)
+        for name, rows in ("label", collection.labels.all()), ("subtype", subtypes):
+            field: Any = self.fields[name]
+            field.choices = [("", "Any"), *rows.values_list("pk", "name")]
+            if len(field.choices) == 1:
+                del self.fields[name]
+
+
+class SearchForm(forms.Form):
+    file = forms.FileField(
+        label="Clip or picture",
+        help_text="A video, a still or a Cellvizio .mkt file. Of a long clip, the first "
+        f"{MAX_SEARCH_SECONDS // 60} minutes are used.",
+        widget=forms.FileInput(
+            {"accept": ",".join(sorted(SUFFIXES)), "data-max-bytes": MAX_SEARCH_BYTES}
+        ),
+    )
+    microns_per_pixel = forms.FloatField(
+        label="Pixel size in µm",
+        required=False,
+        min_value=SMALLEST_PIXEL,
+        max_value=LARGEST_PIXEL,
+        help_text="Needed only if it differs from the collection's. A .mkt file states its own.",
+    )
+
+    def __init__(self, *args: Any, knows_pixel_size: bool) -> None:
+        super().__init__(*args)
+        if not knows_pixel_size:
+            del self.fields["microns_per_pixel"]
