@@ -3,11 +3,15 @@ from drf_spectacular.views import SpectacularJSONAPIView
 
 from endoquiz.views import erasure
 from endoquiz.views.health import healthz
+from quiz.services.blinding import is_blinded
+from retrieval.api import routes as retrieval_routes
+from retrieval.urls import pages as retrieval_pages
 
 api = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("", include("cases.api")),
     # retrieval
+    *retrieval_routes(is_blinded),
     # difficulty
     # quiz
 ]
@@ -20,6 +24,7 @@ urlpatterns = [
     path("collections/<int:collection_id>/erase/", erasure.collection, name="erase_collection"),
     path("", include("cases.urls")),
     # retrieval
+    path("", include((retrieval_pages(is_blinded), "retrieval"))),
     # difficulty
     # quiz
 ]
