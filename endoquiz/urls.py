@@ -12,7 +12,7 @@ api = [
     path("", include("cases.api")),
     # retrieval
     *retrieval_routes(is_blinded),
-    # difficulty
+    path("", include("difficulty.api")),
     # quiz
 ]
 
@@ -25,6 +25,6 @@ urlpatterns = [
     path("", include("cases.urls")),
     # retrieval
     path("", include((retrieval_pages(is_blinded), "retrieval"))),
-    # difficulty
+    path("", include("difficulty.urls")),
     # quiz
 ]

@@ -122,4 +122,4 @@ class RatingUpload(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("difficulty:rating_preview", args=[self.pk])
+        return reverse("difficulty:rating_preview", args=[self.collection_id, self.pk])

@@ -125,7 +125,10 @@ class _AnswerReader:
     def _unexplained_problem(self) -> Problem:
         negative, positive = self.catalogue.labels[False], self.catalogue.labels[True]
         values = listed(self.unexplained.values())
-        if len(self.unexplained) > MOST_CODES and all(t[-1].isdigit() for t in self.unexplained):
+        self.findings.scores = len(self.unexplained) > 2 and all(
+            text[-1].isdigit() for text in self.unexplained
+        )
+        if self.findings.scores and len(self.unexplained) > MOST_CODES:
             return Problem(
                 f"The ratings are scores: {values}. Give the score from which a rating means "
                 f"{quoted(positive)}.",

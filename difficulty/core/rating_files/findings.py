@@ -39,6 +39,7 @@ class Findings:
     values: Counter[str] = field(default_factory=Counter)  # as the file spells them
     selectors: dict[Column, list[str]] = field(default_factory=dict)  # to choose rows by
     repeats: int = 0
+    scores: bool = False  # values on a scale, which a threshold would explain
     problems: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 

@@ -11,7 +11,7 @@ from difficulty.core.rating_files.detection import find_layout
 from difficulty.core.rating_files.findings import Findings, Problem, listed
 from difficulty.core.rating_files.layout import COUNTS, Choices, Role, Shape
 from difficulty.core.rating_files.references import References
-from difficulty.core.rating_files.rows import chosen_rows
+from difficulty.core.rating_files.rows import chosen_rows, offer_selectors
 
 
 def read_ratings(tables: Sequence[Table], catalogue: Catalogue, choices: Choices) -> Findings:
@@ -27,6 +27,7 @@ def read_ratings(tables: Sequence[Table], catalogue: Catalogue, choices: Choices
     read = read_counts if layout.shape is Shape.COUNTS else read_answers
     read(findings, rows, references, choices)
     references.report()
+    offer_selectors(findings)
     if unused := [column.heading for column in layout.having(Role.IGNORE) if column.headings]:
         findings.notices.append(f"Columns not used: {listed(list(map(quoted, unused)), 8)}.")
     if not (findings.entries or findings.tallies or findings.problems):

@@ -9,7 +9,7 @@ from difficulty.core.rating_files import vocabulary
 from difficulty.core.rating_files.findings import Findings, Problem, counted, listed
 from difficulty.core.rating_files.layout import Choices, Column, Role
 
-_MOST_SELECTOR_VALUES = 20
+_MOST_SELECTORS, _MOST_SELECTOR_VALUES = 6, 20
 
 Key = TypeVar("Key", bound=Hashable)
 Value = TypeVar("Value")
@@ -42,6 +42,17 @@ def chosen_rows(findings: Findings, choices: Choices) -> list[Row]:
     if len(rows) < before:
         findings.notices.append(f"Using the {counted(len(rows), 'chosen row')} of {before:,}.")
     return rows
+
+
+def offer_selectors(findings: Findings) -> None:
+    """Add other columns that the user may want to choose rows by, such as "Finished"."""
+    layout = findings.layout
+    people = layout.having(Role.READER, Role.EXPERTISE)
+    for column in [*people, *layout.having(Role.IGNORE)[:50]]:
+        values = _distinct(layout.rows, column)
+        most = 50 if column in people else min(_MOST_SELECTOR_VALUES, len(layout.rows) / 2)
+        if 1 < len(values) <= most and len(findings.selectors) < _MOST_SELECTORS:
+            findings.selectors.setdefault(column, values)
 
 
 def without_repeats(
