@@ -9,6 +9,8 @@ not make those cases look easy:
 All terms have normal priors and are estimated together at their posterior mode.
 """
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +19,7 @@ from scipy import sparse
 from scipy.sparse.linalg import cg
 from scipy.special import expit, logit
 
+from difficulty.core.readings import ANONYMOUS, EXPERTISES, Readings
 from retrieval.core.neighbours import Flags, Floats, Integers
 
 # A prediction of 0 or 1 is no certainty: the prior is centred no nearer to either than this.
@@ -32,6 +35,7 @@ _PRACTICE_SCALE = 20
 # answers they set its scale, also for the cases that an adaptive quiz would otherwise never try.
 FEWEST_ANSWERS_TO_RESCALE = 200
 _SCALE_SD = 0.3
+_TRAINEES = len(EXPERTISES)  # the group that follows the physicians'
 
 
 class FirstAnswer(NamedTuple):
@@ -53,6 +57,10 @@ class Observations:
     wrong: Integers
     earlier: Integers  # answers that the person had already learnt from; 0 for physicians
 
+    @property
+    def by_trainees(self) -> Flags:
+        return np.asarray(self.group == _TRAINEES)
+
 
 @dataclass(frozen=True)
 class WorkingDifficulty:
@@ -61,6 +69,31 @@ class WorkingDifficulty:
     logit_sd: Floats  # (cases,)
     prior_sd: float
     information: Floats  # (observations,): what each adds to the precision of its case's logit
+
+
+def observations(
+    readings: Readings, answers: Sequence[FirstAnswer], case_ids: Sequence[int], positive: Flags
+) -> Observations:
+    """Physicians' readings, then trainees' answers to the cases with those ids."""
+    position = {case: number for number, case in enumerate(case_ids)}
+    # The anonymous readers of one expertise count as one person.
+    reader = np.where(readings.reader == ANONYMOUS, readings.expertise, readings.reader + _TRAINEES)
+    physicians = np.column_stack(
+        [
+            *(readings.case, reader, readings.expertise),
+            *(readings.readers, readings.wrong(positive), np.zeros_like(reader)),
+        ]
+    )
+    first_learner = int(reader.max(initial=0)) + 1
+    people: dict[int, int] = {}
+    earlier: Counter[int] = Counter()
+    trainees = []
+    for learner, case, correct in answers:
+        if case in position:
+            person = people.setdefault(learner, first_learner + len(people))
+            trainees.append((position[case], person, _TRAINEES, 1, not correct, earlier[learner]))
+        earlier[learner] += 1
+    return Observations(*np.vstack([physicians, np.array(trainees, int).reshape(-1, 6)]).T)
 
 
 def combine(predicted: Floats, positive: Flags, seen: Observations) -> WorkingDifficulty:

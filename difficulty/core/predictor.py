@@ -88,12 +88,15 @@ def fit_predictor(attributes: Attributes, tally: Tally) -> PredictorFit:
     # Readers of one case err together, which the quasi-likelihood AIC allows for.
     criterion = fits.deviance / max(fits.dispersion[-1], 1) + 2 * subsets.sum(axis=1)
     weights = softmax(-criterion / 2)
-    coefficients, support = (weights @ fits.coefficients)[1:], (weights @ subsets)[1:]
+    coefficients, support = (
+        (weights @ fits.coefficients)[1:].tolist(),
+        (weights @ subsets)[1:].tolist(),
+    )
     terms = [
         Term(attribute.name, attribute.settings[chosen[i]], coefficients[i], support[i])
         for i, attribute in enumerate(candidates)
     ]
-    return PredictorFit(Estimator.AVERAGED, terms, weights @ fits.predict(designs))
+    return PredictorFit(Estimator.AVERAGED, terms, (weights @ fits.predict(designs)).clip(0, 1))
 
 
 def _best_setting(attribute: Attribute, classes: Attribute, tally: Tally) -> int:

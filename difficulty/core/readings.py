@@ -11,7 +11,6 @@ from retrieval.core.neighbours import Flags, Integers
 
 ANONYMOUS = -1
 EXPERTISES = ("", "expert", "non_expert")
-PANELS = ("all", "expert", "non_expert")
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Readings:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     def panel(self, name: str) -> Self:
-        """The readings of one of PANELS."""
+        """The readings of "all" readers, or of those with one expertise."""
         return self if name == "all" else self.where(self.expertise == EXPERTISES.index(name))
 
     def wrong(self, positive: Flags) -> Integers:
@@ -64,11 +63,11 @@ def reader_figures(readings: Readings, positive: Flags) -> ReaderFigures:
 
 def proportion(count: int, total: int) -> Estimate:
     """A share with Wilson's 95% interval."""
-    from scipy.stats import binomtest
-
     if not total:
         return Estimate()
-    low, high = binomtest(count, total).proportion_ci(method="wilson")
+    from statsmodels.stats.proportion import proportion_confint
+
+    low, high = proportion_confint(count, total, method="wilson")
     return Estimate(count / total, float(low), float(high))
 
 

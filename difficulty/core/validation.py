@@ -8,8 +8,11 @@ import numpy as np
 from difficulty.core.bank import Bank, Tally
 from difficulty.core.correlation import Correlation, Resampling, centre_classes
 from difficulty.core.folds import patient_folds
+from difficulty.core.names import PANELS
 from difficulty.core.predictor import Attributes, Term, fit_predictor
+from difficulty.core.readings import Readings
 from difficulty.core.regression import Estimator, can_calibrate, class_means, fit_paper, held_out
+from jobs.core.progress import Report, no_report
 from retrieval.core.neighbours import Floats, Integers
 
 CALIBRATION_BINS = 5
@@ -49,6 +52,28 @@ class PanelFit:
     predicted: Floats  # (cases,): from a fit without the ratings of the case's patient
     paper: Floats  # likewise
     validation: Validation
+
+    def point(self, case: int) -> dict[str, float]:
+        return {
+            "readers": int(self.tally.readers[case]),
+            "wrong": int(self.tally.wrong[case]),
+            "predicted": float(self.predicted[case]),
+            "paper": float(self.paper[case]),
+        }
+
+
+def fit_panels(
+    bank: Bank, attributes: Attributes, readings: Readings, seed: int, report: Report = no_report
+) -> dict[str, PanelFit]:
+    fits: dict[str, PanelFit] = {}
+    for done, name in enumerate(PANELS):
+        report(done, len(PANELS), "Estimating difficulty")
+        panel = readings.panel(name)
+        if fits and len(panel.case) == len(readings.case):
+            fits[name] = fits["all"]
+        else:
+            fits[name] = fit_panel(bank, attributes, panel.tally(bank.positive), seed)
+    return fits
 
 
 def fit_panel(bank: Bank, attributes: Attributes, tally: Tally, seed: int) -> PanelFit:

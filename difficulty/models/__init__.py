@@ -1,3 +1,4 @@
+from difficulty.models.difficulties import CaseDifficulty, DifficultyModel
 from difficulty.models.ratings import (
     Expertise,
     Rating,
@@ -8,6 +9,8 @@ from difficulty.models.ratings import (
 )
 
 __all__ = [
+    "CaseDifficulty",
+    "DifficultyModel",
     "Expertise",
     "Rating",
     "RatingCount",

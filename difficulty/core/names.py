@@ -1,0 +1,22 @@
+"""What the report's keys are called in tables, figures and on the command line."""
+
+PANELS = {"all": "All readers", "expert": "Experts", "non_expert": "Non-experts"}
+PREDICTIONS = {
+    "predictor": "EndoQuiz’s predictor",
+    "paper": "The paper’s regression on α and β",
+    "alpha": "α alone",
+    "class_only": "Diagnosis alone",
+    "class_in_sample": "Diagnosis alone, not held out",
+}
+ATTRIBUTES = {
+    "class": "Positive diagnosis",
+    "alpha": "α: similar cases have the other diagnosis",
+    "beta": "β: spread of telling visual words",
+    "margin": "Margin: nearer to the other diagnosis",
+    "classifier": "A classifier leans to the other diagnosis",
+}
+ESTIMATORS = {
+    "huber": "Huber regression",
+    "binomial": "binomial regression",
+    "uncalibrated": "α/2, uncalibrated",
+}

@@ -1,0 +1,55 @@
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from cases.services.collections import collection_named
+from cases.templatetags.figures import fixed, percent
+from difficulty.core.names import ESTIMATORS, PANELS, PREDICTIONS
+from difficulty.services.evaluation import evaluation
+
+
+class Command(BaseCommand):
+    help = "Print how well retrieval classifies and how well difficulty is predicted."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("collection")
+        parser.add_argument("--json", action="store_true", help="print every figure as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        report = evaluation(collection_named(options["collection"]))
+        text = json.dumps(report, indent=2) if options["json"] else "\n".join(_lines(report))
+        self.stdout.write(text)
+
+
+def _lines(report: dict[str, Any]) -> Iterator[str]:
+    retrieval = report["retrieval"]
+    yield f"{report['collection']}: {report['cases']} cases of {report['patients']} patients"
+    if report["synthetic"]:
+        yield "The cases are synthetic and the readers simulated."
+    yield (
+        f"Retrieval at k = {retrieval['k']}: accuracy {percent(retrieval['accuracy'], 1)}, "
+        f"sensitivity {percent(retrieval['sensitivity'], 1)}, "
+        f"specificity {percent(retrieval['specificity'], 1)}, AUC {fixed(retrieval['auc'], 3)}"
+    )
+    yield report["trust"]["sentence"]
+    for name, title in PANELS.items():
+        if (panel := report["difficulty"][name])["cases"]:
+            yield from _panel_lines(title, panel)
+
+
+def _panel_lines(title: str, panel: dict[str, Any]) -> Iterator[str]:
+    ratings = panel["ratings"]
+    yield (
+        f"\n{title}: {ratings['count']} ratings of {panel['cases']} cases by {ratings['readers']}, "
+        f"{ratings['wrong']} wrong, κ {fixed(ratings['kappa'], 3)}"
+    )
+    yield f"  {'Correlation with reader error':36}{'r':>7}{'95% interval':>17}{'p':>8}"
+    for name, label in PREDICTIONS.items():
+        correlation = panel["correlations"][name]
+        r = correlation["pearson"]
+        interval = f"{fixed(r['low'])} to {fixed(r['high'])}" if r["low"] is not None else "–"
+        yield f"  {label:36}{fixed(r['value'], 3):>7}{interval:>17}{fixed(correlation['p'], 3):>8}"
+    yield f"  {'Ceiling set by readers’ noise':36}{fixed(panel['ceiling'], 3):>7}"
+    yield f"  The paper’s regression ran as {ESTIMATORS[panel['paper_estimator']]}."

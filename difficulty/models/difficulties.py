@@ -1,0 +1,77 @@
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from cases.models import Case, Collection
+from retrieval.models import Index
+
+
+class DifficultyModel(models.Model):
+    """One fit to one index. Recalibration moves its working difficulties and nothing else."""
+
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="difficulty_models")
+    index = models.ForeignKey(Index, models.CASCADE, related_name="difficulty_models")
+    live = models.BooleanField(default=False)
+    revision = models.PositiveIntegerField(default=0)  # grows at each recalibration
+    calibrated = models.BooleanField(default=False)  # otherwise the prediction is α/2
+    report = models.JSONField(default=dict)  # as `evaluate --json` prints it
+    created_at = models.DateTimeField(default=timezone.now)
+    recalibrated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["collection"], condition=Q(live=True), name="one_live_difficulty_model"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"Difficulty model {self.pk}"
+
+
+class CaseDifficulty(models.Model):
+    model = models.ForeignKey(DifficultyModel, models.CASCADE, related_name="cases", db_index=False)
+    case = models.ForeignKey(Case, models.CASCADE, related_name="difficulties")
+
+    # None of these depends on the ratings of the case's own patient.
+    alpha = models.FloatField()
+    beta = models.FloatField()
+    predicted = models.FloatField()
+    # For each panel that rated the case: readers, wrong, and its `predicted` and `paper` values.
+    panels = models.JSONField(default=dict)
+
+    # The working estimate. On the Rasch scale, P(correct) = expit(ability − logit).
+    difficulty = models.FloatField()
+    logit = models.FloatField()
+    logit_sd = models.FloatField()
+
+    # What it rests on. A share is of the estimate's precision, and the prediction has the rest.
+    ratings = models.PositiveIntegerField(default=0)
+    ratings_wrong = models.PositiveIntegerField(default=0)
+    ratings_share = models.FloatField(default=0)
+    expert_ratings = models.PositiveIntegerField(default=0)
+    expert_wrong = models.PositiveIntegerField(default=0)
+    answers = models.PositiveIntegerField(default=0)
+    answers_wrong = models.PositiveIntegerField(default=0)
+    answers_share = models.FloatField(default=0)
+    rating_value = models.FloatField(default=0)  # of one more rating; only the order matters
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["model", "case"], name="one_difficulty_per_case"),
+            models.CheckConstraint(
+                condition=Q(predicted__range=(0, 1), difficulty__range=(0, 1), logit_sd__gt=0),
+                name="difficulty_in_range",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.case}: {self.difficulty:.2f}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("difficulty:case", args=[self.case_id])
+
+    @property
+    def prediction_share(self) -> float:
+        return 1 - self.ratings_share - self.answers_share
