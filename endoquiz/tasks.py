@@ -1,0 +1,44 @@
+"""The jobs that run through every app, from signatures to trainees' abilities."""
+
+from cases.models import Collection
+from difficulty.services.fitting import activate_model, fit_model, prune_models, recalibrate
+from endoquiz.erasure import remove_folders
+from jobs.attempt import Attempt
+from jobs.core.step import Step
+from jobs.registry import handler
+from quiz.services.abilities import replay_abilities
+from quiz.services.evidence import first_answers
+from retrieval.services.indexing import (
+    activate_index,
+    build_index,
+    description_steps,
+    prune_indexes,
+)
+
+
+@handler("rebuild")
+def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
+    """Build beside the live version, then switch. Until then the old one serves."""
+    collection = Collection.objects.get(pk=collection_id)
+    if job.stage == 0:
+        return list(description_steps(collection))
+    if index := build_index(collection, job.report):
+        model = fit_model(index, first_answers(collection), job.report)
+        with job.committing():
+            activate_index(index)
+            activate_model(model)
+        prune_models(collection)
+        prune_indexes(collection)
+    replay_abilities(collection)
+    return None
+
+
+@handler("recalibrate")
+def learn_from_answers(job: Attempt, collection_id: int) -> None:
+    collection = Collection.objects.get(pk=collection_id)
+    recalibrate(collection, first_answers(collection))
+
+
+@handler("remove_folders")
+def remove_erased_files(job: Attempt, names: list[str]) -> None:
+    remove_folders(names)
