@@ -108,6 +108,10 @@ def _load_tables(
     models = tables.models_after(migrations)
     # Rows that a migration made are in the backup too.
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(models)))
+    if connection.vendor == "postgresql":
+        # Rows refer to later ones, and a migration may have made the checks immediate.
+        with connection.cursor() as cursor:
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
     for done, (table, rows) in enumerate(contents.rows.items()):
         report(done, len(contents.rows), "Tables")
         try:

@@ -1,0 +1,213 @@
+"""With DATABASE_URL set, the round trip goes from PostgreSQL to SQLite and back."""
+
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import zipfile
+from pathlib import Path
+
+import pytest
+from axes.models import AccessLog
+from django.apps import apps
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+
+from cases.core.decoding import count_frames
+from cases.models import Case, Collection, User
+from cases.services.accounts import new_token
+from endoquiz.backups.restoring import restore
+from endoquiz.backups.writing import back_up
+from endoquiz.database import prepare_database
+from jobs.core.refusal import Refusal
+from tests.factories import make_collection, make_user
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture
+def collection():
+    collection = make_collection(4, criteria='Côlon "µ" \\ \n 🔬')
+    new_token(make_user("trainee"))
+    return collection
+
+
+@pytest.fixture
+def backup(collection, tmp_path):
+    back_up(tmp_path / "backup.zip")
+    return tmp_path / "backup.zip"
+
+
+def everything():
+    models = apps.get_models(include_auto_created=True)
+    rows = {model: list(model._base_manager.order_by("pk").values_list()) for model in models}
+    files = {path: path.read_bytes() for path in settings.MEDIA_ROOT.rglob("*") if path.is_file()}
+    return rows, files
+
+
+def wipe():
+    call_command("flush", interactive=False)
+    shutil.rmtree(settings.MEDIA_ROOT)
+
+
+def rewritten(backup, change):
+    with zipfile.ZipFile(backup) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    contents = json.loads(members["backup.json"])
+    change(members, contents)
+    with zipfile.ZipFile(backup, "w") as archive:
+        for name, data in (members | {"backup.json": json.dumps(contents)}).items():
+            archive.writestr(name, data)
+    return backup
+
+
+def test_a_restore_elsewhere_and_back_changes_nothing(collection, tmp_path):
+    def elsewhere(*arguments):
+        environment = {**os.environ, "ENDOQUIZ_DATA": str(tmp_path / "data"), "DATABASE_URL": ""}
+        command = [sys.executable, "-m", "endoquiz", *map(str, arguments)]
+        return subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
+
+    before = everything()
+    call_command("backup", tmp_path / "there.zip")
+    elsewhere("restore", tmp_path / "there.zip")
+    assert (tmp_path / "data" / "secret").read_text() == settings.SECRET_KEY
+    elsewhere("backup", tmp_path / "back.zip")
+    wipe()
+    call_command("restore", tmp_path / "back.zip")
+    assert everything() == before
+    assert make_collection().pk > collection.pk
+
+
+def test_writers_carry_on_and_the_backup_holds_one_moment(collection, tmp_path):
+    def write():
+        make_collection(1)
+        connection.close()
+
+    def meanwhile(done, total, note=""):
+        if note == "Tables" and done in (1, total // 2):
+            (writer := threading.Thread(target=write)).start()
+            writer.join()
+
+    rows, _ = everything()
+    back_up(tmp_path / "backup.zip", meanwhile)
+    assert Collection.objects.count() == 3
+    wipe()
+    restore(tmp_path / "backup.zip")
+    assert everything()[0] == rows
+
+
+def test_a_case_erased_during_the_backup_is_not_left_without_its_files(collection, tmp_path):
+    def erase(done, total, note=""):
+        if note.startswith("Files") and (case := Case.objects.filter(name="case-002").first()):
+            case.delete()
+            shutil.rmtree(case.folder)
+
+    assert back_up(tmp_path / "backup.zip", erase) == []
+    wipe()
+    restore(tmp_path / "backup.zip")
+    assert [count_frames(case.playable_path) for case in Case.objects.all()] == [1, 1, 1]
+
+
+def test_a_file_that_was_already_missing_is_named(collection, tmp_path):
+    lost = collection.cases.first().original_path
+    lost.unlink()
+    assert back_up(tmp_path / "backup.zip") == [lost]
+
+
+def test_an_older_schema_is_loaded_and_migrated_on(collection, tmp_path):
+    AccessLog.objects.create(username="ada")  # The next migration adds a column to it.
+    rows = list(AccessLog.objects.values())
+    call_command("migrate", "axes", "0008", verbosity=0)
+    back_up(tmp_path / "backup.zip")
+    wipe()
+    restore(tmp_path / "backup.zip")
+    assert list(AccessLog.objects.values()) == rows
+    call_command("migrate", check_unapplied=True)
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="only the embedded database upgrades")
+def test_an_upgrade_makes_a_backup_first(collection):
+    call_command("migrate", "axes", "0008", verbosity=0)
+    prepare_database()
+    call_command("flush", interactive=False)
+    contents = restore(max((settings.DATA_DIR / "backups").iterdir()))
+    assert max(name for app, name in contents.migrations if app == "axes").startswith("0008")
+    assert [count_frames(case.playable_path) for case in Case.objects.all()] == [1] * 4
+
+
+def test_data_is_never_overwritten(backup):
+    before, archived = everything(), backup.read_bytes()
+    with pytest.raises(Refusal, match="already holds data"):
+        restore(backup)
+    with pytest.raises(Refusal, match="already exists"):
+        back_up(backup)
+    assert (everything(), backup.read_bytes()) == (before, archived)
+
+
+def test_a_different_file_in_the_way_is_kept(backup):
+    path = Case.objects.first().playable_path
+    path.write_bytes(b"newer")
+    call_command("flush", interactive=False)
+    with pytest.raises(Refusal, match="would overwrite"):
+        restore(backup)
+    assert path.read_bytes() == b"newer"
+
+
+def flip_a_bit_in_the_last_file(backup):
+    data = bytearray(backup.read_bytes())
+    data[data.rindex(b"JFIF") + 300] ^= 1
+    backup.write_bytes(data)
+
+
+def lose_a_row(members, contents):
+    lines = members["tables/cases_patient.jsonl"].splitlines(keepends=True)
+    members["tables/cases_patient.jsonl"] = b"".join(lines[:-1])
+    contents["rows"]["cases_patient"] -= 1
+
+
+def name_a_file_outside(members, contents):
+    members["media/../outside"] = b"text"
+    contents["files"] += 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:-2000]), "truncated"),
+        (lambda path: zipfile.ZipFile(path, "w").close(), "not an EndoQuiz backup"),
+        (Path.unlink, "no file"),
+        (flip_a_bit_in_the_last_file, "damaged"),
+        (lambda path: rewritten(path, lose_a_row), "damaged"),
+        (lambda path: rewritten(path, name_a_file_outside), "outside the media folder"),
+        (lambda path: rewritten(path, lambda _, c: c.update(format=2)), "newer"),
+        (lambda path: rewritten(path, lambda _, c: c["migrations"].append(["quiz", "x"])), "newer"),
+    ],
+)
+def test_a_bad_archive_is_refused_and_changes_nothing(backup, spoil, cause):
+    spoil(backup)
+    wipe()
+    before = everything()
+    with pytest.raises(Refusal, match=cause):
+        restore(backup)
+    assert everything() == before
+    assert not User.objects.exists()
+
+
+def test_check_files_names_each_bad_file(collection):
+    output = io.StringIO()
+    call_command("check_files")
+    first, second, third, _ = collection.cases.order_by("name")
+    first.original_path.write_bytes(first.original_path.read_bytes() + b"\0")
+    second.playable_path.write_bytes(second.playable_path.read_bytes()[:2000])
+    third.poster_path.unlink()
+    with pytest.raises(Refusal, match="damaged: 3"):
+        call_command("check_files", stdout=output)
+    assert [line.split(" (")[0].split(", ")[1] for line in output.getvalue().splitlines()] == [
+        "case-000: the original does not match its checksum",
+        "case-001: the playable copy is damaged",
+        "case-002: the poster is missing",
+    ]
