@@ -18,11 +18,12 @@ from retrieval.core.images import Image, Mask, resized, to_jpeg
 from retrieval.core.mosaics import build_mosaics
 from retrieval.core.overlap import Views, choose_views, overlap_weights
 from retrieval.core.recipe import Recipe
-from retrieval.core.sift import DenseSift
+from retrieval.core.sift import RADIUS, DenseSift
 
 SPACING = 0.08  # of the field's diameter: a frame nearer than this to another adds no new tissue
 MOST_VIEWS = {"sift": 120, "dinov2": 24}
 MOST_REGIONS = 150_000
+MOST_WORKING_PIXELS = 16_000_000
 FEW_DISKS = 20
 PREVIEW_SIDE = 800
 
@@ -32,8 +33,9 @@ class Describer:
 
     def __init__(self, field: Mask, recipe: Recipe, scale: float = 1) -> None:
         self.network = Dinov2(field, recipe.model) if recipe.descriptor == "dinov2" else None
-        # Bounded, so that a mistyped pixel size cannot ask for an absurd enlargement.
-        radii = np.clip(np.multiply(recipe.radii, scale), 4, max(4, *field.shape))
+        # SIFT enlarges a picture to describe small disks. The bounds keep that within memory.
+        smallest = max(4, RADIUS * np.sqrt(field.size / MOST_WORKING_PIXELS))
+        radii = np.clip(np.multiply(recipe.radii, scale), smallest, max(smallest, *field.shape))
         disks = [disk_grid(field, radius, max(1, recipe.step * scale)) for radius in radii]
         self.sifts = [DenseSift(field, g.centres, r) for g, r in zip(disks, radii, strict=True)]
         self.grids = [self.network.grid] if self.network else disks
@@ -80,7 +82,7 @@ def describe(footage: Footage, recipe: Recipe) -> Description:
 def _frames(footage: Footage, recipe: Recipe) -> Iterator[DescribedPicture]:
     describer = Describer(footage.field, recipe)
     disks = sum(len(grid.centres) for grid in describer.grids)
-    most = min(MOST_VIEWS[recipe.descriptor], MOST_REGIONS // disks)
+    most = min(MOST_VIEWS[recipe.descriptor], max(1, MOST_REGIONS // disks))
     views = choose_views(footage.track, SPACING * diameter(footage.field), most)
     for view, picture in enumerate(footage.frames(views.frame, describer.network is not None)):
         yield _describe_view(picture, describer, views, view)

@@ -46,9 +46,7 @@ def build_mosaics(footage: Footage, colour: bool = False) -> Iterator[Mosaic]:
         yield Mosaic(int(segment), int(first), int(last), picture, field, scale)
 
 
-def stitch(
-    frames: Iterable[Image], offsets: Points, field: Mask, refine: bool = True
-) -> tuple[Image, Mask, float]:
+def stitch(frames: Iterable[Image], offsets: Points, field: Mask) -> tuple[Image, Mask, float]:
     """Blend frames whose tissue has moved by `offsets`. Returns picture, field and scale."""
     corners = offsets.max(axis=0) - offsets
     extent = corners.max(axis=0) + field.shape[::-1]
@@ -66,7 +64,7 @@ def stitch(
         x, y = np.rint(corner).astype(int)
         place = np.s_[y : y + height, x : x + width]
         weight = feather
-        if refine and (shared := field & (weights[place] > 0)).any():
+        if (shared := field & (weights[place] > 0)).any():
             flow = _deformation(canvas[place], tile, shared)
             tile, weight = np.atleast_3d(_warp(tile, flow)), _warp(feather, flow)
         weights[place] += weight

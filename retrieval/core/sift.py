@@ -62,7 +62,7 @@ class DenseSift:
         # Averaging whole blocks of pixels is several times as fast as any other reduction.
         self.block = max(1, min(int(radius / RADIUS / 1.5), *field.shape))
         self.scale = RADIUS * self.block / radius
-        self.inside = (self._reduce(field.astype(np.float32)) > 0.99).astype(np.float32)
+        self.inside = np.isclose(self._reduce(field.astype(np.float32)), 1).astype(np.float32)
         self.coverage = np.maximum(blurred(self.inside, SMOOTHING), 1e-6)
         # A gradient needs both neighbours inside, or the rim would pass for an edge in the tissue.
         self.valid = cv2.erode(self.inside, np.ones((3, 3), np.uint8))
