@@ -38,7 +38,7 @@ def compare(name: str, frame: np.ndarray, field: np.ndarray) -> None:
     print(
         f"{name}, {len(centres)} disks: OpenCV without orientation {1000 * theirs:.0f} ms; "
         f"ours {1000 * in_clip:.1f} ms ({theirs / in_clip:.0f} times as fast), "
-        f"or {1000 * alone:.1f} ms with the set-up that a clip pays once ({theirs / alone:.0f} times)"
+        f"or {1000 * alone:.1f} ms with the one-off set-up ({theirs / alone:.0f} times)"
     )
 
 

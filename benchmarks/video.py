@@ -58,8 +58,8 @@ def speed() -> None:
         rounds=5,
     )
     print(
-        f"Decoding {decoding:.2f} s. File to signature: {colon / decoding:.1f} times that at radius "
-        f"60, {default / decoding:.1f} at radius 30. File to mosaics: {mosaics / decoding:.1f}"
+        f"Decoding {decoding:.2f} s. File to signature: {colon / decoding:.1f} times that at "
+        f"radius 60, {default / decoding:.1f} at radius 30. File to mosaics: {mosaics / decoding:.1f}"
     )
 
 
