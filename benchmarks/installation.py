@@ -1,0 +1,115 @@
+"""A throwaway installation, driven from outside as an administrator would."""
+
+import http.client
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from benchmarks.services import Redis, free_port, listening, production, wait_until
+
+ROOT = Path(__file__).parents[1]
+SETUPS = ("sqlite", "postgresql")
+
+
+class Installation:
+    def __init__(self, folder: Path, urls: dict[str, str], redis: Redis | None) -> None:
+        own = ("DATABASE_URL", "CELERY_BROKER_URL", "DJANGO_SETTINGS_MODULE")
+        inherited = {name: value for name, value in os.environ.items() if name not in own}
+        self.environment = inherited | urls | {"ENDOQUIZ_DATA": str(folder / "data")}
+        self.folder, self.redis, self.port = folder, redis, free_port()
+        self.log = folder / "log"
+        self._processes: list[subprocess.Popen[bytes]] = []
+
+    def run(self, *arguments: object) -> str:
+        """Run a command to its end and return what it printed."""
+        done = subprocess.run(
+            self._command(arguments), env=self.environment, cwd=ROOT, capture_output=True, text=True
+        )
+        if done.returncode:
+            raise RuntimeError(f"{arguments} failed:\n{done.stderr}")
+        return done.stdout
+
+    def python(self, code: str) -> str:
+        return self.run("shell", "--no-imports", "--verbosity=0", "--command", code)
+
+    def spawn(self, *arguments: object) -> "subprocess.Popen[bytes]":
+        with self.log.open("ab") as log:
+            process = subprocess.Popen(
+                self._command(arguments),
+                env=self.environment,
+                cwd=ROOT,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self._processes.append(process)
+        return process
+
+    def start(self, command: str = "start") -> "subprocess.Popen[bytes]":
+        server = self.spawn(command, "--port", self.port)
+        wait_until(lambda: listening(self.port) or server.poll() is not None)
+        return server
+
+    def kill(self, process: "subprocess.Popen[bytes]") -> None:
+        """SIGKILL it with all its children, as a power cut would."""
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+        self._processes.remove(process)
+
+    def kill_all(self) -> None:
+        for process in list(self._processes):
+            self.kill(process)
+
+    def client(self, name: str, role: str) -> "Client":
+        return Client(self.port, self.run("add_user", name, "--role", role, "--token").strip())
+
+    @staticmethod
+    def _command(arguments: tuple[object, ...]) -> list[str]:
+        return [sys.executable, "-m", "endoquiz", *map(str, arguments)]
+
+
+class Client:
+    """The API over one kept-alive connection."""
+
+    def __init__(self, port: int, token: str) -> None:
+        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+        self.headers = {"Authorization": f"Token {token}", "Content-Type": "application/json"}
+
+    def send(self, method: str, path: str, body: object = None) -> tuple[int, bytes]:
+        path = path if path.startswith("/") else f"/api/v1/{path}"
+        try:
+            self.connection.request(method, path, json.dumps(body) if body else None, self.headers)
+            response = self.connection.getresponse()
+            return response.status, response.read()
+        except (OSError, http.client.HTTPException):
+            self.connection.close()
+            raise
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        status, content = self.send(method, path, body)
+        if status >= 400:
+            raise RuntimeError(f"{method} {path}: {status} {content[:200]!r}")
+        return json.loads(content) if content else None
+
+    def idle(self) -> bool:
+        """Whether every job has ended, but for a recalibration that is not yet due."""
+        jobs = self.call("GET", "jobs/")["results"]
+        return all(job["state"] in ("done", "failed") or "trainees" in job["title"] for job in jobs)
+
+
+@contextmanager
+def installation(setup: str) -> Iterator[Installation]:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        urls, redis = stack.enter_context(production()) if setup == "postgresql" else ({}, None)
+        installed = Installation(folder, urls, redis)
+        stack.callback(installed.kill_all)
+        yield installed

@@ -1,0 +1,73 @@
+"""Fill a database with synthetic cases and simulated answers, for the load benchmark."""
+
+import numpy as np
+from django.db import transaction
+
+from cases.models import Case, Kind, Patient, Role
+from cases.services.accounts import add_user, new_token
+from cases.services.collections import create_collection
+from cases.services.rebuilds import request_rebuild
+from jobs.waiting import wait_for
+from quiz.models import Ability, Answer, Item, Mode, Quiz
+
+QUIZ_LENGTH = 20
+
+
+def fill(case_count: int, answer_count: int, trainee_count: int) -> None:
+    """Prints a token for each trainee. The cases have signatures but no files."""
+    rng = np.random.default_rng(0)
+    with transaction.atomic():
+        collection = create_collection("load", negative="no", positive="yes", synthetic=True)
+        labels = list(collection.labels.all())
+        patients = Patient.objects.bulk_create(
+            Patient(collection=collection, pseudonym=f"p{n}") for n in range(case_count // 4)
+        )
+        cases = Case.objects.bulk_create(
+            Case(
+                collection=collection,
+                name=f"c{n}",
+                patient=patients[n // 4],
+                label=labels[n % 2],
+                kind=Kind.IMAGE,
+                features=(rng.normal(size=100) + 0.2 * (n % 2)).round(3).tolist(),
+            )
+            for n in range(case_count)
+        )
+        for number in range(trainee_count):
+            trainee = add_user(f"simulated-{number}", Role.TRAINEE)
+            print(new_token(trainee))
+            ability = Ability.objects.create(trainee=trainee, collection=collection)
+            for _ in range(answer_count // trainee_count // QUIZ_LENGTH):
+                _past_quiz(
+                    ability, [cases[n] for n in rng.choice(case_count, QUIZ_LENGTH, False)], rng
+                )
+    wait_for(request_rebuild(collection))
+
+
+def _past_quiz(ability: Ability, cases: list[Case], rng: np.random.Generator) -> None:
+    labels = list(ability.collection.labels.all())
+    quiz = Quiz.objects.create(
+        trainee=ability.trainee,
+        collection=ability.collection,
+        ability=ability,
+        mode=Mode.ADAPTIVE,
+        length=len(cases),
+        answered=len(cases),
+        choices=[],
+        finished_at=ability.collection.created_at,
+    )
+    items = Item.objects.bulk_create(
+        Item(
+            quiz=quiz, position=n, case=case, label=case.label, difficulty=0.3, logit=-1, logit_sd=1
+        )
+        for n, case in enumerate(cases, 1)
+    )
+    Answer.objects.bulk_create(
+        Answer(
+            item=item,
+            choice=labels[item.label.positive ^ (rng.random() < 0.25)],
+            seconds=9,
+            weight=1,
+        )
+        for item in items
+    )

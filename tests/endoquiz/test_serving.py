@@ -1,0 +1,87 @@
+"""The real commands, as separate processes."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from benchmarks.installation import ROOT, Client
+from benchmarks.services import listening, wait_until
+
+
+def group_is_gone(process):
+    process.poll()
+    states = subprocess.run(
+        ["ps", "-A", "-o", "pgid=,stat="], capture_output=True, text=True
+    ).stdout
+    members = [line.split() for line in states.splitlines()]
+    return all(int(group) != process.pid or state.startswith("Z") for group, state in members)
+
+
+def await_worker(site):
+    alive = "from jobs.models import Worker; print(Worker.any_alive())"
+    wait_until(lambda: "True" in site.python(alive))
+
+
+def test_the_worker_does_the_work_and_ctrl_c_stops_everything(site, manifest):
+    server = site.start()
+    assert Client(site.port, "").send("GET", "/healthz")[0] == 200
+    await_worker(site)
+    assert site.run("import_cases", "bank", manifest).strip() == "12 imported"
+    link = site.run("add_user", "fellow", "--role", "trainee").strip()
+    assert link.startswith(f"http://127.0.0.1:{site.port}/sign-in/")
+    os.killpg(server.pid, signal.SIGINT)
+    wait_until(lambda: group_is_gone(server), 30)
+    assert not listening(site.port)
+    assert "Traceback" not in site.log.read_text()
+
+
+def test_a_killed_server_leaves_no_orphan_and_loses_no_answer(site, manifest):
+    site.run("import_cases", "bank", manifest)
+    trainee, server = site.client("fellow", "trainee"), site.start()
+    quiz = trainee.call("POST", "quizzes/", {"collection": "bank", "length": 3})
+    item = trainee.call("GET", f"quizzes/{quiz['id']}/next/")
+    answer = ("POST", f"items/{item['item']}/answer/", {"choice": "benign"})
+    reply = trainee.call(*answer)
+    server.kill()
+    wait_until(lambda: group_is_gone(server), 30)
+    trainee.connection.close()
+    site.start()
+    assert trainee.call("GET", f"quizzes/{quiz['id']}/next/")["position"] == 2
+    assert trainee.call(*answer) == reply
+
+
+def test_work_queued_while_redis_is_down_runs_once_it_is_back(site, manifest):
+    if not site.redis:
+        pytest.skip("This set-up has no Redis")
+    site.run("import_cases", "bank", manifest)
+    admin = site.client("admin", "admin")
+    site.start()
+    await_worker(site)
+    site.redis.stop()
+    admin.call("PATCH", "cases/1/", {"retired": True})
+    assert not admin.idle()
+    site.redis.start()
+    wait_until(admin.idle)
+    assert {job["state"] for job in admin.call("GET", "jobs/")["results"]} == {"done"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["rebuild", "absent"], "There is no collection “absent”"),
+        (["import_cases", "bank", "absent.csv"], "absent.csv"),
+        (["add_user", "two words", "--role", "admin"], "cannot be added"),
+        (["start", "--port", "99999"], "Cannot listen"),
+    ],
+)
+def test_a_refusal_is_one_line_and_a_failing_exit(site, arguments, message):
+    command = [sys.executable, "manage.py", *arguments]
+    done = subprocess.run(
+        command, env=site.environment, cwd=ROOT, capture_output=True, text=True, timeout=60
+    )
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert len(done.stderr.splitlines()) == 1
