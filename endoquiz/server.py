@@ -50,6 +50,8 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
 
 
 def _listen(host: str, port: int) -> Any:
+    if not 0 <= port < 2**16:
+        raise Refusal(f"Cannot listen on port {port}: the highest is 65535.")
     tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # waitress spools uploads there
     proxy = {
         "trusted_proxy": settings.TRUSTED_PROXY,
@@ -67,7 +69,7 @@ def _listen(host: str, port: int) -> Any:
             ident="",
             **(proxy if settings.HTTPS else {}),
         )
-    except (OSError, ValueError, OverflowError) as error:
+    except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or "no such address"
         raise Refusal(f"Cannot listen on {host}:{port}: {cause}. Try another --port.") from error
 
