@@ -1,8 +1,50 @@
+from cases.models import Case, Collection
 from jobs.attempt import Attempt
+from jobs.core.step import Step
+from jobs.models import State
 from jobs.registry import handler
+from retrieval.models import Comparison, MethodResult
+from retrieval.services import comparing
+from retrieval.services.comparison_features import extract_all
+from retrieval.services.comparison_methods import family_results
 from retrieval.services.descriptions import describe_cases
 
 
 @handler("describe")
 def describe(job: Attempt, cases: list[int]) -> None:
     describe_cases(cases)
+
+
+@handler("compare")
+def compare(job: Attempt, collection_id: int) -> list[Step] | None:
+    if job.stage == 0:
+        collection = Collection.objects.filter(pk=collection_id).first()
+        if not (planned := collection and comparing.plan_comparison(collection)):
+            return None
+        with job.committing():
+            comparing.begin_comparison(planned)
+        return comparing.feature_steps(planned)
+    comparison = Comparison.objects.filter(collection=collection_id, finished_at=None).first()
+    if not comparison:
+        return None
+    if job.stage == 1:
+        return comparing.family_steps(comparison)
+    for path in comparing.superseded_files(comparison):
+        path.unlink(missing_ok=True)
+    with job.committing():
+        comparing.finish_comparison(comparison, job.job.steps.filter(state=State.FAILED))
+    return None
+
+
+@handler("compare_cases")
+def compare_cases(job: Attempt, comparison_id: int, cases: list[int]) -> None:
+    if comparison := Comparison.objects.filter(pk=comparison_id).first():
+        extract_all(comparison, list(Case.objects.filter(pk__in=cases)))
+
+
+@handler("compare_family")
+def compare_family(job: Attempt, comparison_id: int, family: str) -> None:
+    if comparison := Comparison.objects.filter(pk=comparison_id).first():
+        results = family_results(comparison, family, job.report)
+        with job.committing():
+            MethodResult.objects.bulk_create(results, ignore_conflicts=True)

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, path
 
-from retrieval.api import atlas
+from retrieval.api import atlas, comparisons
 from retrieval.services.atlas import Blinded
 
 
@@ -14,4 +14,5 @@ def routes(blinded: Blinded) -> list[URLPattern]:
         path(f"{case}/words/", atlas.Words.as_view(), guard, "api_atlas_words"),
         path(f"{case}/mosaics/<int:number>/", atlas.Mosaic.as_view(), guard, "api_atlas_mosaic"),
         path(f"{collection}/search/", atlas.Search.as_view(), guard, "api_atlas_search"),
+        path(f"{collection}/comparison/", comparisons.Comparison.as_view(), name="api_comparison"),
     ]

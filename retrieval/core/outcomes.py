@@ -55,3 +55,10 @@ def mcnemar(right: Flags, reference_right: Flags) -> McNemar:
 
     gained, lost = int((right & ~reference_right).sum()), int((~right & reference_right).sum())
     return McNemar(gained, lost, float(paired_test([[0, gained], [lost, 0]], exact=True).pvalue))
+
+
+def holm(p_values: list[float]) -> list[float]:
+    """p-values that allow for the number of methods tested."""
+    from statsmodels.stats.multitest import multipletests
+
+    return list(multipletests(p_values, method="holm")[1].tolist()) if p_values else []

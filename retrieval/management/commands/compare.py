@@ -1,0 +1,48 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from cases.services.collections import collection_named
+from cases.templatetags.figures import fixed
+from jobs.waiting import wait_for
+from retrieval.api.comparisons import ComparisonSerializer
+from retrieval.core.catalogue import METHODS
+from retrieval.services.comparing import request_comparison
+from retrieval.services.comparison_reports import ComparisonReport, comparison_report
+
+ROW = "{:<38}{:>9}{:>13}{:>13}{:>7}{:>11}"
+
+
+class Command(BaseCommand):
+    help = "Compare retrieval methods on a collection by leave-one-patient-out classification."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("collection")
+        parser.add_argument("--json", action="store_true", help="print the figures as JSON")
+
+    def handle(self, **options: Any) -> None:
+        collection = collection_named(options["collection"])
+        wait_for(request_comparison(collection))
+        report = comparison_report(collection)
+        assert report is not None
+        for omission in report.omissions:
+            self.stderr.write(omission)
+        if options["json"]:
+            self.stdout.write(json.dumps(ComparisonSerializer(report).data, indent=2))
+        else:
+            self._write_tables(report)
+
+    def _write_tables(self, report: ComparisonReport) -> None:
+        for unit in METHODS:
+            if not (methods := report.of_unit(unit)):
+                continue
+            heading = f"{methods[0].queries} {unit}s, k = {report.k}"
+            columns = "accuracy", "sensitivity", "specificity", "AUC", "McNemar p"
+            self.stdout.write(ROW.format(heading, *columns))
+            for method in methods:
+                rates = method.accuracy, method.sensitivity, method.specificity, method.auc
+                p = "reference" if method.name == method.reference else f"{method.mcnemar_p:.2g}"
+                self.stdout.write(ROW.format(method.name, *(fixed(rate, 3) for rate in rates), p))
+            self.stdout.write("")
