@@ -2,6 +2,7 @@
 
 from cases.models import Collection
 from difficulty.services.fitting import activate_model, fit_model, prune_models, recalibrate
+from endoquiz.demo import tasks as demo_tasks  # noqa: F401 (registers the demo's jobs)
 from endoquiz.erasure import remove_folders
 from jobs.attempt import Attempt
 from jobs.core.step import Step

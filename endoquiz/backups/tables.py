@@ -24,7 +24,7 @@ def models_after(migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
     """The models as those migrations left them, by table."""
     loader = MigrationLoader(None)
     known = [key for key in migrations if key in loader.graph.nodes]
-    apps = loader.project_state(known).apps  # type: ignore[arg-type]
+    apps = loader.project_state(known).apps
     return {
         model._meta.db_table: model
         for model in apps.get_models(include_auto_created=True)

@@ -7,8 +7,10 @@ import av
 import cv2
 import numpy as np
 
+from cases.core.drafts import written
 from cases.core.recording import Frame
-from endoquiz.demo.tissue import Field, Tissue, noise, paint
+from endoquiz.demo.cohort import Tissue
+from endoquiz.demo.tissue import Field, noise, paint
 
 SIDE = 384
 TISSUE_SIDE = 640
@@ -17,7 +19,7 @@ FRAME_RATE = 12
 
 
 def write_clip(tissue: Tissue, target: Path, rng: np.random.Generator) -> None:
-    with av.open(str(target), "w", format="avi") as container:
+    with written(target) as draft, av.open(str(draft), "w", format="avi") as container:
         stream = container.add_stream("mpeg4", rate=FRAME_RATE)
         stream.width = stream.height = SIDE
         stream.codec_context.thread_count = 1
@@ -40,7 +42,8 @@ def sweep(tissue: Tissue, rng: np.random.Generator) -> Iterator[Frame]:
     caption = np.zeros((SIDE, SIDE), np.uint8)
     cv2.putText(caption, "Synthetic", (6, 16), cv2.FONT_HERSHEY_SIMPLEX, 0.4, 170, 1, cv2.LINE_AA)
     for number, (x, y) in enumerate(_path(rng)):
-        lit, flowing = (cv2.getRectSubPix(f, (SIDE, SIDE), (x, y)) for f in (fluorescence, vessels))
+        lit: Field = cv2.getRectSubPix(fluorescence, (SIDE, SIDE), (x, y))
+        flowing = cv2.getRectSubPix(vessels, (SIDE, SIDE), (x, y))
         top, left = round(y - SIDE / 2), round(x - SIDE / 2)
         lit *= 1 - flowing * _window(np.roll(red_cells, 3 * number, 1), top, left)
         lit *= fibres * _window(grain, *rng.integers(0, TISSUE_SIDE - SIDE, 2))

@@ -4,13 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from endoquiz.demo.tissue import Tissue
-
+MICRONS_PER_PIXEL = 0.9
 PATIENTS = 32
 CLIPS_PER_PATIENT = 3
 NEGATIVE, POSITIVE = "Non-neoplastic", "Neoplastic"
 BOUNDARY = 0.5  # The disorder at which tissue looks as much like one class as the other.
 DOUBTFUL = 0.08
+
+
+@dataclass(frozen=True)
+class Tissue:
+    disorder: float  # From 0, regular, to 1.
+    serrated: bool  # Star-shaped lumens, as in a hyperplastic polyp.
+    crypt_spacing: float  # In pixels.
 
 
 @dataclass(frozen=True)
@@ -84,10 +90,10 @@ class SyntheticCase:
         return self.lesion.findings
 
 
-def draw_cohort(rng: np.random.Generator, patients: int = PATIENTS) -> list[SyntheticCase]:
+def draw_cohort(rng: np.random.Generator) -> list[SyntheticCase]:
     """Each patient has crypts of their own size, and clips of both classes."""
-    cases = []
-    for patient in range(patients):
+    cases: list[SyntheticCase] = []
+    for patient in range(PATIENTS):
         spacing = rng.uniform(98, 122)
         # Two clips of one class and one of the other, by turns, keep the classes balanced.
         for clip in rng.permutation(CLIPS_PER_PATIENT):

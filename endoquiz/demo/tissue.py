@@ -4,22 +4,15 @@ One number, `disorder`, leads from round crypts full of goblet cells (0), throug
 with dark, thick epithelium, to fused masses among leaking vessels (1).
 """
 
-from dataclasses import dataclass
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-MICRONS_PER_PIXEL = 0.9
+from endoquiz.demo.cohort import Tissue
+
 Field = NDArray[Any]  # float32, (side, side)
-
-
-@dataclass(frozen=True)
-class Tissue:
-    disorder: float
-    serrated: bool  # Star-shaped lumens, as in a hyperplastic polyp.
-    crypt_spacing: float  # In pixels.
 
 
 def paint(tissue: Tissue, side: int, rng: np.random.Generator) -> tuple[Field, Field]:

@@ -1,0 +1,119 @@
+"""Building the demo collection through the services that import real cases and ratings."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+from django.conf import settings
+from django.db import transaction
+
+from cases.core.locating import on_disk
+from cases.core.manifests import ManifestRow
+from cases.core.spreadsheet import csv_lines
+from cases.models import Collection, Role, User
+from cases.services import accounts
+from cases.services.collections import create_collection, set_parameters
+from cases.services.labels import settle_classes
+from cases.services.staging import stage_import
+from difficulty.services.rating_imports import import_ratings
+from endoquiz.demo import cohort
+from endoquiz.demo.readers import simulate_ratings
+from jobs.attempt import Attempt
+from jobs.core.isolation import isolated
+from jobs.core.refusal import Refusal
+from jobs.core.step import Step
+from jobs.models import Job
+from jobs.queue import enqueue
+
+NAME = "Demo colon"
+DESCRIPTION = "Synthetic clips of colonic mucosa, rated by simulated readers. No patient is in it."
+PARAMETERS = {"radius": 40}
+SEED = 0
+
+
+def demo_accounts() -> list[User]:
+    names = {role: f"demo-{role}" for role in Role.values}
+    return [
+        User.objects.filter(username__iexact=name).first() or accounts.add_user(name, role)
+        for role, name in names.items()
+    ]
+
+
+@transaction.atomic
+def start_demo() -> Collection:
+    """Create the collection and queue its jobs, once. After a restart the jobs carry on."""
+    if existing := Collection.objects.filter(synthetic=True).first():
+        return existing
+    collection = create_collection(
+        NAME,
+        negative=cohort.NEGATIVE,
+        positive=cohort.POSITIVE,
+        description=DESCRIPTION,
+        criteria=cohort.CRITERIA,
+        synthetic=True,
+    )
+    set_parameters(collection, PARAMETERS)
+    step = Step("demo", "Drawing synthetic clips", {"collection_id": collection.pk})
+    enqueue(step, subject=collection.subject)
+    return collection
+
+
+def clip_steps() -> list[Step]:
+    return [
+        Step("demo_clip", f"Drawing {case.name}", {"number": number})
+        for number, case in enumerate(_cases())
+    ]
+
+
+def draw_clip(number: int) -> None:
+    from endoquiz.demo.clips import write_clip
+
+    case = _cases()[number]
+    isolated(write_clip, case.tissue, _folder() / _file(case), np.random.default_rng(case.seed))
+
+
+def import_clips(job: Attempt, collection: Collection) -> None:
+    upload = collection.uploads.last()
+    if not upload:
+        if not all((_folder() / _file(case)).exists() for case in _cases()):
+            raise Refusal("Some clips could not be drawn.")
+        rows = [_manifest_row(number, case) for number, case in enumerate(_cases(), 2)]
+        rows = settle_classes(collection, rows)
+        upload = stage_import(collection, "synthetic clips", rows, on_disk(_folder()))
+    with job.committing():
+        # Sharing a lock puts the ratings after the import, and before the rebuild that it asks for.
+        Job.objects.filter(pk=upload.job_id or 0).update(lock=collection.subject)
+        step = Step("demo_ratings", "Simulating readers", {"collection_id": collection.pk})
+        enqueue(step, subject=collection.subject, lock=collection.subject)
+    shutil.rmtree(_folder(), ignore_errors=True)
+
+
+def import_simulated_ratings(collection: Collection) -> None:
+    rows = simulate_ratings(_cases(), np.random.default_rng(SEED + 1))
+    import_ratings(collection, "".join(csv_lines(rows)).encode(), "simulated-readers.csv")
+
+
+def _cases() -> list[cohort.SyntheticCase]:
+    return cohort.draw_cohort(np.random.default_rng(SEED))
+
+
+def _folder() -> Path:
+    """Under the media folder, which every worker shares."""
+    return Path(settings.MEDIA_ROOT) / "demo"
+
+
+def _file(case: cohort.SyntheticCase) -> str:
+    return f"{case.name}.avi"
+
+
+def _manifest_row(number: int, case: cohort.SyntheticCase) -> ManifestRow:
+    return ManifestRow(
+        row=number,
+        case=case.name,
+        file=_file(case),
+        patient=case.patient,
+        diagnosis=case.lesion.label,
+        subtype=case.lesion.name,
+        explanation=case.explanation,
+        microns_per_pixel=cohort.MICRONS_PER_PIXEL,
+    )

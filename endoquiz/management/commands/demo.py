@@ -1,0 +1,23 @@
+from django.conf import settings
+
+from cases.services.accounts import sign_in_path
+from endoquiz.demo.building import demo_accounts, start_demo
+from endoquiz.management.commands import start
+
+
+class Command(start.Command):
+    help = "Like start, with a synthetic collection and an account for each role."
+
+    def _announce(self, url: str) -> None:
+        collection = start_demo()
+        lines = [
+            f"EndoQuiz is at {url} and its data is in {settings.DATA_DIR}",
+            f"The collection “{collection}” is synthetic. The first time, it takes about a minute.",
+            "",
+            "Sign in with one of these links:",
+            *(f"  {user.role:<11} {url}{sign_in_path(user)}" for user in demo_accounts()),
+            "",
+            "Each works once. Start the demo again for new ones. Ctrl-C stops it.",
+        ]
+        self.stdout.write("\n".join(lines))
+        self.stdout.flush()
