@@ -105,9 +105,10 @@ def _merit(layout: Layout, catalogue: Catalogue) -> tuple[bool, bool, int, int]:
         or column.role in COUNTS
     ]
     is_data = any(
-        any(map(catalogue.case, column.headings)) for column in layout.having(Role.CASE)
-    ) or any(
-        any(map(catalogue.spelt_out, column.headings)) for column in layout.having(Role.RATING)
+        catalogue.case(heading) if column.role is Role.CASE else catalogue.spelt_out(heading)
+        for column in layout.columns
+        if column.role is not Role.VOTES
+        for heading in column.headings[:1]
     )
     used = [column for column in layout.columns if column.role is not Role.IGNORE]
     return (

@@ -23,7 +23,9 @@ def candidates(table: Table, catalogue: Catalogue) -> Iterator[Layout]:
         end = start + 1
         while end < min(start + 3, len(rows)) and _continues(row, rows[end], catalogue):
             end += 1
-        header = [*_groups(rows[start - 1] if start else None, width), *rows[start:end]]
+        header = list(rows[start - 1 if start and _names_groups(rows[start - 1]) else start : end])
+        if len(header) > 1:
+            header[0] = _spread(header[0], header[1])
         columns = tuple(Column(at, _headings(header, at)) for at in range(width))
         yield Layout(table.sheet, row.number, columns, rows[end:])
         if _holds_data(row, catalogue):
@@ -50,12 +52,13 @@ def _continues(first: Row, row: Row, catalogue: Catalogue) -> bool:
     lead = row.cells[0]
     if lead.startswith('{"') or vocabulary.EXPERTISE.fullmatch(words(lead)):
         return True
+    if not lead and vocabulary.RECORD.fullmatch(words(first.cells[0])):
+        return True  # every response has an id, so these are the answer options
     if any(catalogue.spelt_out(cell) or _is_code(cell, catalogue) for cell in row.cells):
         return False
     if not lead:
-        return (
-            bool(first.cells[0]) and not any(catalogue.case(cell) for cell in row.cells[:2] if cell)
-        ) or _lists_cases(row, catalogue)
+        has_case = any(map(catalogue.case, row.cells[:2]))
+        return (bool(first.cells[0]) and not has_case) or _lists_cases(row, catalogue)
     return any(
         cell and words(cell).replace(" ", "") == words(above).replace(" ", "")
         for cell, above in zip(row.cells[:3], first.cells, strict=False)
@@ -78,18 +81,16 @@ def _holds_data(row: Row, catalogue: Catalogue) -> bool:
     return codes > 2 or any(map(catalogue.spelt_out, row.cells))
 
 
-def _groups(above: Row | None, width: int) -> list[Row]:
-    """A row of merged cells such as "Experts" and "Beginners", spread over their columns."""
-    if (
-        above is None
-        or above.cells[0]
-        or not all(vocabulary.expertise_of(cell) for cell in above.cells if cell)
-    ):
-        return []
-    cells = [""]
-    for at in range(1, width):
-        cells.append(above.cell(at) or cells[-1])
-    return [replace(above, cells=tuple(cells))]
+def _names_groups(row: Row) -> bool:
+    return not row.cells[0] and all(vocabulary.is_group(cell) for cell in row.cells if cell)
+
+
+def _spread(row: Row, below: Row) -> Row:
+    """A heading that spans several columns is written only in the first of them."""
+    cells = [row.cell(0)]
+    for at in range(1, max(len(row.cells), len(below.cells))):
+        cells.append(row.cell(at) or (cells[-1] if below.cell(at) and at > 1 else ""))
+    return replace(row, cells=tuple(cells))
 
 
 def _headings(header: Sequence[Row], at: int) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Roles in a table with a row for each case: a column per reader, or counts."""
 
 import re
+from collections import Counter
 
 from difficulty.core.rating_files import vocabulary
 from difficulty.core.rating_files.draft import Draft
@@ -17,6 +18,7 @@ def guess_row_per_case(draft: Draft, source: str) -> None:
         for column in draft.free
         if not column.mentions(vocabulary.SUMMARY, vocabulary.TRUTH, vocabulary.ASIDE)
         and not column.is_named(vocabulary.SUBTYPE, vocabulary.EXPERTISE, vocabulary.PATIENT)
+        and not column.is_named(vocabulary.CASE, vocabulary.WEAK_CASE)
         and (_person(column) or not column.is_named(vocabulary.DIAGNOSIS))
     ]
     worded = list(filter(draft.is_worded, possible))
@@ -29,18 +31,29 @@ def guess_row_per_case(draft: Draft, source: str) -> None:
         and not vocabulary.COUNT_WORD.search(vocabulary.heading_words(column.heading))
     ]
     if not worded and not headed and counts.keys() - set(draft.named(vocabulary.TOTAL)):
+        # Votes for a class take in those for its subtypes.
+        classes = {about for _, about in counts.values()}
         for column, (role, about) in counts.items():
-            draft.give([column], role, about)
+            voted = draft.catalogue.spelt_out(about)
+            if not (voted and voted.subtype and voted.label in classes):
+                draft.give([column], role, about)
+        draft.give(draft.expertise_column(), Role.EXPERTISE)
         return
     if len(headed) > 1 and not draft.having(Role.TRUTH):
         others = [column for column in worded if column not in headed]
         draft.give(list(filter(draft.is_reference, others))[:1], Role.TRUTH)
     readers = [column for column in draft.free if column in worded or column in headed]
-    readers = readers or draft.explained(
-        [column for column in possible if column.headings and draft.is_coded(column)]
-    )
+    readers = readers or _sharing_codes(draft, possible)
     for column in readers:
         draft.give([column], Role.RATING, _person(column) or (source if len(readers) == 1 else ""))
+
+
+def _sharing_codes(draft: Draft, columns: list[Column]) -> list[Column]:
+    """Readers use the same few codes, which a column such as "Site" does not."""
+    coded = draft.explained([c for c in columns if c.headings and draft.is_coded(c)])
+    spread = Counter(code for column in coded for code in draft.values(column))
+    shared = [c for c in coded if any(spread[code] > 1 for code in draft.values(c))]
+    return shared or coded
 
 
 def _person(column: Column) -> str:

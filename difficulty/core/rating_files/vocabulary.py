@@ -53,7 +53,7 @@ CONDITION = re.compile(r"\b(modality|session|round|phase|arm|mode|light|visit|te
 SUMMARY = re.compile(r"\b(majority|consensus|mode|mean|average|agreement|accuracy|sum|total)\b")
 ASIDE = re.compile(
     r"\b(confiden\w+|certain\w*|sure|comments?|notes?|remarks?|feedback|points|quality|time"
-    r"|timing|seconds|duration|date|click|difficult\w*)\b"
+    r"|specify|timing|seconds|duration|date|click|difficult\w*)\b"
 )
 MARK = re.compile(r"\b(score|correct)$")
 
@@ -63,7 +63,7 @@ COUNT_WORD = re.compile(r"\b(wrong|errors?|incorrect|correct|percent|rate)\b")
 TOTAL = re.compile(f"(total|all)? ?{_COUNTED}? ?(total)?")
 WRONG = re.compile(f"({_COUNTED} |total )?(wrong|errors?|incorrect|missed)( {_COUNTED})?")
 CORRECT = re.compile(f"({_COUNTED} |total |is )?(correct|right)( {_COUNTED})?")
-VOTES = re.compile(r"(?i)^((n|votes?|count)( for)?[\W_]+)|[\W_]+(n|votes?|count)$")
+VOTES = re.compile(r"(?i)^((n|votes?|count)( for)?[\W_]+)|[\W_]+(n|votes?|count)\)?$")
 
 _TRUTH_ROW = re.compile(f"({TRUTH.pattern}| |standard|diagnosis|ground)+")
 HEADINGS = (CASE, WEAK_CASE, *READERS, DIAGNOSIS, ANSWER)
