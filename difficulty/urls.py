@@ -1,10 +1,11 @@
 from django.urls import path
 
-from difficulty.views import ratings
+from difficulty.views import cases, dashboard, ratings
 
 app_name = "difficulty"
 
 _RATINGS = "collections/<int:collection_id>/ratings/"
+_DASHBOARD = "collections/<int:collection_id>/dashboard/"
 
 urlpatterns = [
     path(_RATINGS, ratings.ratings, name="ratings"),
@@ -14,4 +15,9 @@ urlpatterns = [
     path(f"{_RATINGS}preview/<int:upload_id>/", ratings.preview, name="rating_preview"),
     path("rating-imports/<int:import_id>/undo/", ratings.undo, name="rating_undo"),
     path("readers/<int:reader_id>/expertise/", ratings.expertise, name="reader_expertise"),
+    path("collections/<int:collection_id>/difficulty/", cases.cases, name="cases"),
+    path("cases/<int:case_id>/difficulty/", cases.case, name="case"),
+    path(_DASHBOARD, dashboard.dashboard, name="dashboard"),
+    path(f"{_DASHBOARD}<slug:name>.svg", dashboard.exhibit_figure, name="figure"),
+    path(f"{_DASHBOARD}<slug:name>.csv", dashboard.exhibit_data, name="figure_data"),
 ]

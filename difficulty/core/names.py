@@ -20,3 +20,15 @@ ESTIMATORS = {
     "binomial": "binomial regression",
     "uncalibrated": "α/2, uncalibrated",
 }
+WITHIN_CLASS = ("predictor", "paper", "alpha")
+SHORT_NAMES = {
+    "predictor": "EndoQuiz",
+    "paper": "Paper: α and β",
+    "alpha": "α",
+    "class_only": "Diagnosis",
+    "class_in_sample": "Diagnosis,\nnot held out",
+    "class": "Positive diagnosis",
+    "beta": "β",
+    "margin": "Margin",
+    "classifier": "Classifier",
+}

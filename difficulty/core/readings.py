@@ -23,7 +23,7 @@ class Readings:
     readers: Integers  # 1 for a named reader
     positive_votes: Integers
 
-    def where(self, rows: Flags) -> Self:
+    def where(self, rows: Flags | Integers) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     def panel(self, name: str) -> Self:

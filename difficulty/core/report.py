@@ -64,8 +64,10 @@ def _readers(readings: Readings, names: list[str], positive: Flags) -> list[dict
     readers = readings.by_case(readings.readers, len(positive))
     votes = readings.by_case(readings.positive_votes, len(positive))
     rows = []
+    order = np.argsort(readings.reader, kind="stable")
+    starts = np.searchsorted(readings.reader[order], np.arange(len(names) + 1))
     for number, name in enumerate(names):
-        own = readings.where(readings.reader == number)
+        own = readings.where(order[starts[number] : starts[number + 1]])
         rows.append(
             {
                 "name": name,

@@ -1,3 +1,5 @@
+import math
+
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -75,3 +77,13 @@ class CaseDifficulty(models.Model):
     @property
     def prediction_share(self) -> float:
         return 1 - self.ratings_share - self.answers_share
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """Where the true difficulty lies with 95% probability."""
+        low, middle, high = (
+            1 / (1 + math.exp(-self.logit - z * self.logit_sd)) for z in (-1.96, 0, 1.96)
+        )
+        # The logit stops short of a prediction of 0 or 1, and the interval must not.
+        offset = self.difficulty - middle
+        return max(low + min(offset, 0), 0), min(high + max(offset, 0), 1)

@@ -1,0 +1,1 @@
+"""The dashboard's figures and the tables behind them, from a stored report."""
