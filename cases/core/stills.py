@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, ImageSequence, TiffImagePlugin
+from PIL import Image, ImageFile, ImageOps, ImageSequence, TiffImagePlugin
 
 from cases.core import limits
 from cases.core.recording import (
@@ -56,7 +57,7 @@ def open_still(path: Path) -> Recording:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
     with path.open("rb") as file:
         try:
             yield Image.open(file, formats=FORMATS)
@@ -101,7 +102,7 @@ def _stated_rate(image: TiffImagePlugin.TiffImageFile) -> Fraction:
     return Fraction(stated[1]) if stated else PROBE_FRAME_RATE
 
 
-def _is_deep_colour(image: Image.Image) -> bool:
+def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
     return any(";16" in str(tile.args) for tile in image.tile) and image.format != "BMP"
 
 
@@ -110,8 +111,6 @@ def _raw(image: Image.Image, path: Path, page: int) -> NDArray[np.number]:
         image.seek(page)
         return np.asarray(ImageOps.exif_transpose(image))
     # Pillow keeps only the high byte of 16-bit colour, which turns 12-bit data nearly black.
-    import cv2
-
     _, found = cv2.imdecodemulti(
         np.memmap(path, mode="r"), cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH, range=(page, page + 1)
     )

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import av
+import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
 from cases.core import containers, limits
@@ -31,6 +32,7 @@ OPEN_OPTIONS = {
 }
 FORMATS = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, PNG, JPEG, TIFF, BMP or Cellvizio .mkt"
 DAMAGED = "The video is damaged and cannot be decoded. Copy or export it again."
+LUMA_BLACK, LUMA_GAIN = 16, 255 / 219
 PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<ASX", b"<asx")
 
 
@@ -91,13 +93,18 @@ def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
     if stream.codec_context is None:
         raise Refusal("The video's codec is not supported. Export it as H.264 in MP4.")
     limits.check_picture_size(stream.width, stream.height, limits.MAX_VIDEO_PIXELS)
+    stream.codec_context.thread_count = 1  # Work fans out by case.
     return stream
+
+
+def _packets(stream: av.VideoStream) -> "Iterator[av.Packet[av.VideoStream]]":
+    return cast(av.container.InputContainer, stream.container).demux(stream)
 
 
 def _survey(stream: av.VideoStream) -> tuple[int, Fraction]:
     """Count the frames and find their mean rate, without decoding. Headers misstate both."""
     count, times = 0, []
-    for packet in stream.container.demux(stream):  # type: ignore[union-attr]
+    for packet in _packets(stream):
         if packet.size and not packet.is_discard:
             count += 1
             limits.check_frame_count(count)
@@ -124,18 +131,29 @@ def _pixels(path: Path, wanted: Sequence[int], layout: str) -> Iterator[NDArray[
             if number == 0:
                 turns = round(frame.rotation / 90)
             if number in chosen:
-                pixels = reformatter.reformat(frame, width, height, layout, threads=1).to_ndarray()
+                pixels = _converted(frame, width, height, layout, reformatter)
                 yield np.ascontiguousarray(np.rot90(pixels, turns))
                 chosen.remove(number)
             if not chosen:
                 return
 
 
+def _converted(
+    frame: av.VideoFrame, width: int, height: int, layout: str, reformatter: VideoReformatter
+) -> NDArray[Any]:
+    is_usual = frame.format.name == "yuv420p" and frame.color_range != ColorRange.JPEG
+    if not (is_usual and (layout, width, height) == ("gray", frame.width, frame.height)):
+        return reformatter.reformat(frame, width, height, layout, threads=1).to_ndarray()
+    # Grey is the luma plane, stretched. FFmpeg takes as long to do that as to decode the frame.
+    luma = np.frombuffer(frame.planes[0], np.uint8).reshape(height, -1)[:, :width]
+    return cv2.addWeighted(luma, LUMA_GAIN, luma, 0, -LUMA_BLACK * LUMA_GAIN)
+
+
 def _decoded(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
     if stream.name in ("mpeg1video", "mpeg2video"):
         # Their files can end between two packets, and their decoder then hides the half frame.
         stream.codec_context.options = {"err_detect": "explode"}
-    packets = stream.container.demux(stream)  # type: ignore[union-attr]
+    packets = _packets(stream)
     started = False
     for packet in packets:
         try:

@@ -66,7 +66,7 @@ def test_the_real_export_decodes_as_it_does_in_pyav():
     assert (recording.frame_count, recording.frame_rate) == (260, 24)
     with av.open(str(path)) as container:
         for ours, theirs in zip(grey_frames(path), container.decode(video=0), strict=True):
-            assert np.array_equal(ours, theirs.to_ndarray(format="gray"))
+            assert np.abs(ours.astype(int) - theirs.to_ndarray(format="gray")).max() <= 1
 
 
 @pytest.mark.parametrize("blocks", [20, 100, 256, 511, 700])
