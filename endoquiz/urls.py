@@ -13,7 +13,7 @@ api = [
     # retrieval
     *retrieval_routes(is_blinded),
     path("", include("difficulty.api")),
-    # quiz
+    path("", include("quiz.api")),
 ]
 
 urlpatterns = [
@@ -26,5 +26,5 @@ urlpatterns = [
     # retrieval
     path("", include((retrieval_pages(is_blinded), "retrieval"))),
     path("", include("difficulty.urls")),
-    # quiz
+    path("", include("quiz.urls")),
 ]

@@ -33,6 +33,9 @@ class Bank:
         allowed[self.positions(case_ids)] = False
         return allowed
 
+    def subset(self, keep: Flags) -> "Bank":
+        return Bank(*(column[keep] for column in vars(self).values()))
+
     def difficulty_at(self, logit: float) -> float:
         """A logit on the 0–1 scale, held within what the bank offers."""
         return float(np.interp(logit, np.sort(self.logit), np.sort(self.difficulty)))

@@ -63,9 +63,13 @@ class Memory:
         trace = self.recall(np.array([case_id]))[0]
         return answer_weight(trace["revealed_at"], trace["answered_at"], now)
 
+    @property
+    def missed(self) -> NDArray[np.void]:
+        return self.traces[self.traces["missed_turn"] != _NOT_MISSED]
+
     def due(self, turn: int, now: float) -> Integers:
         """The missed cases whose gap has passed."""
-        missed = self.traces[self.traces["missed_turn"] != _NOT_MISSED]
+        missed = self.missed
         passed = (turn - missed["missed_turn"] > COMEBACK_ANSWERS) | (
             now - missed["answered_at"] > _DAY
         )

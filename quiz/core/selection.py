@@ -15,11 +15,11 @@ from retrieval.core.neighbours import Flags, Integers
 MOST_LEAN = 0.6
 COMEBACK_SHARE = 0.2
 # Costs, in logits away from the target, of a case that would measure less.
-_FAMILIAR_COST, _REPEAT_COST = 0.5, 2.0
+_FAMILIAR_COST, _REPEAT_COST, _JUST_SHOWN_COST = 0.5, 2.0, 20.0
 _NOISE = 0.15
 
 
-class Choice(NamedTuple):
+class Selection(NamedTuple):
     position: int
     # Cases for the rest of the quiz. Feedback keeps clear of them, so that the quiz never runs dry.
     held_back: Integers
@@ -37,12 +37,14 @@ def choose_adaptively(
     *,
     turn: int,
     remaining: int,
+    started: float,
     now: float,
     rng: np.random.Generator,
-) -> Choice:
+) -> Selection:
     """One allowed case near the trainee's target, or a missed one that is due.
 
     `turn` counts the trainee's answers so far, and `remaining` includes the case being chosen.
+    A case that another quiz has shown since this one `started` is a last resort.
     """
     remaining = min(remaining, int(allowed.sum()))
     # Where a class is scarce this spreads it over the quiz, instead of using it up first.
@@ -50,11 +52,13 @@ def choose_adaptively(
     positive = bool(rng.random() < positives / remaining)
 
     traces = memory.recall(bank.case_ids)
+    just_shown = traces["revealed_at"] >= started
     targets = np.where(bank.positive, target_logit(skill, 1), target_logit(skill, -1))
     cost = (
         np.abs(bank.logit - targets)
         + _FAMILIAR_COST * (traces["revealed_at"] != NEVER)
         + _REPEAT_COST * (now - traces["answered_at"] <= FRESH_SECONDS)
+        + _JUST_SHOWN_COST * just_shown
         + _NOISE * rng.standard_normal(len(bank))
     )
     ranked = {}
@@ -67,11 +71,11 @@ def choose_adaptively(
     chosen = ranked[positive][0]
     if rng.random() < COMEBACK_SHARE:
         due = bank.positions(memory.due(turn, now))
-        due = due[allowed[due] & (bank.positive[due] == positive)]
+        due = due[allowed[due] & ~just_shown[due] & (bank.positive[due] == positive)]
         if len(due):
             chosen = due[traces["answered_at"][due].argmin()]
     first, second = (members[members != chosen] for members in ranked.values())
-    return Choice(int(chosen), _hold_back(first, second, remaining - 1))
+    return Selection(int(chosen), _hold_back(first, second, remaining - 1))
 
 
 def _hold_back(first: Integers, second: Integers, count: int) -> Integers:
@@ -82,9 +86,11 @@ def _hold_back(first: Integers, second: Integers, count: int) -> Integers:
     )
 
 
-def stand_in(bank: Bank, allowed: Flags, positive: bool, difficulty: float) -> int:
-    """The allowed case most like a planned one that can no longer be asked."""
-    cost = np.abs(bank.difficulty - difficulty) + 2.0 * (bank.positive != positive)
+def stand_in(
+    bank: Bank, allowed: Flags, just_shown: Flags, positive: bool, difficulty: float
+) -> int:
+    """The allowed case most like a planned one. Its class matters most, then that it is unseen."""
+    cost = np.abs(bank.difficulty - difficulty) + 2 * just_shown + 4 * (bank.positive != positive)
     return int(np.where(allowed, cost, np.inf).argmin())
 
 

@@ -1,0 +1,75 @@
+// Puts quiz/_feedback.html on the bench, beside the case.
+
+import { insist, post } from "./quiz-network.js";
+import { viewerOf } from "./viewer.js";
+
+const bench = document.getElementById("bench");
+const verdictSlot = document.getElementById("verdict");
+const truth = document.getElementById("truth");
+export const caseViewer = viewerOf(document.getElementById("case"));
+
+const number = (text) => (text ? Number(text) : null);
+
+function clipOf({ dataset }) {
+  return {
+    src: dataset.src,
+    kind: dataset.kind,
+    frameRate: number(dataset.frameRate),
+    micronsPerPixel: number(dataset.micronsPerPixel),
+    keyTime: number(dataset.keyTime),
+  };
+}
+
+/** Returns the verdict. A case that is already `playing` carries on undisturbed. */
+export function showFeedback(fragment, playing = false) {
+  const verdict = fragment.querySelector("[data-verdict]");
+  const clip = clipOf(verdict);
+  verdictSlot.append(verdict);
+  bench.append(fragment);
+  bench.classList.add("has-feedback");
+  truth.replaceChildren(verdict.querySelector("[data-truth] > *").cloneNode(true));
+  if (playing) caseViewer.mark(clip.keyTime);
+  else caseViewer.load(clip);
+  verdict.querySelector("[data-key-frame]")?.addEventListener("click", () => caseViewer.act("key"));
+  verdict.querySelector("[data-flag]").addEventListener("submit", flag);
+  for (const tile of examples()) tile.addEventListener("click", () => compareWith(tile));
+  examples()[0]?.click();
+  return verdict;
+}
+
+export function clearFeedback() {
+  const comparison = bench.querySelector("[data-compare]");
+  if (comparison) viewerOf(comparison).load();
+  for (const part of bench.querySelectorAll(".bench-compare, .bench-examples, .verdict")) part.remove();
+  bench.classList.remove("has-feedback");
+  truth.replaceChildren();
+}
+
+/** The key, unless it is meant for the browser or a text field, or is being held down. */
+export function shortcut(event) {
+  const taken = event.ctrlKey || event.metaKey || event.altKey || event.target.matches("textarea");
+  // By position, since some layouts need Shift for digits.
+  return taken || event.repeat ? "" : event.code.match(/^Digit(\d)$/)?.[1] ?? event.key.toLowerCase();
+}
+
+const examples = () => [...bench.querySelectorAll("[data-example]")];
+
+function compareWith(chosen) {
+  for (const tile of examples()) tile.setAttribute("aria-pressed", tile === chosen);
+  const title = Object.assign(document.createElement("strong"), { textContent: chosen.dataset.title });
+  const label = chosen.querySelector(".badge").cloneNode(true);
+  bench.querySelector("[data-compare-caption]").replaceChildren(title, label);
+  viewerOf(bench.querySelector("[data-compare]")).load(clipOf(chosen));
+}
+
+async function flag(event) {
+  event.preventDefault();
+  const { action, comment } = event.target;
+  const output = event.target.querySelector("output");
+  const { status } = await insist(action, post({ comment: comment.value }), () => {
+    output.value = "No connection. Trying again…";
+  });
+  output.value = status === 204 ? "Sent. Thank you." : "It could not be sent. Reload the page and try again.";
+}
+
+document.addEventListener("keydown", (event) => examples()[shortcut(event) - 1]?.click());

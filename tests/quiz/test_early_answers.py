@@ -1,0 +1,172 @@
+"""Attempts to learn an answer before giving it, by every route that a trainee has."""
+
+import json
+
+import pytest
+from django.urls import reverse
+
+from quiz.models import Item, Quiz
+from quiz.services.exam_quizzes import start_exam_quiz
+from tests.quiz.practice import Player, ready_collection
+
+both_modes = pytest.mark.parametrize("options", [{}, {"level": 4}], ids=["adaptive", "level"])
+
+
+def test_questions_differ_only_in_their_random_id(player):
+    quiz, shapes, ids = player.start(length=16), set(), set()
+    while question := player.next(quiz):
+        media = player.client.get(question["media_url"])
+        media.getvalue()
+        headers = {name: text for name, text in media.headers.items() if name != "Content-Length"}
+        assert not {"ETag", "Last-Modified", "Content-Disposition"} & set(headers)
+        assert "no-store" in headers["Cache-Control"]
+        shape = json.dumps([question | {"position": 0}, headers])
+        shapes.add(shape.replace(question["item"], "ID"))
+        ids.add(question["item"])
+        player.answer(question)
+    assert (len(shapes), len(ids)) == (1, 16)
+
+
+def test_pages_and_listings_do_not_mention_the_case(player):
+    player.collection.cases.update(explanation="SECRET")
+    quiz = player.start(level=3)
+    case = player.case_of(player.next(quiz))
+    for url in (
+        "/",
+        f"/quizzes/{quiz['id']}/",
+        "/api/v1/quizzes/",
+        f"/api/v1/quizzes/{quiz['id']}/",
+    ):
+        response = player.client.get(url)
+        assert response.status_code == 200
+        for secret in ("case-0", "patient-0", "SECRET", case.key.hex, case.label.name, '"plan"'):
+            assert secret not in response.text, url
+
+
+def test_a_case_has_a_new_address_each_time(trainee, client_of):
+    player = Player(client_of(trainee), ready_collection(2, per_patient=1))
+    urls = []
+    for _ in range(3):
+        quiz = player.start()
+        while question := player.next(quiz):
+            reply = player.answer(question)
+            urls += [each["media_url"] for each in (question, *reply["similar"])]
+    assert len(set(urls)) == len(urls) == 9
+
+
+def test_feedback_routes_are_closed_until_the_answer_even_after_ending(player):
+    quiz = player.start()
+    question = player.next(quiz)
+    item = question["item"]
+    for _ in range(2):
+        assert player.client.get(reverse("quiz:item", args=[item])).status_code == 409
+        assert player.client.get(reverse("quiz:feedback", args=[item])).status_code == 409
+        for name in ("api_example_media", "quiz:example_poster"):
+            assert player.client.get(reverse(name, args=[item, 0])).status_code == 403
+        assert player.post(f"items/{item}/dispute/").status_code == 403
+        assert player.client.get(f"/api/v1/items/{item}/answer/").status_code == 405
+        player.post(f"quizzes/{quiz['id']}/end/")
+    assert player.client.get(question["media_url"]).status_code == 403
+    assert item not in player.client.get(f"/quizzes/{quiz['id']}/").text
+
+
+def test_a_refused_answer_reads_the_same_for_either_class(player):
+    quiz, replies = player.start(length=16), set()
+    while question := player.next(quiz):
+        replies.add(player.send(question, "benign", subtype="probe").content)
+        player.answer(question)
+    assert len(replies) == 1
+
+
+@both_modes
+@pytest.mark.parametrize("length", [10, 36])
+def test_an_example_is_never_a_case_still_to_come(player, options, length):
+    quiz, shown, asked = player.start(length=length, **options), set(), 0
+    while question := player.next(quiz):
+        assert player.case_of(question) not in shown
+        shown |= {player.case_of(question), *player.examples(player.answer(question))}
+        asked += 1
+    assert asked == length < len(shown)
+
+
+@both_modes
+def test_a_second_quiz_never_shows_the_case_being_asked(trainee, client_of, options):
+    player = Player(client_of(trainee), ready_collection(8, per_patient=1))
+    first = player.start(length=2, **options)
+    wanted = player.case_of(player.next(first))
+    for more in ({}, {"level": 1}, {"level": 5, "length": 3}):
+        second = player.start(**more)
+        played = player.play(second)
+        assert len(played) == second["length"]
+        assert all(wanted not in [case, *player.examples(reply)] for case, reply in played)
+    assert len(player.play(first)) == 2
+
+
+def test_a_planned_case_that_another_quiz_shows_is_replaced(player):
+    first = player.start(level=3, length=4)
+    second = player.start(length=1)
+    Quiz.objects.filter(pk=first["id"]).update(plan=[])
+    [(case, reply)] = player.play(second)
+    shown = [case, *player.examples(reply)]
+    Quiz.objects.filter(pk=first["id"]).update(plan=[each.pk for each in shown[:4]])
+    asked = [case for case, _ in player.play(first)]
+    assert not set(asked) & set(shown)
+    assert [case.label for case in asked] == [case.label for case in shown[:4]]
+
+
+def test_all_earlier_feedback_closes_while_another_quiz_asks(player):
+    first = player.start(length=1)
+    question = player.next(first)
+    reply = player.answer(question)
+    item = question["item"]
+    urls = [
+        *(each["media_url"] for each in (question, *reply["similar"], reply["other_class"])),
+        reverse("quiz:poster", args=[item]),
+        reverse("quiz:example_poster", args=[item, 0]),
+        reverse("quiz:item", args=[item]),
+        reverse("quiz:feedback", args=[item]),
+    ]
+    second = player.start(length=1)
+    player.next(second)
+    assert {player.client.get(url).status_code for url in urls} == {403, 409}
+    assert item not in player.client.get(f"/quizzes/{first['id']}/").text
+    player.play(second)
+    assert {player.client.get(url).status_code for url in urls} == {200}
+    assert item in player.client.get(f"/quizzes/{first['id']}/").text
+
+
+def test_the_atlas_and_the_instructors_routes_are_closed(player):
+    quiz = player.start()
+    case = player.case_of(player.next(quiz))
+    atlas = [
+        reverse("retrieval:atlas", args=[player.collection.pk]),
+        *(
+            reverse(name, args=[case.pk])
+            for name in ("retrieval:case", "api_atlas_media", "api_atlas_neighbours")
+        ),
+    ]
+    for url in (*atlas, case.get_absolute_url(), f"/media/cases/{case.key.hex}/playable.jpg"):
+        assert player.client.get(url).status_code in (403, 404, 409), url
+    player.post(f"quizzes/{quiz['id']}/end/")
+    assert {player.client.get(url).status_code for url in atlas} == {200}
+
+
+def test_an_exam_gives_nothing_back(player, trainee):
+    player.collection.patients.filter(pseudonym__lt="patient-002").update(reserved=True)
+    cases = player.collection.cases.filter(patient__reserved=True)
+    exam = {"id": start_exam_quiz(trainee, player.collection, cases).pk}
+    player.next(exam)
+    practice = player.play(player.start(length=40))
+    seen = {each for case, reply in practice for each in (case, *player.examples(reply))}
+    assert len(seen) == 36
+    assert not seen & set(cases)
+
+    before = trainee.abilities.values("skill", "memory", "answers").get()
+    assert player.post(f"quizzes/{exam['id']}/end/").status_code == 409
+    played = player.play(exam)
+    assert {case for case, _ in played} == set(cases)
+    assert [reply for _, reply in played] == [{"recorded": True}] * 4
+    assert trainee.abilities.values("skill", "memory", "answers").get() == before
+    for item in Item.objects.filter(quiz=exam["id"]):
+        assert player.client.get(item.get_absolute_url()).status_code == 409
+        assert player.client.get(reverse("api_item_media", args=[item.pk])).status_code == 403
