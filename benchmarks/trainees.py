@@ -1,13 +1,15 @@
 """Simulated trainees on a calibrated bank, against catsim (pip install catsim) if it is there."""
 
 import importlib.util
+import io
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
 
 from quiz.core.bank import Bank
-from quiz.core.learner import TARGET_SUCCESS, Challenge, Skill, observe, side_of, target_logit
+from quiz.core.learner import TARGET_MARGIN, TARGET_SUCCESS, Challenge, Skill, observe, side_of
 from quiz.core.memory import Memory
 from quiz.core.selection import choose_adaptively
 from retrieval.core.neighbours import Floats
@@ -76,7 +78,7 @@ def simulate_catsim(bank: Bank, ability: float, rng: np.random.Generator) -> Run
     items = ItemBank(np.column_stack([np.ones(len(bank)), bank.logit]))
     estimate, asked, outcomes, rows = 0.0, list[int](), [], []
     for _ in range(ANSWERS):
-        aim = estimate + target_logit(Skill())
+        aim = estimate - TARGET_MARGIN
         at = UrrySelector().select(item_bank=items, administered_items=asked, est_theta=aim)
         chance = expit(ability - bank.logit[at])
         asked.append(at)
@@ -109,7 +111,8 @@ def main() -> None:
         ],
     }
     if importlib.util.find_spec("catsim"):
-        engines["catsim"] = [simulate_catsim(bank, ability, rng) for ability in abilities]
+        with redirect_stdout(io.StringIO()):  # it prints empty lines
+            engines["catsim"] = [simulate_catsim(bank, ability, rng) for ability in abilities]
     for name, runs in engines.items():
         print(
             f"{name}: {on_target(runs):.1%} on target; "

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from quiz.core.learner import Skill, target_logit
 from retrieval.core.neighbours import Flags, Floats, Integers
 
 
@@ -36,8 +37,9 @@ class Bank:
     def subset(self, keep: Flags) -> "Bank":
         return Bank(*(column[keep] for column in vars(self).values()))
 
-    def difficulty_at(self, logit: float) -> float:
-        """A logit on the 0–1 scale, held within what the bank offers."""
+    def difficulty_for(self, skill: Skill) -> float:
+        """The trainee's target on the 0–1 scale, held within what the bank offers."""
+        logit = target_logit(skill, float(self.logit_sd.mean()))
         return float(np.interp(logit, np.sort(self.logit), np.sort(self.difficulty)))
 
 

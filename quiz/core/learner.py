@@ -13,13 +13,14 @@ from typing import NamedTuple
 from scipy.special import expit
 
 TARGET_SUCCESS = 0.75
+TARGET_MARGIN = math.log(TARGET_SUCCESS / (1 - TARGET_SUCCESS))
 
 _ABILITY_SD, _OFFSET_SD = 0.8, 0.35
 # Variance gained with each answer, so that old answers fade and learning is noticed.
-_ABILITY_DRIFT, _OFFSET_DRIFT = 0.04**2, 0.02**2
+_ABILITY_DRIFT, _OFFSET_DRIFT = 0.06**2, 0.02**2
 _DAILY_DRIFT = 0.05**2
 # The n-th answer is expected to teach _LEARNING / (n + _LEARNING_DELAY) logits.
-_LEARNING, _LEARNING_DELAY = 0.2, 10
+_LEARNING, _LEARNING_DELAY = 0.1, 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,12 +49,12 @@ def side_of(positive: bool) -> int:
 def chance(skill: Skill, challenge: Challenge) -> float:
     """The probability of a correct answer, allowing for every uncertainty."""
     margin = skill.ability + challenge.side * skill.offset - challenge.logit
-    return float(expit(_attenuation(skill, challenge) * margin))
+    return float(expit(_attenuation(skill, challenge.logit_sd) * margin))
 
 
-def target_logit(skill: Skill, side: int = 0) -> float:
-    """The difficulty at which the trainee is right TARGET_SUCCESS of the time."""
-    return skill.ability + side * skill.offset - math.log(TARGET_SUCCESS / (1 - TARGET_SUCCESS))
+def target_logit(skill: Skill, logit_sd: float, side: int = 0) -> float:
+    """The difficulty at which `chance` is TARGET_SUCCESS. The more doubt, the easier it is."""
+    return skill.ability + side * skill.offset - TARGET_MARGIN / _attenuation(skill, logit_sd)
 
 
 def observe(
@@ -62,7 +63,7 @@ def observe(
     """Both beliefs after an answer that counts for `weight`, from 0 to 1."""
     if not weight:
         return skill, challenge
-    expected, attenuation = chance(skill, challenge), _attenuation(skill, challenge)
+    expected, attenuation = chance(skill, challenge), _attenuation(skill, challenge.logit_sd)
     surprise = weight * attenuation * (correct - expected)
     information = weight * attenuation**2 * expected * (1 - expected)
 
@@ -92,7 +93,7 @@ def after_break(skill: Skill, seconds: float) -> Skill:
     return replace(skill, ability_sd=min(widened, _ABILITY_SD))
 
 
-def _attenuation(skill: Skill, challenge: Challenge) -> float:
+def _attenuation(skill: Skill, logit_sd: float) -> float:
     """MacKay's approximation: averaging a logistic curve over a Gaussian flattens it by this."""
-    variance = skill.ability_sd**2 + skill.offset_sd**2 + challenge.logit_sd**2
+    variance = skill.ability_sd**2 + skill.offset_sd**2 + logit_sd**2
     return 1 / math.sqrt(1 + math.pi * variance / 8)

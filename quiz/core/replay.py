@@ -9,7 +9,7 @@ from typing import NamedTuple
 from cases.core.cells import quoted
 from cases.core.tables import Record, fold, read_records
 from jobs.core.refusal import Refusal
-from quiz.core.learner import Challenge, Skill, after_break, chance, observe, target_logit
+from quiz.core.learner import TARGET_MARGIN, Challenge, Skill, after_break, chance, observe
 from quiz.core.memory import NEVER, answer_weight
 
 _CASE_SD = 1.3
@@ -40,7 +40,7 @@ def predict(log: Iterable[LoggedAnswer]) -> list[float]:
     """Each answer's chance of success, from the rows before it alone."""
     skills: dict[str, Skill] = defaultdict(Skill)
     cases: dict[tuple[str, str], Challenge] = {}
-    class_sums: dict[str, float] = defaultdict(lambda: _IMAGINED_CASES * target_logit(Skill()))
+    class_sums: dict[str, float] = defaultdict(lambda: _IMAGINED_CASES * -TARGET_MARGIN)
     class_sizes: dict[str, int] = defaultdict(lambda: _IMAGINED_CASES)
     # The offset contrasts two classes. Any further diagnosis is judged on ability alone.
     unused_sides = [1, -1]

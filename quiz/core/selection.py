@@ -53,7 +53,8 @@ def choose_adaptively(
 
     traces = memory.recall(bank.case_ids)
     just_shown = traces["revealed_at"] >= started
-    targets = np.where(bank.positive, target_logit(skill, 1), target_logit(skill, -1))
+    doubt = float(bank.logit_sd.mean())
+    targets = np.where(bank.positive, target_logit(skill, doubt, 1), target_logit(skill, doubt, -1))
     cost = (
         np.abs(bank.logit - targets)
         + _FAMILIAR_COST * (traces["revealed_at"] != NEVER)

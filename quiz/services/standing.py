@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from quiz.core.learner import target_logit
 from quiz.core.levels import level_targets, nearest_level
 from quiz.models import Ability
 from quiz.services.banks import recent_bank
@@ -29,7 +28,7 @@ def level_of(ability: Ability) -> Level | None:
     """The level nearest to where the trainee is right three times in four, if they have begun."""
     if not ability.answers or not len(bank := recent_bank(ability.collection_id)):
         return None
-    difficulty = bank.difficulty_at(target_logit(ability.skill_at(timezone.now())))
+    difficulty = bank.difficulty_for(ability.skill_at(timezone.now()))
     return level_at(ability.collection_id, difficulty)
 
 

@@ -8,7 +8,6 @@ from django.utils import timezone
 from cases.models import Collection, User
 from jobs.core.refusal import Conflict, Refusal
 from quiz.core.bank import Bank
-from quiz.core.learner import target_logit
 from quiz.core.levels import TOLERANCE, draw_pool, level_targets, nearest_level, shortfall
 from quiz.core.selection import draw_review
 from quiz.models import Ability, Mode, Quiz
@@ -64,7 +63,7 @@ def start_quiz(
         notices += _plan_level(quiz, bank, free, level)
     else:
         quiz.mode = Mode.ADAPTIVE
-        quiz.target_difficulty = bank.difficulty_at(target_logit(ability.skill_at(timezone.now())))
+        quiz.target_difficulty = bank.difficulty_for(ability.skill_at(timezone.now()))
         quiz.level = nearest_level(level_targets(bank), quiz.target_difficulty)
     quiz.notice = "" if review else " ".join(notices)
     if reuse and (twin := _just_started(quiz)):

@@ -90,7 +90,7 @@ def test_a_correction_regrades_openly(player, instructor):
     player.answer(question)
     assert Ability.objects.get().skill["ability"] > 0
     other = player.collection.labels.exclude(pk=said.pk).get()
-    edit_case(case, instructor, "Slides reread", label=other)
+    edit_case(case, instructor, "Slides reread", diagnosis=other.name)
     run_jobs()
     reply = player.send(question, said.name).json()
     assert (reply["correct"], reply["corrected_from"]) == (False, said.name)

@@ -1,0 +1,55 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from quiz.core.learner import Challenge, Skill, after_break, chance, observe, target_logit
+from quiz.core.memory import Memory
+
+DAY = 86_400
+challenges = st.builds(Challenge, st.floats(-8, 8), st.floats(0, 3), st.sampled_from([-1, 1]))
+
+
+def test_one_update_worked_by_hand():
+    # Variance 0.64 + 0.1225 + 0.25 = 1.0125 flattens the curve by 0.84588.
+    skill, case = observe(Skill(), Challenge(0, 0.5, 1), correct=True)
+    assert skill.ability == pytest.approx(0.64 * 0.84588 * 0.5 + 0.1 / 10, abs=1e-4)
+    assert skill.ability_sd**2 == pytest.approx(0.64 - 0.64**2 * 0.71551 / 4 + 0.0036, abs=1e-4)
+    assert skill.offset == pytest.approx(0.1225 * 0.84588 * 0.5, abs=1e-4)
+    assert case.logit == pytest.approx(-0.25 * 0.84588 * 0.5, abs=1e-4)
+
+
+@given(st.lists(st.tuples(challenges, st.booleans(), st.sampled_from([0, 0.5, 1])), max_size=40))
+def test_a_wrong_answer_never_raises_ability_nor_a_right_one_lowers_it(history):
+    skill = Skill()
+    for challenge, correct, weight in history:
+        after, _ = observe(skill, challenge, correct, weight)
+        assert after.ability >= skill.ability if correct else after.ability <= skill.ability
+        assert 0 < after.ability_sd < math.inf
+        skill = after
+
+
+def test_the_target_is_where_the_chance_is_three_in_four():
+    skill = Skill(ability=0.7, ability_sd=0.5, offset=-0.3)
+    challenge = Challenge(target_logit(skill, 1.1, -1), 1.1, -1)
+    assert chance(skill, challenge) == pytest.approx(0.75)
+
+
+def test_time_away_widens_the_estimate_up_to_a_newcomers():
+    skill = Skill(ability=1, ability_sd=0.3)
+    assert after_break(skill, 64 * DAY) == Skill(ability=1, ability_sd=pytest.approx(0.5))
+    assert after_break(skill, 9999 * DAY).ability_sd == Skill().ability_sd
+
+
+def test_remembering_is_not_skill():
+    memory = Memory.unpack(Memory().after_answer(7, True, [9, 3], turn=0, now=0).pack())
+    assert [memory.weight(case, now=DAY) for case in (1, 3, 7, 8, 9, 10)] == [1, 0.5, 0, 1, 0.5, 1]
+    assert memory.weight(7, now=8 * DAY) == 0.5
+
+
+def test_a_miss_is_due_after_a_gap_until_it_is_put_right():
+    memory = Memory().after_answer(7, False, [], turn=4, now=0)
+    assert not len(memory.due(turn=10, now=60))
+    assert list(memory.due(turn=20, now=60)) == list(memory.due(turn=5, now=2 * DAY)) == [7]
+    assert not len(memory.after_answer(7, True, [], turn=21, now=70).due(turn=99, now=9 * DAY))

@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+from benchmarks.trainees import ability_error, calibrated_bank, on_target, simulate
+from quiz.core.bank import Bank
+from quiz.core.learner import Skill
+from quiz.core.levels import draw_pool, level_targets, shortfall
+from quiz.core.memory import Memory
+from quiz.core.selection import choose_adaptively, draw_review
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def bank_of(difficulty, positive):
+    difficulty = np.asarray(difficulty, float)
+    ids = np.arange(len(difficulty))
+    return Bank(ids, np.asarray(positive), difficulty, 4 * difficulty - 2, np.zeros(len(ids)))
+
+
+def choose(bank, rng, skill=None, memory=None, turn=0, remaining=10):
+    allowed = np.ones(len(bank), bool)
+    skill, memory = skill or Skill(), memory or Memory()
+    return choose_adaptively(
+        bank, allowed, skill, memory, turn=turn, remaining=remaining, started=50, now=60, rng=rng
+    )
+
+
+def test_simulated_trainees_are_held_near_the_target(rng):
+    bank, abilities = calibrated_bank(rng), rng.normal(0, 0.8, 150)
+    runs = [simulate(bank, np.full(60, ability), rng) for ability in abilities]
+    assert on_target(runs) >= 0.85
+    # Maximum likelihood cannot beat 1 / √(30 · ¾ · ¼) at this target.
+    assert ability_error(runs, abilities) < 0.42
+
+
+def test_learning_is_noticed(rng):
+    bank, leap = calibrated_bank(rng), np.repeat([-0.5, 1.0], 60)
+    assert np.mean([simulate(bank, leap, rng).estimates[-1] for _ in range(10)]) > 0.4
+
+
+def test_it_leans_to_the_weak_class_but_never_far(rng):
+    bank = calibrated_bank(rng)
+    chosen = [choose(bank, rng, Skill(offset=-5)).position for _ in range(1000)]
+    assert bank.positive[chosen].mean() == pytest.approx(0.6, abs=0.04)
+
+
+def test_a_missed_case_returns_only_after_its_gap(rng):
+    bank = calibrated_bank(rng)
+    memory = Memory().after_answer(5, False, [], turn=0, now=0)
+    soon, later = (
+        [choose(bank, rng, memory=memory, turn=turn).position for _ in range(100)]
+        for turn in (3, 30)
+    )
+    assert soon.count(5) == 0 < later.count(5) < 25
+
+
+def test_a_scarce_class_is_not_used_up_first(rng):
+    bank = bank_of(np.full(40, 0.2), np.arange(40) < 2)
+    first = [choose(bank, rng, remaining=20).position for _ in range(400)]
+    assert bank.positive[first].mean() == pytest.approx(2 / 20, abs=0.05)
+
+
+def test_targets_are_evenly_spaced_though_most_cases_are_equally_easy():
+    bank = bank_of([0] * 6 + [0.4, 0.6] + [0] * 6 + [0.2, 0.8], np.arange(16) < 8)
+    assert level_targets(bank) == pytest.approx([0.05, 0.15, 0.25, 0.35, 0.45])
+    assert shortfall(bank, 0.45, 4) == 0
+    assert shortfall(bank, 0.45, 8) == pytest.approx(-0.2)
+
+
+def test_pools_match_vary_and_hide_the_class(rng):
+    # All the hard cases are positive, and positives are the majority.
+    positive = np.arange(120) >= 40
+    bank = bank_of(np.where(positive, rng.uniform(0, 1, 120), rng.uniform(0, 0.2, 120)), positive)
+    for target in level_targets(bank)[[0, 2, 4]]:
+        pools = np.array([draw_pool(bank, target, 10, rng) for _ in range(200)])
+        assert all(len(set(pool)) == 10 for pool in pools)
+        assert bank.difficulty[pools].mean() == pytest.approx(target, abs=0.03)
+        assert len(np.unique(pools)) > 40
+        classes = bank.positive[pools]
+        assert classes.mean(axis=0) == pytest.approx(0.5, abs=0.12)
+        # Counting the first nine answers must not help with the tenth.
+        rarer = classes[:, :9].sum(axis=1) < 5
+        assert (rarer == classes[:, 9]).mean() == pytest.approx(0.5, abs=0.12)
+
+
+def test_a_review_of_one_sided_misses_is_still_balanced(rng):
+    bank = calibrated_bank(rng)
+    missed = np.flatnonzero(bank.positive)[:3]
+    pools = [draw_review(bank, missed, 20, rng) for _ in range(200)]
+    assert all(set(missed) <= set(pool) for pool in pools)
+    assert bank.positive[np.concatenate(pools)].mean() == pytest.approx(0.5, abs=0.05)
