@@ -59,7 +59,7 @@ def speed() -> None:
     )
     print(
         f"Decoding {decoding:.2f} s. File to signature: {colon / decoding:.1f} times that at "
-        f"radius 60, {default / decoding:.1f} at radius 30. File to mosaics: {mosaics / decoding:.1f}"
+        f"radius 60, {default / decoding:.1f} at 30. File to mosaics: {mosaics / decoding:.1f}"
     )
 
 

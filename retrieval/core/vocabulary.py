@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SAMPLE_SIZE = 30_000
+ITERATIONS = 20
 BLOCK = 4096
 
 
@@ -24,16 +25,16 @@ def sample_descriptors(
 def learn_words(
     sample: NDArray[np.float32], words: int, rng: np.random.Generator
 ) -> NDArray[np.float32]:
-    """(k, d) centres; fewer than `words` where the sample is smaller than that."""
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-    from threadpoolctl import threadpool_limits
+    """(k, d) centres; fewer than `words` where the sample has too few distinct descriptors."""
+    # SciPy's k-means, started from random points, takes a fraction of the time of importing
+    # scikit-learn and seeding by k-means++. No second worker can help with this part of a rebuild.
+    from scipy.cluster.vq import kmeans2
 
-    k_means = KMeans(min(words, len(sample)), max_iter=30, random_state=rng.integers(2**31))
-    # Threads add up their parts in no fixed order, and the words must be reproducible.
-    with threadpool_limits(1), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # flat pictures leave words unused
-        return k_means.fit(sample).cluster_centers_.astype(np.float32)
+    distinct = np.unique(sample[rng.permutation(len(sample))[: 20 * words]], axis=0)
+    start = rng.permutation(distinct)[:words]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "One of the clusters is empty")
+        return np.asarray(kmeans2(sample, start, ITERATIONS, minit="matrix")[0], np.float32)
 
 
 def assign_words(descriptors: NDArray[Any], vocabulary: NDArray[np.float32]) -> NDArray[np.intp]:
