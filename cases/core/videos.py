@@ -30,6 +30,8 @@ OPEN_OPTIONS = {
     "format_whitelist": "mov,avi,mpeg,mpegvideo,mpegts,asf,matroska",
     "protocol_whitelist": "none",
 }
+# FFmpeg decodes a frame before its size can be checked, and a later frame may be larger.
+DECODER_OPTIONS = {"max_pixels": str(limits.MAX_STILL_PIXELS)}
 FORMATS = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, PNG, JPEG, TIFF, BMP or Cellvizio .mkt"
 DAMAGED = "The video is damaged and cannot be decoded. Copy or export it again."
 LUMA_BLACK, LUMA_GAIN = 16, 255 / 219
@@ -62,7 +64,13 @@ def _opened(path: Path) -> Iterator[av.VideoStream]:
         head = file.read(512)
         file.seek(0)
         try:
-            container = av.open(file, "r", container_options=OPEN_OPTIONS, metadata_errors="ignore")
+            container = av.open(
+                file,
+                "r",
+                options=DECODER_OPTIONS,
+                container_options=OPEN_OPTIONS,
+                metadata_errors="ignore",
+            )
         except (av.FFmpegError, OSError) as error:
             raise _unreadable(head) from error
         with container:
@@ -92,6 +100,8 @@ def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
     stream = streams[0]
     if stream.codec_context is None:
         raise Refusal("The video's codec is not supported. Export it as H.264 in MP4.")
+    if not stream.width:
+        raise Refusal("The video is damaged, or its picture is far over the size limit.")
     limits.check_picture_size(stream.width, stream.height, limits.MAX_VIDEO_PIXELS)
     stream.codec_context.thread_count = 1  # Work fans out by case.
     return stream
@@ -150,9 +160,11 @@ def _converted(
 
 
 def _decoded(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    options = dict(DECODER_OPTIONS)
     if stream.name in ("mpeg1video", "mpeg2video"):
         # Their files can end between two packets, and their decoder then hides the half frame.
-        stream.codec_context.options = {"err_detect": "explode"}
+        options["err_detect"] = "explode"
+    stream.codec_context.options = options
     packets = _packets(stream)
     started = False
     for packet in packets:
