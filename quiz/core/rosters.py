@@ -1,0 +1,63 @@
+"""Reading a list of trainees."""
+
+import unicodedata
+from typing import NamedTuple
+
+from cases.core.cells import fold, is_missing, plain_name, quoted, words
+from cases.core.tables import Record, read_records
+from jobs.core.refusal import Refusal
+
+MAX_ROSTER_ROWS = 1000
+
+_LOGINS = ["username", "sign-in name", "login", "user", "user id"]
+_EMAILS = ["email", "email address", "mail"]
+_NAMES = ["full name", "name", "display name", "trainee", "learner", "student", "student name"]
+_FIRST_NAMES = ["first name", "given name", "forename"]
+_LAST_NAMES = ["last name", "surname", "family name"]
+
+
+class RosterEntry(NamedTuple):
+    row: int
+    username: str
+    full_name: str
+
+
+def read_roster(data: bytes, name: str) -> list[RosterEntry]:
+    """The sign-in name is the username, failing that the email address, or else the full name."""
+    records = read_records(
+        data,
+        name,
+        {"username": [*_LOGINS, *_EMAILS, *_NAMES, *_LAST_NAMES]},
+        {
+            "login": _LOGINS,
+            "email": _EMAILS,
+            "full name": _NAMES,
+            "first name": _FIRST_NAMES,
+            "last name": _LAST_NAMES,
+        },
+    )
+    if not records:
+        raise Refusal(f"{name} has nobody below its header.")
+    if len(records) > MAX_ROSTER_ROWS:
+        raise Refusal(f"{name} has more than {MAX_ROSTER_ROWS:,} rows. Split it.")
+    entries: dict[str, RosterEntry] = {}
+    for record in records:
+        entry = _entry(record, name)
+        first = entries.setdefault(fold(entry.username), entry)
+        if fold(first.full_name) != fold(entry.full_name):
+            raise Refusal(
+                f"{name}, rows {first.row} and {entry.row}: two people would both sign in as "
+                f"{quoted(entry.username)}. Give each their own name in a column “username”."
+            )
+    return list(entries.values())
+
+
+def _entry(record: Record, name: str) -> RosterEntry:
+    cells = {key: "" if is_missing(text) else text for key, text in record.values.items()}
+    # "Na" is a name, so names are taken as written.
+    first, last, whole = record["first name"], record["last name"], record["full name"]
+    full_name = plain_name(f"{first} {last or whole}" if first and (last or " " not in whole) else whole or last)
+    username = plain_name(cells["login"] or cells["email"]) or words(full_name.lower()).replace(" ", ".")
+    if not username:
+        raise Refusal(f"{name}, row {record.row}: there is no username, email address or name.")
+    return RosterEntry(record.row, unicodedata.normalize("NFKC", username), full_name)

@@ -1,0 +1,43 @@
+"""Whether a trainee is getting anywhere, from their ability estimates."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+
+import numpy as np
+from scipy.special import expit
+
+from retrieval.core.neighbours import Floats
+
+WINDOW = 40  # answers that count towards ability
+RISE = 0.2  # logits
+STRONG_ACCURACY = 0.9
+IDLE_DAYS = 14
+
+
+class Trend(StrEnum):
+    """Those who need attention come first."""
+
+    STUCK = "Stuck"
+    INACTIVE = "Inactive"
+    NOT_STARTED = "Not started"
+    STARTING = "Starting"
+    PROGRESSING = "Progressing"
+    STRONG = "Strong"
+
+
+def expected_accuracy(ability: float, logits: Floats) -> float:
+    """The share of these cases that a trainee of this ability would get right."""
+    return float(np.mean(expit(ability - logits)))
+
+
+def trend(abilities: Sequence[float], accuracy: float | None, idle_days: float) -> Trend:
+    """`abilities` are the estimates after each counted answer, oldest first."""
+    if not abilities:
+        return Trend.NOT_STARTED
+    if len(abilities) >= WINDOW and accuracy is not None and accuracy >= STRONG_ACCURACY:
+        return Trend.STRONG
+    if idle_days >= IDLE_DAYS:
+        return Trend.INACTIVE
+    if len(abilities) < WINDOW:
+        return Trend.STARTING
+    return Trend.PROGRESSING if abilities[-1] - abilities[-WINDOW] >= RISE else Trend.STUCK
