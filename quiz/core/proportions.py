@@ -1,7 +1,8 @@
 """A reader's diagnostic figures, each a proportion with Wilson's 95% interval."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from statistics import NormalDist
@@ -62,22 +63,42 @@ class Figures:
     high_confidence_share: Proportion
 
     @classmethod
-    def of(cls, calls: Sequence[Call]) -> Self:
-        sure = [call for call in calls if call.confidence == "high"]
+    def of(cls, calls: Iterable[Call]) -> Self:
+        return cls.counted(Counter(calls))
+
+    @classmethod
+    def counted(cls, counts: Mapping[Call, int]) -> Self:
+        def right(among: Callable[[Call], bool]) -> Proportion:
+            calls = list(filter(among, counts))
+            hits = sum(counts[call] for call in calls if call.correct)
+            return Proportion(hits, sum(counts[call] for call in calls))
+
+        everything = right(lambda call: True)
+        sure = right(lambda call: call.confidence == "high")
         return cls(
-            accuracy=_right(calls),
-            sensitivity=_right(call for call in calls if call.positive),
-            specificity=_right(call for call in calls if not call.positive),
-            npv=_right(call for call in calls if not call.said_positive),
-            high_confidence_accuracy=_right(sure),
-            low_confidence_accuracy=_right(call for call in calls if call.confidence == "low"),
-            high_confidence_npv=_right(call for call in sure if not call.said_positive),
-            high_confidence_share=Proportion(len(sure), len(calls)),
+            accuracy=everything,
+            sensitivity=right(lambda call: call.positive),
+            specificity=right(lambda call: not call.positive),
+            npv=right(lambda call: not call.said_positive),
+            high_confidence_accuracy=sure,
+            low_confidence_accuracy=right(lambda call: call.confidence == "low"),
+            high_confidence_npv=right(
+                lambda call: call.confidence == "high" and not call.said_positive
+            ),
+            high_confidence_share=Proportion(sure.total, everything.total),
         )
 
 
-def _right(calls: Iterable[Call]) -> Proportion:
-    return Proportion.of(call.correct for call in calls)
+FIGURE_NAMES = {
+    "accuracy": "Accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "npv": "NPV",
+    "high_confidence_accuracy": "High-confidence accuracy",
+    "low_confidence_accuracy": "Low-confidence accuracy",
+    "high_confidence_npv": "High-confidence NPV",
+    "high_confidence_share": "Share with high confidence",
+}
 
 
 class Verdict(StrEnum):

@@ -53,11 +53,14 @@ def read_roster(data: bytes, name: str) -> list[RosterEntry]:
 
 
 def _entry(record: Record, name: str) -> RosterEntry:
-    cells = {key: "" if is_missing(text) else text for key, text in record.values.items()}
-    # "Na" is a name, so names are taken as written.
     first, last, whole = record["first name"], record["last name"], record["full name"]
-    full_name = plain_name(f"{first} {last or whole}" if first and (last or " " not in whole) else whole or last)
-    username = plain_name(cells["login"] or cells["email"]) or words(full_name.lower()).replace(" ", ".")
+    # Beside one part of the name, a column headed "Name" may hold just the other part.
+    if {*words(first).split(), *words(last).split()} <= {*words(whole).split()}:
+        full_name = plain_name(whole)
+    else:
+        full_name = plain_name(f"{first or whole} {last or (whole if first else '')}")
+    given = [record[key] for key in ("login", "email") if not is_missing(record[key])]
+    username = plain_name(given[0]) if given else words(full_name.lower()).replace(" ", ".")
     if not username:
         raise Refusal(f"{name}, row {record.row}: there is no username, email address or name.")
     return RosterEntry(record.row, unicodedata.normalize("NFKC", username), full_name)

@@ -6,6 +6,7 @@ from enum import StrEnum
 import numpy as np
 from scipy.special import expit
 
+from quiz.core.proportions import Estimate
 from retrieval.core.neighbours import Floats
 
 WINDOW = 40  # answers that count towards ability
@@ -28,6 +29,11 @@ class Trend(StrEnum):
 def expected_accuracy(ability: float, logits: Floats) -> float:
     """The share of these cases that a trainee of this ability would get right."""
     return float(np.mean(expit(ability - logits)))
+
+
+def accuracy_range(ability: float, sd: float, logits: Floats) -> Estimate:
+    """The expected accuracy at the estimate and at the ends of its 95% interval."""
+    return Estimate(*(expected_accuracy(ability + z * sd, logits) for z in (0, -1.96, 1.96)))
 
 
 def trend(abilities: Sequence[float], accuracy: float | None, idle_days: float) -> Trend:

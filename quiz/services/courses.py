@@ -1,7 +1,6 @@
 """Courses, their trainees and their collections."""
 
 import uuid
-from collections.abc import Iterable
 
 from django.contrib.auth.models import Group
 from django.db import transaction
@@ -62,7 +61,3 @@ def update_course(course: Course, name: str, owner: User) -> None:
         # The new instructor did not create these accounts.
         course.created_accounts.clear()
     Course.objects.filter(pk=course.pk).update(name=name, owner=owner)
-
-
-def assignable(course: Course, user: User) -> Iterable[Collection]:
-    return Collection.objects.managed_by(user).exclude(groups=course.group_id)

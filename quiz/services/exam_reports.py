@@ -94,7 +94,7 @@ def exam_report(exam: Exam, only: User | None = None) -> ExamReport:
 def _marks(paper: Paper, calls: dict[int, Call], thresholds: dict[str, int]) -> Marks:
     if paper.quiz.finished_at is None:
         return Marks(paper, calls, None, {})
-    figures = Figures.of(list(calls.values()))
+    figures = Figures.of(calls.values())
     verdicts = {name: verdict(getattr(figures, name), least) for name, least in thresholds.items()}
     return Marks(paper, calls, figures, verdicts)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -25,8 +25,8 @@ def locked(exam: Exam) -> Iterator[None]:
 
 def open_sitting(exam: Exam, occasion: Occasion, closes_at: datetime | None = None) -> Sitting:
     """Open it, or reopen the latest for latecomers. Any earlier sitting closes."""
-    if closes_at and closes_at <= timezone.now():
-        raise Refusal("The closing time has already passed.")
+    if closes_at and not timedelta() < closes_at - timezone.now() < timedelta(days=366):
+        raise Refusal("The closing time must be in the future, and within a year.")
     with locked(exam):
         if exam.closed_at:
             raise Conflict("This exam is closed and its answers are out. Set a new one.")

@@ -1,0 +1,101 @@
+"""A trainee's progress in one collection. It rests on practice alone, never on an exam."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from cases.models import Case, Collection, User
+from difficulty.models import Rating, RatingCount
+from difficulty.services.lookup import physician_figures
+from quiz.core.proportions import Call, Estimate, Figures
+from quiz.core.trend import accuracy_range
+from quiz.models import Ability, Answer
+from quiz.services.banks import current_bank
+from quiz.services.standing import Level, level_of
+
+RECENT_ANSWERS = 50
+_CURVE_POINTS = 200
+
+
+class CurvePoint(NamedTuple):
+    answers: int
+    ability: float
+    ability_sd: float
+    expected_accuracy: Estimate | None  # over all the practice cases
+
+
+class Comparison(NamedTuple):
+    """On the cases that the trainee has answered and physicians have rated."""
+
+    cases: int
+    trainee: Figures
+    physicians: Figures
+
+
+@dataclass(frozen=True)
+class Progress:
+    answers: int
+    level: Level | None
+    curve: list[CurvePoint]
+    figures: Figures  # without fresh repeats, which test memory
+    recent: Figures
+    comparison: Comparison | None
+
+
+def practised_collections(trainee: User) -> QuerySet[Collection]:
+    """The one practised last comes first."""
+    practised = Collection.objects.filter(abilities__trainee=trainee, abilities__answers__gt=0)
+    return practised.order_by("-abilities__answered_at")
+
+
+def progress(trainee: User, collection: Collection) -> Progress:
+    answers = (
+        Answer.objects.in_practice()
+        .filter(item__quiz__trainee=trainee, item__quiz__collection=collection)
+        .order_by("pk")
+    )
+    # Figures that moved with a reserved case's diagnosis or ratings would hint at it.
+    counted = answers.filter(weight__gt=0, item__case__patient__reserved=False)
+    rows = counted.values_list(
+        "item__case", "item__case__label__positive", "choice__positive", "confidence"
+    )
+    calls = [(case, Call(*call)) for case, *call in rows]
+    estimates = list(answers.values_list("ability", "ability_sd"))
+    ability = Ability.objects.filter(trainee=trainee, collection=collection).defer("memory").first()
+    return Progress(
+        answers=len(estimates),
+        curve=_curve(estimates, collection),
+        level=level_of(ability) if ability else None,
+        figures=Figures.of([call for _, call in calls]),
+        recent=Figures.of([call for _, call in calls[-RECENT_ANSWERS:]]),
+        comparison=_compare(calls, Case.objects.filter(pk__in=counted.values("item__case"))),
+    )
+
+
+def _curve(estimates: list[tuple], collection: Collection) -> list[CurvePoint]:
+    logits = current_bank(collection.pk).logit
+    stride = len(estimates) // _CURVE_POINTS + 1
+    return [
+        CurvePoint(number, mean, sd, accuracy_range(mean, sd, logits) if len(logits) else None)
+        for number, (mean, sd) in enumerate(estimates, 1)
+        if (len(estimates) - number) % stride == 0
+    ]
+
+
+def _compare(calls: list[tuple[int, Call]], cases: QuerySet[Case]) -> Comparison | None:
+    named = Rating.objects.filter(case__in=cases).values_list("case", flat=True)
+    rated = set(named.union(RatingCount.objects.filter(case__in=cases).values_list("case")))
+    if not rated:
+        return None
+    votes = physician_figures(cases)
+    physicians = Figures.counted(
+        {
+            Call(True, True): votes.true_positive,
+            Call(True, False): votes.false_negative,
+            Call(False, False): votes.true_negative,
+            Call(False, True): votes.false_positive,
+        }
+    )
+    own = Figures.of([call for case, call in calls if case in rated])
+    return Comparison(len(rated), own, physicians)

@@ -1,0 +1,117 @@
+"""The list of courses, and an instructor's pages for one of them."""
+
+from collections import Counter
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Prefetch, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from cases.access import current_user, managed_collection
+from cases.models import Collection
+from cases.pages import paginate, posted
+from quiz.core.trend import IDLE_DAYS, STRONG_ACCURACY, WINDOW
+from quiz.forms.courses import CourseForm, HandOverForm
+from quiz.models import Course
+from quiz.services import courses as service
+from quiz.services.course_access import own_papers, taught_course
+from quiz.services.standings import Standing, standings
+
+
+def courses(request: HttpRequest) -> HttpResponse:
+    user = current_user(request)
+    form = CourseForm(posted(request))
+    if form.is_bound and not user.teaches:
+        raise PermissionDenied
+    if form.is_valid():
+        course = service.create_course(user, form.cleaned_data["name"])
+        return redirect("quiz:course_settings", course.pk)
+    taught = Course.objects.taught_by(user).annotate(size=Count("group__user")).order_by("-pk")
+    assigned = Prefetch("group__collection_set", to_attr="assigned")
+    context = {
+        "form": form,
+        "page": paginate(request, taught.select_related("owner")),
+        "taken": Course.objects.taken_by(user).select_related("owner").prefetch_related(assigned),
+        "papers": own_papers(user).order_by("-pk"),
+    }
+    return render(request, "courses/list.html", context)
+
+
+def chosen_collection(request: HttpRequest, offered: QuerySet[Collection]) -> Collection | None:
+    """The one that the query string asks for, or else the first."""
+    asked = [each for each in offered if str(each.pk) == request.GET.get("collection")]
+    return next(iter(asked or offered), None)
+
+
+def course(request: HttpRequest, course_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    collections = course.collections
+    collection = chosen_collection(request, collections)
+    rows = standings(course, collection) if collection else [*map(Standing, course.trainees)]
+    context = {
+        "course": course,
+        "collections": collections,
+        "collection": collection,
+        "page": paginate(request, rows),
+        "counts": Counter(row.trend for row in rows).items(),
+        "window": WINDOW,
+        "idle_days": IDLE_DAYS,
+        "strong": STRONG_ACCURACY,
+    }
+    return render(request, "courses/trainees.html", context)
+
+
+@require_POST
+def remove_trainee(request: HttpRequest, course_id: int, trainee_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    trainee = get_object_or_404(course.trainees, pk=trainee_id)
+    service.remove_trainee(course, trainee)
+    messages.success(request, f"{trainee} is no longer on this course.")
+    return redirect(course)
+
+
+def settings(request: HttpRequest, course_id: int) -> HttpResponse:
+    user = current_user(request)
+    course = taught_course(user, course_id)
+    form_class = HandOverForm if user.is_admin else CourseForm
+    form = form_class(posted(request), initial={"name": course.name, "owner": course.owner_id})
+    if form.is_valid():
+        service.update_course(course, **{"owner": course.owner, **form.cleaned_data})
+        messages.success(request, "Saved.")
+        return redirect("quiz:course_settings", course.pk)
+    assigned, managed = set(course.collections), set(Collection.objects.managed_by(user))
+    rows = [
+        (collection, collection in assigned, collection in managed)
+        for collection in sorted(assigned | managed, key=lambda each: each.name.casefold())
+    ]
+    return render(request, "courses/settings.html", {"course": course, "form": form, "rows": rows})
+
+
+@require_POST
+def assign(request: HttpRequest, course_id: int, collection_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    service.assign(course, managed_collection(request, collection_id))
+    return redirect("quiz:course_settings", course.pk)
+
+
+@require_POST
+def unassign(request: HttpRequest, course_id: int, collection_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    service.unassign(course, get_object_or_404(course.collections, pk=collection_id))
+    return redirect("quiz:course_settings", course.pk)
+
+
+@require_POST
+def restrict(request: HttpRequest, course_id: int, collection_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    service.restrict(managed_collection(request, collection_id), "restricted" in request.POST)
+    return redirect("quiz:course_settings", course.pk)
+
+
+@require_POST
+def delete(request: HttpRequest, course_id: int) -> HttpResponse:
+    service.delete_course(taught_course(current_user(request), course_id))
+    messages.success(request, "The course is deleted.")
+    return redirect("quiz:courses")

@@ -1,0 +1,51 @@
+"""A collection's record: downloads of answers, disputes and corrections."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from cases.access import current_user, managed_collection
+from cases.pages import csv_download, paginate
+from jobs.core.refusal import Refusal
+from quiz.forms.courses import ReplyForm
+from quiz.services import records as service
+from quiz.services.exports import answer_rows, imrmc_rows
+
+
+def records(request: HttpRequest, collection_id: int) -> HttpResponse:
+    user, collection = current_user(request), managed_collection(request, collection_id)
+    log = Paginator(service.corrections(collection), 20).get_page(request.GET.get("corrections"))
+    context = {
+        "collection": collection,
+        "sees_everyone": service.sees_everyone(user, collection),
+        "totals": service.visible_answers(collection, user).aggregate(
+            answers=Count("pk"), people=Count("item__quiz__trainee", distinct=True)
+        ),
+        "page": paginate(request, service.visible_disputes(collection, user), 10),
+        "log": log,
+        "regradings": service.regradings(log),
+    }
+    return render(request, "quiz/records.html", context)
+
+
+def download_answers(request: HttpRequest, collection_id: int) -> HttpResponse:
+    collection = managed_collection(request, collection_id)
+    table, suffix = (imrmc_rows, "iMRMC") if "imrmc" in request.GET else (answer_rows, "answers")
+    rows = table(collection, "pseudonymise" in request.GET, viewer=current_user(request))
+    return csv_download(rows, f"{collection} {suffix}.csv")
+
+
+@require_POST
+def resolve_dispute(request: HttpRequest, collection_id: int, dispute_id: int) -> HttpResponse:
+    disputes = service.visible_disputes(
+        managed_collection(request, collection_id), current_user(request)
+    )
+    dispute, form = get_object_or_404(disputes, pk=dispute_id), ReplyForm(request.POST)
+    if not form.is_valid():
+        raise Refusal(f"The reply was not saved. {form.errors['reply'][0]}")
+    service.resolve_dispute(dispute, form.cleaned_data["reply"])
+    messages.success(request, "The dispute is resolved.")
+    return redirect("quiz:records", collection_id)
