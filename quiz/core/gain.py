@@ -46,24 +46,22 @@ def _phi(pairs: list[tuple[bool, bool]]) -> float:
 def course_gain(before: Sequence[Sequence[bool]], after: Sequence[Sequence[bool]]) -> Gain:
     """The mean over (trainees, cases), both treated as samples, as in a multi-reader study.
 
-    The variance comes from a two-way random-effects analysis of the changes. There is no interval
-    with one trainee, one case, or no variation to estimate it from.
+    The interval is from a two-way random-effects analysis of the changes. There is none with one
+    case, or without two trainees whose gains differ.
     """
     changes = np.array(after, float) - np.array(before, float)
     trainees, cases = changes.shape
     mean = float(changes.mean())
-    if min(trainees, cases) < 2 or np.ptp(changes) == 0:
+    if cases < 2 or np.ptp(changes.sum(axis=1)) == 0:
         return Gain(mean)
     by_trainee = changes.mean(axis=1, keepdims=True) - mean
     by_case = changes.mean(axis=0, keepdims=True) - mean
     residuals = changes - mean - by_trainee - by_case
     noise = (residuals**2).sum() / ((trainees - 1) * (cases - 1))
+    trainee_square = cases * (by_trainee**2).sum() / (trainees - 1)
+    case_square = trainees * (by_case**2).sum() / (cases - 1)
     # A mean square below the noise would stand for a negative variance.
-    trainee_square = max(cases * (by_trainee**2).sum() / (trainees - 1), noise)
-    case_square = max(trainees * (by_case**2).sum() / (cases - 1), noise)
-    total = trainee_square + case_square - noise
-    freedom = total**2 / (trainee_square**2 / (trainees - 1) + case_square**2 / (cases - 1))
-    # Satterthwaite's figure can fall below that of either source alone, which is too cautious.
-    freedom = max(freedom, min(trainees, cases) - 1)
+    total = trainee_square + max(case_square - noise, 0)
+    freedom = (trainees - 1) * (total / trainee_square) ** 2
     margin = float(stdtrit(freedom, 0.975)) * math.sqrt(total / changes.size)
     return Gain(mean, max(mean - margin, -1.0), min(mean + margin, 1.0))

@@ -84,6 +84,9 @@ def test_the_courses_gain_worked_by_hand():
     margin = 3.1824 * math.sqrt(2.75 / 3 / 16)
     expected = (0.375, 0.375 - margin, 1.0)
     assert course_gain(np.zeros((4, 4)), after) == pytest.approx(expected, abs=1e-4)
+    # Transposed, the variance is the same but comes from the cases: 3 · 11² degrees of freedom.
+    margin = 1.9665 * math.sqrt(2.75 / 3 / 16)
+    expected = (0.375, 0.375 - margin, 0.375 + margin)
     assert course_gain(np.zeros((4, 4)), np.transpose(after)) == pytest.approx(expected, abs=1e-4)
 
 
@@ -106,7 +109,7 @@ def test_the_courses_interval_covers_the_gain_of_simulated_trainees(trainees, ca
         course_gain(*(rng.random((2, trainees, cases)) < chances(trainees, cases)))
         for _ in range(600)
     ]
-    assert 0.93 <= np.mean([low <= truth <= high for _, low, high in gains]) <= 0.998
+    assert 0.91 <= np.mean([low <= truth <= high for _, low, high in gains]) <= 0.98
 
 
 def test_cusum_scores_worked_by_hand():
