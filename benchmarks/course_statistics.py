@@ -8,7 +8,7 @@ from scipy.special import expit
 from quiz.core.cusum import design
 from quiz.core.gain import course_gain, trainee_gain
 from quiz.core.learner import Challenge, Skill, observe, target_logit
-from quiz.core.trend import WINDOW, Trend, trend
+from quiz.core.trend import MIN_ANSWERS, WINDOW, Trend, trend
 from retrieval.core.neighbours import Floats
 
 RUNS = 2000
@@ -72,8 +72,9 @@ def main() -> None:
             f"false signals {test.false_signal_rate:.3f}, power {test.power:.3f}"
         )
     for learning in (0, 0.5, 1):
-        shares = [f"{stuck_share(learning, answers, rng):.2f}" for answers in (WINDOW, 2 * WINDOW)]
-        print(f"Stuck, learning {learning} logits a window, after one and two: {', '.join(shares)}")
+        for answers in (MIN_ANSWERS, 2 * MIN_ANSWERS):
+            share = stuck_share(learning, answers, rng)
+            print(f"Learning {learning} logits a window, {answers} answers: {share:.2f} stuck")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ from quiz.core.proportions import Estimate
 from retrieval.core.neighbours import Floats
 
 WINDOW = 40  # answers that count towards ability
+# At first the estimate moves to find the trainee's level, which says nothing about learning.
+MIN_ANSWERS = WINDOW + 20
 RISE = 0.2  # logits
 STRONG_ACCURACY = 0.9
 IDLE_DAYS = 14
@@ -44,6 +46,6 @@ def trend(abilities: Sequence[float], accuracy: float | None, idle_days: float) 
         return Trend.STRONG
     if idle_days >= IDLE_DAYS:
         return Trend.INACTIVE
-    if len(abilities) < WINDOW:
+    if len(abilities) < MIN_ANSWERS:
         return Trend.STARTING
     return Trend.PROGRESSING if abilities[-1] - abilities[-WINDOW] >= RISE else Trend.STUCK

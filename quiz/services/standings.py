@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from cases.models import Collection, User
 from quiz.core.learner import Skill
-from quiz.core.trend import WINDOW, Trend, expected_accuracy, trend
+from quiz.core.trend import MIN_ANSWERS, WINDOW, Trend, expected_accuracy, trend
 from quiz.models import Ability, Answer, Course
 from quiz.services.banks import current_bank
 from quiz.services.standing import Level, level_of
@@ -43,8 +43,8 @@ def standings(course: Course, collection: Collection) -> list[Standing]:
         accuracy = change = None
         if len(logits):
             accuracy = expected_accuracy(curve[-1], logits)
-            if len(curve) >= WINDOW:
-                change = accuracy - expected_accuracy(curve[0], logits)
+            if len(curve) >= MIN_ANSWERS:
+                change = accuracy - expected_accuracy(curve[-WINDOW], logits)
         idle_days = (now - (ability.answered_at or now)).days
         return Standing(
             trainee,
@@ -64,7 +64,7 @@ def _recent_curves(course: Course, collection: Collection) -> dict[int, list[flo
         item__quiz__collection=collection, item__quiz__trainee__groups=course.group_id, weight__gt=0
     )
     age = Window(RowNumber(), partition_by="item__quiz__ability", order_by="-pk")
-    recent = counted.annotate(age=age).filter(age__lte=WINDOW).order_by("pk")
+    recent = counted.annotate(age=age).filter(age__lte=MIN_ANSWERS).order_by("pk")
     curves = defaultdict(list)
     for ability, estimate in recent.values_list("item__quiz__ability", "ability"):
         curves[ability].append(estimate)

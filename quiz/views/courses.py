@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from cases.access import current_user, managed_collection
 from cases.models import Collection
 from cases.pages import paginate, posted
-from quiz.core.trend import IDLE_DAYS, STRONG_ACCURACY, WINDOW
+from quiz.core.trend import IDLE_DAYS, MIN_ANSWERS, STRONG_ACCURACY, WINDOW
 from quiz.forms.courses import CourseForm, HandOverForm
 from quiz.models import Course
 from quiz.services import courses as service
@@ -57,6 +57,7 @@ def course(request: HttpRequest, course_id: int) -> HttpResponse:
         "page": paginate(request, rows),
         "counts": Counter(row.trend for row in rows).items(),
         "window": WINDOW,
+        "min_answers": MIN_ANSWERS,
         "idle_days": IDLE_DAYS,
         "strong": STRONG_ACCURACY,
     }

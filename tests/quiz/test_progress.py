@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from difficulty.services.rating_imports import import_ratings
-from quiz.core.trend import WINDOW, Trend, trend
+from quiz.core.trend import MIN_ANSWERS, Trend, trend
 from quiz.models import Ability, Answer, Dispute, Occasion
 from quiz.services import sittings
 from quiz.services.standings import standings
@@ -71,17 +71,17 @@ def test_repeats_and_exams_leave_the_figures_alone(client_of, trainee, collectio
     assert client.get(url).json()["figures"] == before["figures"]
 
 
-FLAT, RISING = [0.0] * WINDOW, [n / WINDOW for n in range(WINDOW)]
+FLAT, RISING = [0.0] * MIN_ANSWERS, [n / 100 for n in range(MIN_ANSWERS)]
 
 
 @pytest.mark.parametrize(
     ("abilities", "accuracy", "idle_days", "expected"),
     [
         ([], None, 0, Trend.NOT_STARTED),
-        (RISING[1:], 0.95, 0, Trend.STARTING),
+        (RISING[1:], 0.7, 0, Trend.STARTING),
         (RISING, 0.7, 13, Trend.PROGRESSING),
         (RISING, 0.7, 14, Trend.INACTIVE),
-        ([-2.0, *FLAT], 0.7, 0, Trend.STUCK),
+        ([-2.0, *FLAT[1:]], 0.7, 0, Trend.STUCK),
         (FLAT, 0.95, 30, Trend.STRONG),
     ],
 )
@@ -91,7 +91,8 @@ def test_trends(abilities, accuracy, idle_days, expected):
 
 def test_the_course_table_puts_those_who_need_attention_first(collection, monkeypatch):
     for module in ("quiz.core.trend", "quiz.services.standings"):
-        monkeypatch.setattr(f"{module}.WINDOW", 10)
+        monkeypatch.setattr(f"{module}.WINDOW", 8)
+        monkeypatch.setattr(f"{module}.MIN_ANSWERS", 10)
     monkeypatch.setattr("quiz.core.trend.STRONG_ACCURACY", 1)
     good, idle, _, poor = trainees = [make_user("trainee", name) for name in "abcd"]
     practise(good, collection)
