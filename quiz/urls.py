@@ -1,5 +1,6 @@
 from django.urls import path
 
+from quiz import course_urls
 from quiz.views import feedback, home, quizzes
 
 app_name = "quiz"
@@ -19,4 +20,5 @@ urlpatterns = [
     path(
         "items/<uuid:item_id>/examples/<int:number>/poster/", feedback.poster, name="example_poster"
     ),
+    *course_urls.urlpatterns,
 ]

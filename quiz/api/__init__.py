@@ -1,6 +1,6 @@
 from django.urls import path
 
-from quiz.api import items, quizzes
+from quiz.api import exams, items, progress, quizzes
 
 urlpatterns = [
     path("quizzes/", quizzes.Quizzes.as_view(), name="api_quizzes"),
@@ -15,4 +15,8 @@ urlpatterns = [
         items.ExampleMedia.as_view(),
         name="api_example_media",
     ),
+    path("collections/<int:collection_id>/progress/", progress.OwnProgress.as_view()),
+    path("exams/", exams.Exams.as_view()),
+    path("exams/<int:exam_id>/sit/", exams.Sit.as_view()),
+    path("exams/<int:exam_id>/report/", exams.Report.as_view()),
 ]

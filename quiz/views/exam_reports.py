@@ -67,7 +67,9 @@ def trainee_context(exam: Exam, trainee: User) -> dict[str, Any]:
     report = exam_report(exam, only=trainee)
     [own] = report.trainees
     marks = [own.marks.get(occasion) for occasion in report.sittings]
-    lengths = {occasion.label: len(each.calls) for occasion, each in own.marks.items() if each.calls}
+    lengths = {
+        occasion.label: len(each.calls) for occasion, each in own.marks.items() if each.calls
+    }
 
     def cell(paper: Marks | None, name: str) -> tuple[object, Verdict | None]:
         if paper and paper.figures:

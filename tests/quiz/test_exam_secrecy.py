@@ -14,10 +14,12 @@ from django.urls import URLResolver, get_resolver, reverse
 from cases.models import Case
 from quiz.models import Item, Occasion, Quiz
 from quiz.services import courses, exams, sittings
+from quiz.services.banks import current_bank
 from quiz.services.drawing import next_item
 from quiz.services.starting import start_quiz
-from tests.factories import make_collection, make_user, rebuild
+from tests.factories import make_user
 from tests.quiz.courses import answer, make_course, make_exam, sit
+from tests.quiz.practice import ready_collection
 
 # These say nothing of cases: the first is slow to make, and the second would end the session.
 SKIPPED = ("api/v1/schema/", "sign-out/")
@@ -58,14 +60,16 @@ def addresses(exam, trainee):
 def read_site(client, urls):
     def read(response):
         body = re.sub(rb'csrfmiddlewaretoken" value="\w+"', b"", response.getvalue())
-        return response.status_code, dict(response.headers), body
+        return response.status_code, {**response.headers, "Expires": ""}, body
 
     site = {}
     with transaction.atomic():
         for url in urls:
             site[url] = read(client.get(url))
             if url.endswith(("/answer/", "/dispute/")):
-                site["POST", url] = read(client.post(url, {"choice": "benign", "confidence": "high"}))
+                site["POST", url] = read(
+                    client.post(url, {"choice": "benign", "confidence": "high"})
+                )
         transaction.set_rollback(True)
     return site
 
@@ -93,10 +97,12 @@ def shows_exam_pictures(site, exam):
 @pytest.fixture
 def exam(instructor, trainee):
     """The trainee practised on half the collection before its patients were reserved."""
-    collection = rebuild(make_collection(20))
+    collection = ready_collection(20)
     practice = start_quiz(trainee, collection, length=12)
     answer(practice, wrong=range(0, 20, 3))
-    return make_exam(make_course(instructor, [trainee]), collection)
+    exam = make_exam(make_course(instructor, [trainee]), collection)
+    current_bank(collection.pk)  # or the first reading would begin with a cache made before it
+    return exam
 
 
 def test_no_route_tells_an_answer_until_the_exam_closes(client_of, exam, trainee):

@@ -18,7 +18,10 @@ from tests.quiz.courses import make_course
     [
         ("username,full name\nfellow1,Fellow Één\n".encode(), "fellow1"),
         ("Roster\n\nLogin;First Name;Surname\n fellow1 ;Fellow;Één\n".encode("utf-16"), "fellow1"),
-        ("Name,E-mail\nFellow Één,f@example.org\nFellow Één,F@example.org".encode(), "f@example.org"),
+        (
+            "Name,E-mail\nFellow Één,f@example.org\nFellow Één,F@example.org".encode(),
+            "f@example.org",
+        ),
         ("username,email,name\nn/a,f@example.org,Fellow Één\n".encode(), "f@example.org"),
         ("Name\nFellow Één\n".encode(), "fellow.een"),
         ("Name,First name\nÉén,Fellow\n".encode(), "fellow.een"),

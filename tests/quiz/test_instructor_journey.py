@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 from quiz.models import Exam
 from quiz.services.starting import start_quiz
 from tests.browser import assert_accessible, both_sizes
-from tests.factories import make_collection, rebuild
 from tests.quiz.courses import answer, sit
+from tests.quiz.practice import ready_collection
 
 COURSE = "<b>Spring</b> intake"
 
@@ -25,7 +25,7 @@ def visit(page, name):
 
 @both_sizes
 def test_from_a_new_course_to_its_report(open_page, instructor, device):
-    collection = rebuild(make_collection(10, name="Colon", owner=instructor))
+    collection = ready_collection(10, name="Colon", owner=instructor)
     page = open_page(instructor, device)
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto("/courses/")

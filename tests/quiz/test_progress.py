@@ -12,19 +12,19 @@ from quiz.models import Ability, Answer, Dispute, Occasion
 from quiz.services import sittings
 from quiz.services.standings import standings
 from quiz.services.starting import start_quiz
-from tests.factories import make_collection, make_user, rebuild
+from tests.factories import make_user
 from tests.quiz.courses import answer, make_course, make_exam, sit
+from tests.quiz.practice import ready_collection
 
 
 @pytest.fixture
 def collection(db):
-    return rebuild(make_collection(12))
+    return ready_collection(12)
 
 
 def practise(trainee, collection, **how):
     """Through every practice case once."""
-    for _ in range(collection.cases.for_practice().count()):
-        answer(start_quiz(trainee, collection, length=1), **how)
+    answer(start_quiz(trainee, collection, level=3, length=12), **how)
 
 
 def test_figures_physicians_and_the_review_list(client_of, trainee, collection):

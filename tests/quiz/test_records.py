@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from cases.core.spreadsheet import csv_lines
 from cases.models import Case, Correction
+from difficulty.core.rating_files.layout import Choices
 from difficulty.models import Rating
 from difficulty.services.rating_imports import import_ratings
 from quiz.core.replay import read_log
@@ -74,7 +75,8 @@ def test_exports_are_read_back_by_the_importer_and_the_replay(exam):
     def saved(rows):
         return "".join(csv_lines(rows)).encode("utf-8-sig")
 
-    import_ratings(exam.collection, saved(imrmc_rows(exam.collection)), "answers.csv")
+    table = saved(imrmc_rows(exam.collection))
+    import_ratings(exam.collection, table, "answers.csv", Choices(threshold=1))
     ratings = Rating.objects.order_by("case__name").values_list("reader__name", "label__positive")
     assert list(ratings) == [("mine", False)] * 3 + [("mine", True)]
     log = read_log(saved(answer_rows(exam.collection)), "answers.csv")
