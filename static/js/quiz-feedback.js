@@ -26,7 +26,6 @@ export function showFeedback(fragment, playing = false) {
   const clip = clipOf(verdict);
   verdictSlot.append(verdict);
   bench.append(fragment);
-  bench.classList.add("has-feedback");
   truth.replaceChildren(verdict.querySelector("[data-truth] > *").cloneNode(true));
   if (playing) caseViewer.mark(clip.keyTime);
   else caseViewer.load(clip);
@@ -41,7 +40,6 @@ export function clearFeedback() {
   const comparison = bench.querySelector("[data-compare]");
   if (comparison) viewerOf(comparison).load();
   for (const part of bench.querySelectorAll(".bench-compare, .bench-examples, .verdict")) part.remove();
-  bench.classList.remove("has-feedback");
   truth.replaceChildren();
 }
 
