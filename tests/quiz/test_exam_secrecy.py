@@ -58,19 +58,17 @@ def addresses(exam, trainee):
 
 
 def read_site(client, urls):
-    def read(response):
+    def read(method, url, **data):
+        with transaction.atomic():
+            response = method(url, data)
+            transaction.set_rollback(True)
         body = re.sub(rb'csrfmiddlewaretoken" value="\w+"', b"", response.getvalue())
         return response.status_code, {**response.headers, "Expires": ""}, body
 
-    site = {}
-    with transaction.atomic():
-        for url in urls:
-            site[url] = read(client.get(url))
-            if url.endswith(("/answer/", "/dispute/")):
-                site["POST", url] = read(
-                    client.post(url, {"choice": "benign", "confidence": "high"})
-                )
-        transaction.set_rollback(True)
+    site = {url: read(client.get, url) for url in urls}
+    for url in urls:
+        if url.endswith(("/answer/", "/dispute/", "/end/")):
+            site[f"POST {url}"] = read(client.post, url, choice="benign", confidence="high")
     return site
 
 
