@@ -115,8 +115,8 @@ def _configure(stream: av.VideoStream, width: int, height: int, rate: Fraction) 
     # Speckle does not compress: without a ceiling a copy can be many times its original.
     ceiling = min(max(int(MAX_BITS_PER_PIXEL * width * height * rate), 500_000), 40_000_000)
     stream.codec_context.options = {
-        "preset": "veryfast",
-        "crf": "20",
+        "preset": "superfast",
+        "crf": "21",
         "maxrate": str(ceiling),
         "bufsize": str(ceiling),
         "g": str(KEY_FRAME_INTERVAL),

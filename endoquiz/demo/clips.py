@@ -14,8 +14,8 @@ from endoquiz.demo.tissue import Field, noise, paint
 
 SIDE = 384
 TISSUE_SIDE = 640
-FRAMES = 36
-FRAME_RATE = 12
+FRAMES = 30
+FRAME_RATE = 10
 
 
 def write_clip(tissue: Tissue, target: Path, rng: np.random.Generator) -> None:

@@ -72,7 +72,7 @@ def _lumens(tissue: Tissue, spacing: float, side: int, rng: np.random.Generator)
     honeycomb = (steps[:, None] + steps * np.exp(1j * np.pi / 3)).ravel()
     centres = honeycomb * spacing * np.exp(1j * rng.uniform(0, np.pi)) + side * (0.5 + 0.5j)
     for centre in centres[np.abs(centres - side * (0.5 + 0.5j)) < 0.8 * side]:
-        if rng.random() < 0.4 * disorder**2:
+        if rng.random() < 0.9 * (disorder - 0.55):
             continue
         centre += complex(*rng.normal(0, spacing * (0.035 + 0.12 * disorder), 2))
         length = spacing * (0.02 + 1.25 * disorder**2 * rng.uniform(0.3, 1.2))
