@@ -20,11 +20,14 @@ from django.db import connection
 from cases.core.decoding import count_frames
 from cases.models import Case, Collection, User
 from cases.services.accounts import new_token
+from difficulty.services.rating_imports import import_ratings
 from endoquiz.backups.restoring import restore
 from endoquiz.backups.writing import back_up
 from endoquiz.database import prepare_database
+from endoquiz.management.commands.export import TABLES
 from jobs.core.refusal import Refusal
-from tests.factories import make_collection, make_user
+from tests.factories import make_collection, make_user, rebuild
+from tests.quiz.practice import Player
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -65,20 +68,37 @@ def rewritten(backup, change):
     return backup
 
 
-def test_a_restore_elsewhere_and_back_changes_nothing(collection, tmp_path):
+def exports(collection):
+    output = io.StringIO()
+    for table in TABLES:
+        call_command("export", collection.name, table, stdout=output)
+    call_command("export", collection.name, "answers", pseudonymise=True, stdout=output)
+    return output.getvalue()
+
+
+def test_a_restore_elsewhere_and_back_changes_nothing(collection, trainee, client_of, tmp_path):
+    ratings = "case,reader,diagnosis\ncase-000,Zoë,benign\ncase-001,Zoë,benign\n"
+    import_ratings(collection, ratings.encode(), "ratings.csv")
+    player = Player(client_of(trainee), rebuild(collection))
+    assert len(player.play(player.start(length=2), confidence="high")) == 2
+    player.client.logout()
+
     def elsewhere(*arguments):
         environment = {**os.environ, "ENDOQUIZ_DATA": str(tmp_path / "data"), "DATABASE_URL": ""}
         command = [sys.executable, "-m", "endoquiz", *map(str, arguments)]
         return subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout
 
-    before = everything()
+    before, exported = everything(), exports(collection)
     call_command("backup", tmp_path / "there.zip")
     elsewhere("restore", tmp_path / "there.zip")
     assert (tmp_path / "data" / "secret").read_text() == settings.SECRET_KEY
+    assert elsewhere("export", collection.name, "cases").decode() in exported
     elsewhere("backup", tmp_path / "back.zip")
     wipe()
     call_command("restore", tmp_path / "back.zip")
     assert everything() == before
+    assert exports(collection) == exported
+    call_command("check_files")
     assert make_collection().pk > collection.pk
 
 
