@@ -1,12 +1,12 @@
 """Both predictors fitted to one panel of readers, and judged on patients they did not see."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from difficulty.core.bank import Bank, Tally
-from difficulty.core.correlation import Correlation, Resampling, centre_classes
+from difficulty.core.correlation import Correlation, Estimate, Resampling, centre_classes
 from difficulty.core.folds import patient_folds
 from difficulty.core.names import PANELS
 from difficulty.core.predictor import Attributes, Term, fit_predictor
@@ -92,15 +92,18 @@ def fit_panel(bank: Bank, attributes: Attributes, tally: Tally, seed: int) -> Pa
     whole = fit_paper(attributes.alpha, attributes.beta, tally)
     rated = tally.rated
     resampling = Resampling(bank.patients[rated], generator)
+    correlations = {
+        name: resampling.correlate(values[rated], tally.error[rated])
+        for name, values in (predictions | _baselines(bank, tally, folds)).items()
+    }
+    # Held-out class means rank the cases of a class exactly backwards, which says nothing.
+    correlations["class_only"] = replace(correlations["class_only"], spearman=Estimate())
     validation = Validation(
         cases=int(rated.sum()),
         patients=len(np.unique(bank.patients[rated])),
         folds=len(np.unique(folds)),
         calibrated=can_calibrate(tally),
-        correlations={
-            name: resampling.correlate(values[rated], tally.error[rated])
-            for name, values in (predictions | _baselines(bank, tally, folds)).items()
-        },
+        correlations=correlations,
         within_class=_within_class(bank, tally, predictions, generator),
         calibration=calibration(predicted, tally, bank.patients),
         terms=fit_predictor(attributes, tally).terms,

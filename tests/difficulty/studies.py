@@ -1,0 +1,49 @@
+"""Synthetic collections with simulated readers, for the tests of services and pages."""
+
+import numpy as np
+
+from cases.models import Case, Patient
+from difficulty.models import CaseDifficulty
+from difficulty.services.rating_imports import import_ratings
+from tests.difficulty.banks import synthetic_study
+from tests.factories import make_collection, rebuild, run_jobs
+
+READERS = {"Ada": "expert", "Ben": "expert", "Cy": "expert", "Di": "non_expert", "Ed": "non_expert"}
+
+
+def study_collection(cases=24, rated=None, reverse=False, **fields):
+    """Cases `case-00`… with supplied features, four to a patient. The first `rated` are rated."""
+    bank, tally = synthetic_study(cases, per_patient=4, readers=len(READERS))
+    collection = make_collection(**fields)
+    labels = {label.positive: label for label in collection.labels.all()}
+    generator = np.random.default_rng(0)
+    wrong = [generator.permutation(len(READERS)) < count for count in tally.wrong]
+    lines = []
+    for number in sorted(range(cases), reverse=reverse):
+        name, positive = f"case-{number:02}", bool(bank.positive[number])
+        patient, _ = Patient.objects.get_or_create(
+            collection=collection, pseudonym=f"patient-{bank.patients[number]}"
+        )
+        Case.objects.create(
+            collection=collection,
+            name=name,
+            patient=patient,
+            label=labels[positive],
+            features=bank.signatures[number].tolist(),
+        )
+        if rated is None or number < rated:
+            for (reader, expertise), errs in zip(READERS.items(), wrong[number], strict=True):
+                lines.append(f"{name},{reader},{expertise},{labels[positive ^ bool(errs)]}")
+    return rate(collection, lines) if lines else rebuild(collection)
+
+
+def rate(collection, lines):
+    text = "\n".join(["case,reader,expertise,diagnosis", *lines])
+    import_ratings(collection, text.encode(), "ratings.csv")
+    run_jobs()
+    return collection
+
+
+def rows_of(collection):
+    live = CaseDifficulty.objects.filter(model__collection=collection, model__live=True)
+    return {row.case.name: row for row in live.select_related("case__label")}

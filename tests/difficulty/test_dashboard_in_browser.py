@@ -1,0 +1,32 @@
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from tests.browser import assert_accessible, both_sizes
+from tests.difficulty.studies import study_collection
+
+
+@both_sizes
+def test_an_admin_follows_a_point_to_its_case(open_page, admin, device):
+    collection = study_collection(synthetic=True)
+    page = open_page(admin, device)
+    page.goto(reverse("difficulty:dashboard", args=[collection.pk]))
+    expect(page.get_by_text("Synthetic data.")).to_be_visible()
+    assert page.evaluate("[...document.querySelectorAll('img.chart')].every(i => i.naturalWidth)")
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Experts", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Calibration: download as SVG").click()
+    assert download.value.suggested_filename.endswith("-calibration-expert.svg")
+
+    point = page.locator("#scatter svg a").last
+    name = point.locator("title").text_content().partition(":")[0]
+    point.click()
+    expect(page.get_by_role("heading", name=name)).to_be_visible()
+    expect(page.get_by_role("row", name="Physicians’ ratings")).to_contain_text("of 5 wrong")
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Difficulty", exact=True).click()
+    page.get_by_role("link", name="Most useful to rate next").click()
+    expect(page.locator("tbody tr")).to_have_count(24)
+    assert_accessible(page)

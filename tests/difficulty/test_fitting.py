@@ -1,0 +1,120 @@
+import pytest
+
+from difficulty.core.evidence import FirstAnswer
+from difficulty.models import CaseDifficulty, DifficultyModel
+from difficulty.services import fitting
+from difficulty.services.evaluation import evaluation
+from difficulty.services.exports import case_rows
+from difficulty.services.lookup import (
+    PhysicianFigures,
+    Votes,
+    live_model,
+    physician_figures,
+    physician_votes,
+)
+from difficulty.services.rating_imports import import_ratings
+from tests.difficulty.studies import READERS, rate, rows_of, study_collection
+from tests.factories import make_collection, rebuild
+
+pytestmark = pytest.mark.django_db
+
+
+def test_without_ratings_difficulty_is_half_alpha():
+    collection = study_collection(rated=0)
+    rows = rows_of(collection).values()
+    assert all(row.difficulty == row.predicted == row.alpha / 2 for row in rows)
+    assert len({row.difficulty for row in rows}) > 2
+    assert all(row.interval[0] <= row.difficulty <= row.interval[1] for row in rows)
+    assert not live_model(collection).calibrated
+    report = evaluation(collection)
+    assert report["ratings"] == {"count": 0, "wrong": 0, "readers": 0, "kappa": None}
+    assert report["difficulty"]["expert"]["predictor_r"] is None
+
+
+@pytest.mark.parametrize(("cases", "per_patient"), [(1, 1), (3, 3)])
+def test_a_collection_without_neighbours_fits(cases, per_patient):
+    collection = rebuild(make_collection(cases, per_patient=per_patient))
+    assert [row.difficulty for row in rows_of(collection).values()] == [0.5] * cases
+
+
+def test_new_ratings_move_a_cases_difficulty_and_not_its_prediction():
+    collection = study_collection(rated=20)
+    before = rows_of(collection)
+    assert before["case-23"].difficulty == before["case-23"].predicted
+    other = collection.labels.exclude(pk=before["case-23"].case.label_id).get()
+    rate(collection, [f"case-23,{name},{expertise},{other}" for name, expertise in READERS.items()])
+    after = rows_of(collection)
+    for name in ("case-20", "case-23"):  # one patient
+        assert after[name].predicted == before[name].predicted
+    assert after["case-00"].predicted != before["case-00"].predicted
+    assert after["case-23"].difficulty > before["case-23"].difficulty + 0.2
+    assert after["case-23"].logit_sd < before["case-23"].logit_sd
+    assert DifficultyModel.objects.count() == 1
+
+
+def test_results_do_not_depend_on_the_order_of_import():
+    forwards, backwards = study_collection(), study_collection(reverse=True)
+    assert list(case_rows(forwards)) == list(case_rows(backwards))
+    assert evaluation(forwards)["difficulty"] == evaluation(backwards)["difficulty"]
+
+
+def test_a_new_model_serves_nobody_until_it_is_activated():
+    collection = study_collection(rated=0)
+    old = live_model(collection)
+    new = fitting.fit_model(old.index)
+    assert live_model(collection) == old
+    fitting.activate_model(new)
+    fitting.prune_models(collection)
+    assert list(DifficultyModel.objects.all()) == [new] == [live_model(collection)]
+
+
+def test_recalibration_takes_in_trainees_answers_as_a_rebuild_would():
+    collection = study_collection(rated=20)
+    before = rows_of(collection)
+    answers = [
+        FirstAnswer(learner, row.case_id, correct=name != "case-23")
+        for learner in range(8)
+        for name, row in before.items()
+    ]
+    answers.append(FirstAnswer(0, case=-1, correct=True))  # since retired or erased
+    fitting.recalibrate(collection, answers)
+    after, model = rows_of(collection), live_model(collection)
+    missed = after["case-23"]
+    assert (missed.answers, missed.answers_wrong, model.revision) == (8, 8, 1)
+    assert missed.difficulty > before["case-23"].difficulty + 0.3
+    assert missed.answers_share > missed.ratings_share == 0
+    for name, row in after.items():
+        assert (row.predicted, row.panels) == (before[name].predicted, before[name].panels)
+    refitted = fitting.fit_model(model.index, answers).cases.get(case=missed.case)
+    assert refitted.difficulty == missed.difficulty
+
+
+def test_a_case_erased_during_recalibration_stays_erased(monkeypatch):
+    collection = study_collection(rated=0)
+    store = fitting.store
+
+    def erase_then_store(rows):
+        collection.cases.filter(name="case-00").delete()
+        store(rows)
+
+    monkeypatch.setattr(fitting, "store", erase_then_store)
+    fitting.recalibrate(collection, [])
+    assert CaseDifficulty.objects.count() == 23
+
+
+def test_physicians_votes_join_named_readers_and_counts():
+    collection = make_collection(3)
+    rate(collection, ["case-000,Ada,expert,benign", "case-000,Ben,expert,neoplastic"])
+    import_ratings(collection, b"case,benign,neoplastic\ncase-001,1,4\n", "counts.csv")
+    benign, neoplastic, unrated = collection.cases.order_by("name")
+    assert physician_votes(benign) == [Votes("expert", readers=2, positive=1)]
+    assert physician_votes(neoplastic) == [Votes("", readers=5, positive=4)]
+    assert physician_votes(unrated) == []
+    assert physician_figures(collection.cases.all()) == PhysicianFigures(
+        cases=2, true_positive=4, false_negative=1, true_negative=1, false_positive=1
+    )
+
+
+def test_the_export_lists_cases_that_await_analysis():
+    header, *rows = case_rows(make_collection(2))
+    assert [dict(zip(header, row, strict=True))["predicted"] for row in rows] == [None, None]
