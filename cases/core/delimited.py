@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -21,13 +22,15 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 def delimited_rows(data: bytes, name: str) -> Iterator[list[str]]:
     """Every row, empty ones included, so that positions match a spreadsheet's row numbers."""
-    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+    matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     # Bytes are almost never valid UTF-8 by chance, however odd the text looks.
     match = next(
         (m for m in matches if m.encoding == "utf_8" and "\0" not in str(m)), matches.best()
     )
     text = str(match).lstrip("\ufeff").rstrip("\x1a\x00")
-    if match is None or "\x00" in text:
+    lines = max(text.count("\n"), text.count("\r"))
+    # Almost any bytes pass for UTF-16, but then as one line of nonsense.
+    if match is None or "\x00" in text or not (lines or text.isascii()):
         raise Refusal(f"{name} is not a table. Save it as CSV (UTF-8) or as an .xlsx workbook.")
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
@@ -35,6 +38,8 @@ def delimited_rows(data: bytes, name: str) -> Iterator[list[str]]:
         separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:500_000], candidate))
     if separator not in _SEPARATORS:
         raise Refusal(f"{name}: separate the cells with commas, semicolons or tabs.")
+    if lines > limits.MAX_TABLE_ROWS:
+        raise Refusal(f"{name} has more than {limits.MAX_TABLE_ROWS:,} rows. Split it.")
     if text.count(separator) > limits.MAX_TABLE_CELLS:
         raise Refusal(f"{name} has more than {limits.MAX_TABLE_CELLS:,} cells. Split it.")
     text = re.sub(f'" +(?=[{separator}\r\n]|$)', '"', text)

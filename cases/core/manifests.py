@@ -52,6 +52,8 @@ def read_manifest(data: bytes, name: str) -> list[ManifestRow]:
                     "Fill it in or remove the row."
                 )
             return ""
+        if column in ("diagnosis", "subtype"):
+            text = text.removesuffix(".") or text
         return spellings.setdefault((column, fold(text)), plain_name(text))
 
     for record in records:
@@ -74,7 +76,7 @@ def read_manifest(data: bytes, name: str) -> list[ManifestRow]:
 
 
 def read_features(data: bytes, name: str) -> dict[str, list[float]]:
-    """Each case's numbers, in the order of the columns. A manifest's own columns are left out."""
+    """Each case's numbers, in the order of the columns. Columns of text are left out."""
     table, header, named = find_header(
         read_tables(data, name),
         {"case": CASE_HEADINGS},
@@ -83,7 +85,11 @@ def read_features(data: bytes, name: str) -> dict[str, list[float]]:
     rows = list(body_rows(table, header))
     # A column with no heading holds the row numbers that R and pandas add.
     columns = [at for at, heading in enumerate(header.cells) if heading]
-    columns = [at for at in columns if at not in named.values()]
+    columns = [
+        at
+        for at in columns
+        if at not in named.values() and any(_is_number(row.cell(at)) for row in rows)
+    ]
     if not rows or not columns:
         raise Refusal(f"{name} needs a row for each case and a column for each feature.")
     mark = decimal_mark(row.cell(column) for row in rows for column in columns)
@@ -101,6 +107,14 @@ def read_features(data: bytes, name: str) -> dict[str, list[float]]:
         if features.setdefault(case, values) != values:
             raise _listed_twice(name, case, first_row, row.number)
     return features
+
+
+def _is_number(text: str) -> bool:
+    try:
+        parse_number(text, ".")
+    except ValueError:
+        return False
+    return True
 
 
 def _optional(text: str) -> str:

@@ -151,11 +151,13 @@ def find_header(
 
 
 def body_rows(table: Table, header: Row) -> Iterator[Row]:
-    """The rows below the header, less comments and the header's repeats in joined files."""
+    """The rows below the header, less comments, totals and the header's repeats in joined files."""
     for row in table.rows:
         if row.number <= header.number or row.cells == header.cells:
             continue
         if row.cells[0].startswith("# ") and len(row.cells) < len(header.cells):
+            continue
+        if fold(row.cells[0]).rstrip(":") in ("total", "totals", "sum"):
             continue
         # In a workbook such a cell is a note in the margin; in text the cells may have shifted.
         if len(row.cells) > header.width and not table.sheet:

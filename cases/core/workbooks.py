@@ -19,13 +19,7 @@ def workbook_sheets(data: bytes, name: str) -> Iterator[tuple[str, Iterator[list
 
     with _reading(name):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            # zipfile never yields more of a member than its declared size.
-            unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked > limits.MAX_WORKBOOK_UNPACKED_BYTES:
-            raise Refusal(
-                f"{name} unpacks to more than {limits.MAX_WORKBOOK_UNPACKED_BYTES // 2**20} MB. "
-                "Save the sheet as CSV."
-            )
+            _check_size(archive, name)
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(
                 io.BytesIO(data), read_only=True, data_only=True, keep_links=False
@@ -33,6 +27,25 @@ def workbook_sheets(data: bytes, name: str) -> Iterator[tuple[str, Iterator[list
     for sheet in book.worksheets:
         if sheet.sheet_state == "visible":
             yield sheet.title, _rows(sheet, name)
+
+
+def _check_size(archive: zipfile.ZipFile, name: str) -> None:
+    """Count before parsing, which is a hundred times slower and builds each element in memory."""
+    # zipfile never yields more of a member than its declared size.
+    if sum(member.file_size for member in archive.infolist()) > limits.MAX_WORKBOOK_UNPACKED_BYTES:
+        megabytes = limits.MAX_WORKBOOK_UNPACKED_BYTES // 2**20
+        raise Refusal(f"{name} unpacks to more than {megabytes} MB. Save the sheet as CSV.")
+    cells = elements = 0
+    for member in archive.infolist():
+        with archive.open(member) as file:
+            while block := file.read(2**20):
+                cells += block.count(b"<c ")
+                elements += block.count(b"<") - block.count(b"</")
+    # A cell of text takes up to four elements.
+    if max(cells, elements // 5) > limits.MAX_WORKBOOK_CELLS:
+        raise Refusal(
+            f"{name} has more than {limits.MAX_WORKBOOK_CELLS:,} cells. Save the sheet as CSV."
+        )
 
 
 def _rows(sheet: Any, name: str) -> Iterator[list[str]]:

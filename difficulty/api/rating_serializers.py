@@ -26,7 +26,9 @@ class ChoicesSerializer(serializers.Serializer[Any]):
     sheet = _text(required=False)
     columns = DictField(child=_text(), required=False, help_text="By column: ROLE or ROLE:NAME")
     values = DictField(
-        child=_text(), required=False, help_text="By value: a label, a subtype, or empty to skip"
+        child=_text(),
+        required=False,
+        help_text="By value: a label, a subtype, correct, wrong, or empty to skip",
     )
     threshold = serializers.FloatField(required=False, allow_null=True)
     rows = DictField(

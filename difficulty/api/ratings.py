@@ -120,9 +120,6 @@ def _valid(serializer: serializers.BaseSerializer[Any]) -> dict[str, Any]:
 def _preview(upload: RatingUpload, choices: Choices | None = None, status: int = 200) -> Response:
     preview = rating_uploads.preview_upload(upload, choices)
     findings = preview.findings
-    meanings = {
-        text: preview.catalogue.diagnosis(text) for text, _ in findings.values.most_common(100)
-    }
     reply = {
         **preview.summary(),
         "id": upload.pk,
@@ -130,7 +127,7 @@ def _preview(upload: RatingUpload, choices: Choices | None = None, status: int =
         "sheets": rating_uploads.sheet_names(upload),
         "columns": findings.layout.columns,
         "values": {
-            text: found and (found.subtype or found.label) for text, found in meanings.items()
+            text: preview.catalogue.meaning(text) for text, _ in findings.values.most_common(100)
         },
         "rows": {f"${column.letter}": values for column, values in findings.selectors.items()},
         "expertise": {person.name: person.expertise for person in preview.people},

@@ -29,7 +29,8 @@ ROLES = {
 }
 LEVELS = [("", "Not stated"), *Expertise.choices]
 MOST_COLUMNS, MOST_VALUES, MOST_READERS = 400, 40, 200
-_UNSETTLED, _SKIP, _MEANS = "", "skip", "="
+# A prefix, because an empty text is a choice too: to skip a value, or to keep empty cells.
+_UNSETTLED, _MEANS = "", "="
 
 
 class RatingFileForm(forms.Form):
@@ -111,7 +112,7 @@ class ChoicesForm(forms.Form):
             if changed.get(field.name) == _UNSETTLED:
                 values.pop(fold(text), None)
             elif field.name in changed:
-                values[fold(text)] = changed[field.name].partition(_MEANS)[2]
+                values[fold(text)] = changed[field.name][1:]
         rows = {f"${layout.column(k).letter}": v for k, v in self.choices.rows.items()}
         for column, field in self.selectors:
             if field.name in changed:
@@ -157,19 +158,21 @@ class ChoicesForm(forms.Form):
                 (_MEANS + (subtype or label), f"{label}: {subtype}" if subtype else label)
                 for label, subtype in catalogue.diagnoses
             ),
-            (_SKIP, "Skip these cells"),
+            (f"{_MEANS}correct", "The reader was right"),
+            (f"{_MEANS}wrong", "The reader was wrong"),
+            (_MEANS, "Skip these cells"),
         ]
         spellings: dict[str, tuple[str, int]] = {}
         for text, count in findings.values.most_common():
             first, before = spellings.get(fold(text), (text, 0))
             spellings[fold(text)] = first, before + count
-        unsettled_first = sorted(spellings.values(), key=lambda v: bool(catalogue.diagnosis(v[0])))
+        unsettled_first = sorted(
+            spellings.values(), key=lambda v: catalogue.meaning(v[0]) is not None
+        )
         rows = []
         for text, count in sorted(unsettled_first[:MOST_VALUES]):
-            found = catalogue.diagnosis(text)
-            initial = _UNSETTLED
-            if found:
-                initial = _MEANS + (found.subtype or found.label) if found.label else _SKIP
+            meaning = catalogue.meaning(text)
+            initial = _UNSETTLED if meaning is None else _MEANS + meaning
             field = self._select(_name("value", text), f"Meaning of {text}", options, initial)
             rows.append((text, count, field))
         return rows

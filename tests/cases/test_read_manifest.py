@@ -10,7 +10,7 @@ HEADER = "case,file,patient,diagnosis,microns_per_pixel\n"
 def test_a_manifest_from_a_french_spreadsheet():
     data = (
         "Étude;;;;\r\n\r\nCase ID;File name;Patient;Diagnosis;Microns per pixel\r\n"
-        "12.0;.\\clips\\a.mp4;P1; Bénin;1,25\r\n;;;;\r\nb;b.mp4;p1;BÉNIN;NA\r\n"
+        "12.0;.\\clips\\a.mp4;P1; Bénin;1,25\r\n;;;;\r\nb;b.mp4;p1;BÉNIN.;NA\r\n"
     ).encode("cp1252")
     assert read_manifest(data, "cases.csv") == [
         ManifestRow(4, "12", "clips/a.mp4", "P1", "Bénin", microns_per_pixel=1.25),
@@ -40,13 +40,13 @@ def test_refusals(rows, message):
 
 
 def test_one_clear_number_settles_the_decimal_mark_of_the_rest():
-    data = b";case;diagnosis;f1;f2\n0;a;x;1,234;0,5\n1;b;y;1.234;2\n"
+    data = b";case;note;f1;f2\n0;a;x;1,234;0,5\n1;b;y;1.234;2\nTotal;;;3;4"
     assert read_features(data, "features.csv") == {"a": [1.234, 0.5], "b": [1234, 2]}
 
 
 def test_a_missing_feature_is_named():
     with pytest.raises(Refusal, match="row 2, column “f2”: the number is missing"):
-        read_features(b"case,f1,f2\na,1,\n", "features.csv")
+        read_features(b"case,f1,f2\na,1,\nb,1,2", "features.csv")
 
 
 def test_real_features():

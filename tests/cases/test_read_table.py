@@ -73,6 +73,7 @@ def test_a_damaged_workbook_is_refused_or_read_as_it_was(data):
         b"sep=;\r\ncase;size\r\na;1,5\r\n",
         b'case , size\r "a" , "1,5" \r',
         "case\tsize\n\u200ba\xa0\t1,5".encode(),
+        "case;size\n\x1b\x07\x07\x07\x07a;1,5\u200b".encode(),
         b'case;size\n="a";1,5\n\x1a',
     ],
 )
@@ -117,6 +118,14 @@ def test_limits(monkeypatch, save, limit):
     monkeypatch.setattr(limits, f"MAX_TABLE_{limit}", 2)
     with pytest.raises(Refusal, match="Split it"):
         read_table(save([HEADER] * 3), "table")
+
+
+def test_a_workbooks_cells_are_counted_before_it_is_parsed(monkeypatch):
+    book = as_workbook([HEADER] * 1000)
+    monkeypatch.setattr(limits, "MAX_WORKBOOK_CELLS", 2999)
+    monkeypatch.delattr(openpyxl, "load_workbook")
+    with pytest.raises(Refusal, match="more than 2,999 cells"):
+        read_table(book, "table")
 
 
 def test_a_workbook_that_unpacks_too_far_is_not_opened(monkeypatch):

@@ -57,7 +57,11 @@ WORDED = {
     "long with file names": long("video,name,answer", "C:\\clips\\{case}.MP4,{reader},{label}"),
     "long from pandas": long(",case,reader,label", "{at},{case},{reader},{label}"),
     "long joined": long("case,reader,diagnosis", "{case},{reader},{label}\ncase,reader,diagnosis"),
+    "long with predicted histology": long(
+        "case,reader,Predicted histology", "{case},{reader},{label}."
+    ),
     "wide": WIDE,
+    "wide with totals below": WIDE + ",2,2",
     "wide with a blank corner": wide(",Ann,Bob", "{case},{a},{b}"),
     "wide with truth": wide("No.,Polyp,Diagnosis,Ann,Bob", "{at},{case},{truth},{a},{b}"),
     "wide with summaries": wide(
@@ -192,6 +196,19 @@ def test_the_sheet_with_ratings_is_found_and_another_can_be_chosen():
     assert ratings(book) == RATINGS
     assert "not “Sheet”, “Sheet2”" in read(book).notices[0]
     assert {reader for _, reader in ratings(book, sheet="sheet2")} == {"Ann"}
+
+
+def test_only_the_readers_columns_are_readers():
+    text = f"case,Pathology resident 1,Reader 2,Reader 2 size,Included\npolyp_1,{B},yes,12,yes"
+    assert ratings(text, values={"yes": N}) == {
+        ("polyp_1", "Pathology resident 1"): B,
+        ("polyp_1", "Reader 2"): N,
+    }
+
+
+def test_a_table_of_marks():
+    text = "case,Ann,Bob\npolyp_1,1,0\npolyp_2,1.0,1E+00\npolyp_10,0,1"
+    assert ratings(text, values={"1": "correct", "0": "wrong"}) == RATINGS
 
 
 def test_one_readers_sheet_takes_the_name_of_the_file():

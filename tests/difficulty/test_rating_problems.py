@@ -39,6 +39,11 @@ def test_problems_name_the_place(text, message):
     assert message in problem(text)
 
 
+def test_too_many_ratings(monkeypatch):
+    monkeypatch.setattr("cases.core.limits.MAX_RATINGS", 5)
+    assert "more than 5 ratings" in problem(WIDE)
+
+
 def test_repeats_are_settled_by_choosing():
     assert ratings(MODALITIES, rows={"Modality": ["VIDEO"]})["polyp_1", "Ann"] == B
     assert ratings(MODALITIES, rows={"D": ["still"]})["polyp_1", "Ann"] == N

@@ -14,7 +14,9 @@ from difficulty.core.rating_files.references import References
 from difficulty.core.rating_files.rows import without_repeats
 
 MAX_READER_NAME = 200
-_MARKS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_YES_OR_NO = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(
+    ("0", "false", "no", "n"), False
+)
 
 
 def read_answers(
@@ -47,10 +49,13 @@ class _AnswerReader:
             if name and not is_missing(level := row.cell(column.position)):
                 self.stated.setdefault(self.spelt(name), level)
         for column in self.answers:
-            if not row.cell(column.position):
+            if not (text := row.cell(column.position)):
                 continue
             if self.cases:
-                case = self.references.case(row.cell(self.cases[0].position), f"row {row.number}")
+                named = row.cell(self.cases[0].position)
+                if not named and not self.catalogue.meaning(text):
+                    continue  # a row of totals or units
+                case = self.references.case(named, f"row {row.number}")
             else:
                 named = column.about or self.catalogue.case_in(column.heading) or column.heading
                 case = self.references.case(named, f"column {column.letter}")
@@ -61,7 +66,7 @@ class _AnswerReader:
         if self.names and vocabulary.is_truth(name):
             # iMRMC defines its truth rows: 1 is the positive class and 0 the other.
             code = fold(row.cell(column.position)).partition(".")[0]
-            imrmc = name == "-1" or (bool(self.cases) and code in ("0", "1"))
+            imrmc = bool(self.cases) and code in ("0", "1")
             label = self.catalogue.labels.get(code == "1", "") if imrmc else ""
             self.references.check(row, column, case, label)
             return
@@ -85,14 +90,13 @@ class _AnswerReader:
 
     def _diagnosis(self, row: Row, column: Column, truth: str) -> Diagnosis:
         text = row.cell(column.position)
-        if column.role is not Role.RATING:
-            if (mark := _MARKS.get(fold(text))) is None:
-                if not is_missing(text):
-                    self._fault("A mark must be 1 or 0, yes or no", row, column)
-                return NO_RATING
-            right = mark == (column.role is Role.CORRECT)
+        right = self.catalogue.mark(text)
+        if column.role is not Role.RATING and fold(text) in _YES_OR_NO:
+            right = _YES_OR_NO[fold(text)] == (column.role is Role.CORRECT)
+        else:
+            self.findings.values[text] += 1
+        if right is not None:
             return Diagnosis(truth if right else self.catalogue.opposite(truth))
-        self.findings.values[text] += 1
         diagnosis = self.catalogue.diagnosis(text)
         if diagnosis is None:
             self.unexplained.setdefault(fold(text), f"{quoted(text)} (row {row.number}, {column})")
@@ -136,7 +140,7 @@ class _AnswerReader:
             )
         return Problem(
             f"Not a diagnosis of this collection: {values}. Map each such value to "
-            f"{quoted(negative)}, {quoted(positive)} or a subtype, or skip it.",
+            f"{quoted(negative)}, {quoted(positive)}, a subtype, “correct” or “wrong”, or skip it.",
             "--map VALUE=LABEL for each value, or --map VALUE= to skip it",
         )
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple, TypeVar
 
 from cases.core.cells import fold, is_missing, parse_number, quoted
@@ -22,6 +22,7 @@ class Diagnosis(NamedTuple):
 
 
 NO_RATING = Diagnosis("")
+MARKS = {"correct": True, "wrong": False}
 
 
 class Catalogue:
@@ -43,7 +44,13 @@ class Catalogue:
             (key(subtype.subtype), subtype) for subtype in subtypes for key in (fold, _joined)
         ) | _index(classes, fold, _joined)
         self.diagnoses = [*classes.values(), *subtypes]
-        self._mapped = {_code(value): self._target(name) for value, name in choices.values.items()}
+        self._mapped: dict[str, Diagnosis] = {}
+        self._marks: dict[str, bool] = {}
+        for value, name in choices.values.items():
+            if fold(name) in MARKS and not self._spelt_out(name):
+                self._marks[_code(value)] = MARKS[fold(name)]
+            else:
+                self._mapped[_code(value)] = self._target(name)
         # A large file repeats a few texts many times.
         self.case: Callable[[str], str] = cache(self._case)
         self.case_in: Callable[[str], str] = cache(self._case_in)
@@ -52,7 +59,18 @@ class Catalogue:
 
     def mapped(self, text: str) -> Diagnosis | None:
         """What the user said that this value means."""
-        return self._mapped.get(_code(text))
+        return self._mapped.get(_code(text)) if self._mapped else None
+
+    def mark(self, text: str) -> bool | None:
+        """Whether the reader was right, if the user said that this value tells only that."""
+        return self._marks.get(_code(text)) if self._marks else None
+
+    def meaning(self, text: str) -> str | None:
+        """The value's meaning in the form of `Choices.values`, or None if it has none yet."""
+        if (mark := self.mark(text)) is not None:
+            return "correct" if mark else "wrong"
+        found = self.diagnosis(text)
+        return None if found is None else found.subtype or found.label
 
     def opposite(self, label: str) -> str:
         return next((name for name in self.labels.values() if name != label), "")
@@ -116,14 +134,18 @@ class Catalogue:
         raise Refusal(f"{quoted(name)} is not a diagnosis of this collection, which has {names}.")
 
 
+@lru_cache(maxsize=1024)
 def _code(text: str) -> str:
     """The same for 1, 1.0 and 1.000000."""
-    return re.sub(r"^(-?\d+)[.,]0+$", r"\1", fold(text))
+    try:
+        return repr(parse_number(text, "," if "," in text else "."))
+    except ValueError:
+        return fold(text)
 
 
 def _joined(text: str) -> str:
     """The same for "no-resection" and "No resection", but not for "HP+" and "HP-"."""
-    return re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", "", fold(text))
+    return re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", "", fold(text)).removesuffix(".")
 
 
 def name_parts(text: str) -> tuple[str, ...]:

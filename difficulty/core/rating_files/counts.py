@@ -1,5 +1,6 @@
 """Totals for each case: any two of readers, wrong, correct and votes for a diagnosis."""
 
+import re
 from collections.abc import Sequence
 
 from cases.core.cells import is_missing, parse_number, quoted
@@ -36,6 +37,8 @@ def read_counts(
         for expertise, columns in groups.items():
             if all(is_missing(row.cell(column.position)) for column in columns):
                 continue
+            if row is rows[-1] and len(rows) > 2 and not row.cell(cases.position):
+                continue  # the column's totals
             if not (case := references.case(row.cell(cases.position), f"row {row.number}")):
                 continue
             try:
@@ -98,7 +101,9 @@ def _number(row: Row, column: Column) -> int:
     if not text and column.role is Role.VOTES:
         return 0
     try:
-        number = parse_number(text)
+        # Readers come whole, so 1,200 and 1.200 can only be thousands. 1,000 could be either.
+        thousands = re.fullmatch(r"[1-9]\d?\d?[.,](?!000)\d{3}", text)
+        number = parse_number(re.sub("[.,]", "", text) if thousands else text)
     except ValueError:
         number = -1
     if not 0 <= number <= MAX_READERS or number != int(number):

@@ -16,8 +16,8 @@ from difficulty.core.rating_files.row_per_rating import guess_row_per_rating
 from difficulty.core.rating_files.row_per_reader import guess_row_per_reader
 from jobs.core.refusal import Refusal
 
-# Enough rows to judge which header is the right one.
-_SAMPLE_ROWS = 200
+# Enough to judge which header is the right one.
+_SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 3000, 10
 
 
 def find_layout(tables: Sequence[Table], catalogue: Catalogue, choices: Choices) -> Layout:
@@ -30,9 +30,7 @@ def find_layout(tables: Sequence[Table], catalogue: Catalogue, choices: Choices)
     options = [layout for table in chosen for layout in candidates(table, catalogue)]
     best = max(
         options,
-        key=lambda layout: _merit(
-            _guess(replace(layout, rows=layout.rows[:_SAMPLE_ROWS]), catalogue, source), catalogue
-        ),
+        key=lambda layout: _merit(_guess(_sample(layout), catalogue, source), catalogue),
     )
     layout = _guess(best, catalogue, best.sheet if len(tables) > 1 else source)
     columns = list(layout.columns)
@@ -52,6 +50,11 @@ def find_layout(tables: Sequence[Table], catalogue: Catalogue, choices: Choices)
     return replace(layout, columns=tuple(columns))
 
 
+def _sample(layout: Layout) -> Layout:
+    rows = max(_SAMPLE_CELLS // len(layout.columns), _FEWEST_SAMPLE_ROWS)
+    return replace(layout, rows=layout.rows[:rows])
+
+
 def _guess(layout: Layout, catalogue: Catalogue, source: str) -> Layout:
     draft = Draft(layout, catalogue)
     case = _case_column(draft)
@@ -59,7 +62,7 @@ def _guess(layout: Layout, catalogue: Catalogue, source: str) -> Layout:
         guess_row_per_reader(draft)
     else:
         draft.give([case], Role.CASE)
-        truths = [column for column in draft.free if column.mentions(vocabulary.TRUTH)]
+        truths = [column for column in draft.free if column.names_truth]
         draft.give(draft.explained(truths)[:1], Role.TRUTH)
         if not guess_row_per_rating(draft):
             guess_row_per_case(draft, source)
@@ -100,7 +103,8 @@ def _merit(layout: Layout, catalogue: Catalogue) -> tuple[bool, bool, int, int]:
         column
         for column in layout.columns
         if column.is_named(*vocabulary.HEADINGS)
-        or column.mentions(vocabulary.TRUTH, vocabulary.EXPERTISE)
+        or column.names_truth
+        or column.mentions(vocabulary.EXPERTISE)
         or (column.role is Role.RATING and column.mentions(vocabulary.ONE_READER))
         or column.role in COUNTS
     ]

@@ -53,7 +53,7 @@ class Draft:
     def is_worded(self, column: Column) -> bool:
         """Whether it holds diagnoses in words. A column of numbers could be anything."""
         return not column.mentions(vocabulary.ASIDE) and any(
-            self._means_something(text) for text in self.values(column) if text[0].isalpha()
+            self.catalogue.meaning(text) for text in self.values(column) if text[0].isalpha()
         )
 
     def is_coded(self, column: Column) -> bool:
@@ -67,7 +67,7 @@ class Draft:
     def explained(self, columns: list[Column]) -> list[Column]:
         """Those in which some value has a meaning, or all of them while none has."""
         return [
-            column for column in columns if any(map(self._means_something, self.values(column)))
+            column for column in columns if any(map(self.catalogue.meaning, self.values(column)))
         ] or columns
 
     def is_reference(self, column: Column) -> bool:
@@ -92,7 +92,3 @@ class Draft:
         # "expert1@example.org" is a reader's name, and "ask an expert" a comment.
         bare = [column for column in telling if any(map(vocabulary.is_group, self.values(column)))]
         return ([column for column in headed if column in telling] or bare or headed)[:1]
-
-    def _means_something(self, text: str) -> bool:
-        found = self.catalogue.diagnosis(text)
-        return bool(found and found.label)

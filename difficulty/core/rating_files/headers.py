@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from cases.core.cells import fold, words
+from cases.core.cells import fold, is_missing, words
 from cases.core.tables import HEADER_SEARCH_ROWS, Row, Table
 from difficulty.core.rating_files import vocabulary
 from difficulty.core.rating_files.catalogue import Catalogue
@@ -66,7 +66,7 @@ def _continues(first: Row, row: Row, catalogue: Catalogue) -> bool:
 
 
 def _is_code(cell: str, catalogue: Catalogue) -> bool:
-    return bool(re.fullmatch(r"-?\d+([.,]\d+)?", cell) or (cell and catalogue.mapped(cell)))
+    return bool(re.fullmatch(r"-?\d+([.,]\d+)?", cell) or catalogue.meaning(cell))
 
 
 def _lists_cases(row: Row, catalogue: Catalogue) -> bool:
@@ -95,4 +95,6 @@ def _spread(row: Row, below: Row) -> Row:
 
 def _headings(header: Sequence[Row], at: int) -> tuple[str, ...]:
     cells = (" ".join(row.cell(at).split()) for row in header)
-    return tuple(dict.fromkeys(cell for cell in cells if cell and not cell.startswith('{"')))
+    return tuple(
+        dict.fromkeys(cell for cell in cells if not is_missing(cell) and not cell.startswith('{"'))
+    )

@@ -7,7 +7,13 @@ from enum import StrEnum
 
 from cases.core.cells import fold, quoted
 from cases.core.tables import Row, column_letter
-from difficulty.core.rating_files.vocabulary import heading_words
+from difficulty.core.rating_files.vocabulary import (
+    HISTOLOGY,
+    ONE_READER,
+    PREDICTED,
+    TRUTH,
+    heading_words,
+)
 from jobs.core.refusal import Refusal
 
 
@@ -56,6 +62,13 @@ class Column:
     def mentions(self, *patterns: re.Pattern[str]) -> bool:
         return any(p.search(heading_words(text)) for p in patterns for text in self.headings)
 
+    @property
+    def names_truth(self) -> bool:
+        """True of "Histology", but not "Predicted histology" or "Pathology resident 1"."""
+        return self.mentions(TRUTH) or (
+            self.mentions(HISTOLOGY) and not self.mentions(ONE_READER, PREDICTED)
+        )
+
     def __str__(self) -> str:
         return f"column {self.letter}" + (f" ({quoted(self.heading)})" if self.headings else "")
 
@@ -97,7 +110,7 @@ class Choices:
 
     sheet: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)  # "ROLE" or "ROLE:NAME"
-    values: Mapping[str, str] = field(default_factory=dict)  # a label, a subtype, or "" to skip
+    values: Mapping[str, str] = field(default_factory=dict)  # label, subtype, mark, or "" to skip
     threshold: float | None = None  # scores from here up mean the positive class
     rows: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the values to keep
     keep: str = ""  # "first" or "last" of repeated ratings

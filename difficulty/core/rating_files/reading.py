@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from cases.core import limits
 from cases.core.cells import quoted
 from cases.core.tables import Table
 from difficulty.core.rating_files.answers import read_answers
@@ -23,6 +24,10 @@ def read_ratings(tables: Sequence[Table], catalogue: Catalogue, choices: Choices
         findings.problems.append(problem)
         return findings
     rows = chosen_rows(findings, choices)
+    ratings = [column.position for column in layout.having(Role.RATING)]
+    if sum(bool(row.cell(at)) for row in rows for at in ratings) > limits.MAX_RATINGS:
+        problem = Problem(f"The file has more than {limits.MAX_RATINGS:,} ratings. Split it.")
+        return Findings(layout, problems=[problem])
     references = References(findings, catalogue)
     read = read_counts if layout.shape is Shape.COUNTS else read_answers
     read(findings, rows, references, choices)

@@ -14,7 +14,7 @@ class References:
         self._truth_columns = findings.layout.having(Role.TRUTH)
         self._known: set[str] = set()
         self._unknown: dict[str, str] = {}
-        self._blank: list[str] = []
+        self._blank: dict[str, None] = {}
         self._disagreeing: dict[str, str] = {}
         self._unexplained: set[str] = set()
 
@@ -25,7 +25,7 @@ class References:
         elif text:
             self._unknown.setdefault(text, place)
         else:
-            self._blank.append(place)
+            self._blank[place] = None
         return case
 
     def truth_in(self, row: Row, case: str) -> str:

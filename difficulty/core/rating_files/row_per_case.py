@@ -16,7 +16,7 @@ def guess_row_per_case(draft: Draft, source: str) -> None:
     possible = [
         column
         for column in draft.free
-        if not column.mentions(vocabulary.SUMMARY, vocabulary.TRUTH, vocabulary.ASIDE)
+        if not (column.mentions(vocabulary.SUMMARY, vocabulary.ASIDE) or column.names_truth)
         and not column.is_named(vocabulary.SUBTYPE, vocabulary.EXPERTISE, vocabulary.PATIENT)
         and not column.is_named(vocabulary.CASE, vocabulary.WEAK_CASE)
         and (_person(column) or not column.is_named(vocabulary.DIAGNOSIS))
@@ -39,6 +39,12 @@ def guess_row_per_case(draft: Draft, source: str) -> None:
                 draft.give([column], role, about)
         draft.give(draft.expertise_column(), Role.EXPERTISE)
         return
+    if worded:  # so "Reader 1 size" is no reader
+        headed = [
+            c for c in headed if c in worded or not any(t[0].isdigit() for t in draft.values(c))
+        ]
+    if len(headed) > 1:  # so "Included" is none either, though "yes" has been mapped
+        worded = [c for c in worded if any(map(draft.catalogue.spelt_out, draft.values(c)))]
     if len(headed) > 1 and not draft.having(Role.TRUTH):
         others = [column for column in worded if column not in headed]
         draft.give(list(filter(draft.is_reference, others))[:1], Role.TRUTH)

@@ -16,7 +16,8 @@ def guess_row_per_rating(draft: Draft) -> bool:
     worded = [
         column
         for column in filter(draft.is_worded, draft.free)
-        if column not in subtypes and not column.mentions(vocabulary.SUMMARY, vocabulary.TRUTH)
+        if column not in subtypes
+        and not (column.mentions(vocabulary.SUMMARY) or column.names_truth)
     ]
     marks = draft.named(vocabulary.CORRECT, vocabulary.WRONG)
     # Beside an answer or a mark, a diagnosis that is never wrong is the reference.

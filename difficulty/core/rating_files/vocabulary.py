@@ -39,9 +39,11 @@ EXPERTISE = re.compile(
     rf"\b(expertise|experience|seniority)\b|^(({_PERSON}|your|training) )?level$"
 )
 TRUTH = re.compile(
-    r"\b(truth|groundtruth|gt|gold|reference|ref|histo\w*|pathology|true|actual|answer key"
+    r"\b(truth|groundtruth|gt|gold|reference|ref|true|actual|answer key"
     r"|(correct|final) (answer|diagnosis|label|class))\b"
 )
+HISTOLOGY = re.compile(r"\b(histo(?!ry)\w*|pathology)\b")
+PREDICTED = re.compile(r"\b(predict\w*|optical|estimated|your)\b")
 DIAGNOSIS = re.compile("diagnosis|diagnostic|diagnose|dx|label|class")
 ANSWER = re.compile(
     f"(({_PERSON}|your|optical) )?(rating|answer|response|choice|decision|call|vote|score|value"
@@ -65,7 +67,7 @@ WRONG = re.compile(f"({_COUNTED} |total )?(wrong|errors?|incorrect|missed)( {_CO
 CORRECT = re.compile(f"({_COUNTED} |total |is )?(correct|right)( {_COUNTED})?")
 VOTES = re.compile(r"(?i)^((n|votes?|count)( for)?[\W_]+)|[\W_]+(n|votes?|count)\)?$")
 
-_TRUTH_ROW = re.compile(f"({TRUTH.pattern}| |standard|diagnosis|ground)+")
+_TRUTH_ROW = re.compile(f"({TRUTH.pattern}|{HISTOLOGY.pattern}| |standard|diagnosis|ground)+")
 HEADINGS = (CASE, WEAK_CASE, *READERS, DIAGNOSIS, ANSWER)
 
 heading_words = lru_cache(maxsize=4096)(words)
