@@ -74,11 +74,12 @@ def test_points_link_to_their_cases_and_a_crowd_is_sampled(get, monkeypatch):
     assert "a random 5 of 20 cases" in page
 
 
-@pytest.mark.parametrize("ratings", ["none", "one", "counts"])
+@pytest.mark.parametrize("ratings", ["none", "counts", "erased"])
 def test_scant_ratings_break_no_page_or_figure(get, ratings):
-    collection = study_collection(rated=0)
-    if ratings == "one":
+    collection = study_collection(8, rated=0)
+    if ratings == "erased":
         rate(collection, ["case-00,Ada,,benign"])
+        collection.cases.all().delete()
     elif ratings == "counts":
         import_ratings(collection, b"case,benign,neoplastic\ncase-00,1,4\ncase-05,3,0\n", "c.csv")
         run_jobs()
@@ -97,7 +98,7 @@ def test_pages_explain_that_nothing_is_analysed_yet(get, client_of, admin):
 
 
 def test_names_stay_text(get):
-    collection = study_collection()
+    collection = study_collection(8)
     name = "=<script>$\\frac{$&"
     collection.cases.filter(name="case-00").update(name=name)
     collection.labels.filter(positive=True).update(name=f"_{name}")

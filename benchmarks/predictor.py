@@ -1,0 +1,109 @@
+"""How steady the predictor is on a rated collection in ENDOQUIZ_DATA, and what chance gives."""
+
+import argparse
+import os
+
+import django
+import numpy as np
+
+from difficulty.core.bank import Bank, Tally
+from difficulty.core.correlation import Resampling, pearson
+from difficulty.core.folds import patient_folds
+from difficulty.core.predictor import Attributes, compute_attributes, fit_predictor
+from difficulty.core.regression import class_means, held_out
+from retrieval.core.neighbours import Flags, Floats, Integers, lopo_neighbours
+
+REPEATS = 10
+
+
+def predict(attributes: Attributes, tally: Tally, folds: Integers) -> Floats:
+    return held_out(lambda seen: fit_predictor(attributes, seen).predicted, tally, folds)
+
+
+def correlations(
+    bank: Bank, attributes: Attributes, tally: Tally, folds: Integers
+) -> tuple[float, float]:
+    """The predictor's held-out r, and its gain over the class alone."""
+    baseline = held_out(lambda seen: class_means(bank.positive, seen), tally, folds)
+    r, class_r = (
+        pearson(values[tally.rated], tally.error[tally.rated]) or 0
+        for values in (predict(attributes, tally, folds), baseline)
+    )
+    return r, r - class_r
+
+
+def subset(bank: Bank, kept: Flags) -> Bank:
+    """Those cases as a collection of their own, except that the vocabulary stays."""
+    patients = np.unique(bank.patients[kept], return_inverse=True)[1]
+    positive, signatures = bank.positive[kept], bank.signatures[kept]
+    lists = lopo_neighbours(signatures, patients, positive, bank.neighbours.shape[1])
+    embeddings = None if bank.embeddings is None else bank.embeddings[kept]
+    return Bank(patients, positive, signatures, lists.positions, lists.distances, embeddings)
+
+
+def summarise(title: str, results: list[tuple[float, float]]) -> None:
+    r, gain = (
+        f"{np.mean(values):.3f} ({min(values):.3f} to {max(values):.3f})"
+        for values in zip(*results, strict=True)
+    )
+    print(f"{title}: r {r}, above the class alone by {gain}", flush=True)
+
+
+def measure(bank: Bank, tally: Tally, alpha_k: int, weight: float, shuffles: int) -> None:
+    generator = np.random.default_rng(0)
+    attributes = compute_attributes(bank, alpha_k, weight)
+    patients = int(bank.patients.max()) + 1
+
+    splits = [generator.permutation(patients)[bank.patients] % 10 for _ in range(REPEATS)]
+    results = [correlations(bank, attributes, tally, folds) for folds in splits]
+    summarise(f"{REPEATS} random splits into ten folds", results)
+
+    results = []
+    for _ in range(REPEATS):
+        kept = generator.permutation(patients)[bank.patients] < patients // 2
+        part, ratings = subset(bank, kept), Tally(tally.readers[kept], tally.wrong[kept])
+        folds = patient_folds(part.patients, generator)
+        results.append(
+            correlations(part, compute_attributes(part, alpha_k, weight), ratings, folds)
+        )
+    summarise(f"{REPEATS} random halves of the patients", results)
+
+    # Errors are shuffled, not diagnoses: a diagnosis moved to another case is wrong mostly for
+    # the rarer class, and that much the class alone truly predicts.
+    rated, folds = tally.rated, patient_folds(bank.patients, generator)
+    resampling = Resampling(bank.patients[rated], generator)
+    chance = []
+    for _ in range(shuffles):
+        order = np.arange(len(rated))
+        order[rated] = generator.permutation(order[rated])
+        shuffled = Tally(tally.readers[order], tally.wrong[order])
+        predicted = predict(attributes, shuffled, folds)
+        result = resampling.correlate(predicted[rated], shuffled.error[rated])
+        chance.append((result.pearson.value, result.p))
+    r, p = np.array(chance, float).T
+    print(
+        f"{shuffles} shuffles of the errors: r {r.mean():.3f} ({r.min():.3f} to {r.max():.3f}), "
+        f"p < 0.05 in {(p < 0.05).sum()}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("collection")
+    parser.add_argument("--shuffles", type=int, default=100)
+    arguments = parser.parse_args()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
+    django.setup()
+    from cases.services.collections import collection_named
+    from difficulty.services.fitting import load_bank
+    from difficulty.services.readings import load_readings
+
+    collection = collection_named(arguments.collection)
+    index = collection.indexes.get(live=True)
+    case_ids, bank = load_bank(index)
+    tally = load_readings(collection, case_ids)[0].tally(bank.positive)
+    measure(bank, tally, index.method.alpha_k, index.method.positive_weight, arguments.shuffles)
+
+
+if __name__ == "__main__":
+    main()
