@@ -91,7 +91,7 @@ def peak_memory(path: Path) -> float:
 
 def memory(folder: Path) -> None:
     peaks = []
-    for times in 1, 10, 30:
+    for times in 1, 10:
         frames = (frame for _ in range(times) for frame in grey_frames(CLIP))
         clip = write_clip(folder / "long.avi", frames, 24)
         # A child's peak starts from its parent's, and a fork server is a small parent.
@@ -99,7 +99,7 @@ def memory(folder: Path) -> None:
             peaks.append(pool.apply(peak_memory, [clip]))
     print(
         f"Peak memory {peaks[0] / 1024:.0f} MiB; {peaks[1] / peaks[0]:.2f} times that for a clip "
-        f"10 times as long, and {peaks[2] / peaks[0]:.2f} for 30 times"
+        "10 times as long"
     )
 
 

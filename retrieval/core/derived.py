@@ -12,14 +12,13 @@ from retrieval.core.recipe import Recipe
 from retrieval.core.storage import digest, save_description, write_whole
 
 # Raise this when the same file and recipe would be described differently.
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
 class StoredMosaic:
     file: str
     first_frame: int
-    last_frame: int
     width: int
     height: int
 
@@ -66,7 +65,7 @@ def _store_mosaics(footage: Footage, listing: Path) -> None:
         file = f"{listing.stem}-{mosaic.segment}.jpg"
         write_whole(listing.with_name(file), to_jpeg(mosaic.picture))
         height, width = mosaic.picture.shape
-        stored.append(StoredMosaic(file, mosaic.first_frame, mosaic.last_frame, width, height))
+        stored.append(StoredMosaic(file, mosaic.first_frame, width, height))
     write_whole(listing, json.dumps([asdict(entry) for entry in stored]).encode())
     for other in listing.parent.glob("mosaic-*"):
         if not other.name.startswith(listing.stem):

@@ -26,7 +26,6 @@ Floats = NDArray[np.float32]
 class Mosaic:
     segment: int
     first_frame: int
-    last_frame: int
     picture: Image  # grey, or RGB if the frames were
     field: Mask
     scale: float  # its pixels for each pixel of the clip
@@ -42,8 +41,8 @@ def build_mosaics(footage: Footage, colour: bool = False) -> Iterator[Mosaic]:
     for segment in np.unique(views.segment):
         offsets = views.offset[views.segment == segment]
         picture, field, scale = stitch(islice(frames, len(offsets)), offsets, footage.field)
-        first, last = track.frame[track.segment == segment][[0, -1]]
-        yield Mosaic(int(segment), int(first), int(last), picture, field, scale)
+        first = track.frame[track.segment == segment][0]
+        yield Mosaic(int(segment), int(first), picture, field, scale)
 
 
 def stitch(frames: Iterable[Image], offsets: Points, field: Mask) -> tuple[Image, Mask, float]:

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from retrieval.core.field_of_view import diameter
 from retrieval.core.images import Image, Mask, blurred, vertex
 
-WORKING_DIAMETER = 128
+REDUCTION = 4  # enough to lose the fibres, unless the field would leave this range of diameters
+SMALLEST, LARGEST = 60, 180
 FINEST, COARSEST = 1.0, 5.0  # σ of the band-pass, in reduced pixels
 PEDESTAL = 10  # grey levels added before the logarithm, so that noise in the dark stays small
 
@@ -27,21 +28,23 @@ class Texture:
 class Registrar:
     def __init__(self, field: Mask) -> None:
         x, y, width, height = cv2.boundingRect(field.astype(np.uint8))
-        self.factor = max(1, min(round(diameter(field) / WORKING_DIAMETER), width, height))
+        factor = np.clip(REDUCTION, diameter(field) / LARGEST, diameter(field) / SMALLEST)
+        self.factor = max(1, min(round(factor), width, height))
         columns, rows = width // self.factor, height // self.factor
         self.box = np.s_[y : y + rows * self.factor, x : x + columns * self.factor]
         self.size = columns, rows
         self.corner = np.array([columns // 4, rows // 4])
         self.middle = np.s_[rows // 4 : rows - rows // 4, columns // 4 : columns - columns // 4]
-        self.inside = (self.reduce(field.astype(np.uint8) * 255) == 255).astype(np.float32)
+        self.inside = (self._reduce(field.astype(np.uint8) * 255) == 255).astype(np.float32)
         self.coverage = {
             sigma: np.maximum(blurred(self.inside, sigma), 1e-6) for sigma in (FINEST, COARSEST)
         }
 
-    def reduce(self, grey: Image) -> Image:
+    def _reduce(self, grey: Image) -> Image:
         return np.asarray(cv2.resize(grey[self.box], self.size, interpolation=cv2.INTER_AREA))
 
-    def texture(self, reduced: Image) -> Texture:
+    def texture(self, grey: Image) -> Texture:
+        reduced = self._reduce(grey)
         # The logarithm keeps one bright vessel from outweighing everything else.
         logarithm = np.log(reduced + np.float32(PEDESTAL)) * self.inside
         fine, coarse = (blurred(logarithm, sigma) / cover for sigma, cover in self.coverage.items())

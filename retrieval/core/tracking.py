@@ -11,8 +11,7 @@ from retrieval.core.field_of_view import diameter
 from retrieval.core.images import Image, Mask
 from retrieval.core.registration import Registrar
 
-# Mean difference in grey levels, between reduced frames, that coding noise alone stays under.
-REPEAT_DIFFERENCE = 1.0
+REPEAT_DIFFERENCE = 1.5  # mean, in grey levels: above coding noise, below the sensor's
 LEAST_CORRELATION = 0.5
 FASTEST = 0.2  # of the field's diameter a frame; beyond it the scan smears the tissue
 FAINT = 0.2  # of the clip's usual contrast
@@ -21,19 +20,18 @@ SHORTEST_RUN = 5  # distinct frames
 
 def follow(frames: Iterable[Image], field: Mask) -> Track:
     registrar = Registrar(field)
-    inside = registrar.inside.astype(np.uint8)
+    inside = field.astype(np.uint8)
     tolerance = REPEAT_DIFFERENCE * np.count_nonzero(inside)
     rows = []
     last, last_texture = None, None
     for number, frame in enumerate(frames):
-        reduced = registrar.reduce(frame)
         # Against the last distinct frame, not the last frame, so that a slow drift adds up.
-        if last is not None and cv2.norm(reduced, last, cv2.NORM_L1, inside) <= tolerance:
+        if last is not None and cv2.norm(frame, last, cv2.NORM_L1, inside) <= tolerance:
             continue
-        texture = registrar.texture(reduced)
+        texture = registrar.texture(frame)
         match = registrar.register(last_texture, texture) if last_texture else (0, 0, 0)
         rows.append((number, texture.contrast, *match))
-        last, last_texture = reduced, texture
+        last, last_texture = frame, texture
     numbers, contrast, dx, dy, correlation = np.array(rows).T
     speed = np.hypot(dx, dy)
     # A probe that has left the tissue shows only its own faint pattern, which registers in place.

@@ -16,7 +16,7 @@ from retrieval.core.painting import paint_words, word_colours
 from retrieval.core.storage import load_description, unpack, vectors
 from retrieval.models import Index, Signature
 from retrieval.services.descriptions import case_descriptions, source_of
-from retrieval.services.lookup import Match, examples_for, with_cases
+from retrieval.services.lookup import Match, examples_for, live_index, with_cases
 
 # Whether the user has an unfinished quiz or exam on the collection. The quiz app knows.
 Blinded = Callable[[User, Collection], bool]
@@ -91,7 +91,14 @@ def why_unindexed(case: Case) -> str:
         return "It is retired."
     collection = case.collection
     failure = case.kind and case_descriptions(collection, [case], collection.method)[0].failure
-    return failure or "It has not been through a rebuild, or lacks what the others are compared by."
+    if failure:
+        return failure
+    index = live_index(collection)
+    if index and index.vocabularies and not case.kind:
+        return "It has only supplied features, and the other cases are compared by their pictures."
+    if index and not index.vocabularies and not case.features:
+        return "The other cases are compared by supplied features, and it has none."
+    return "The next rebuild will add it."
 
 
 def vocabularies_of(index: Index) -> list[NDArray[np.float32]]:

@@ -1,5 +1,6 @@
 """Each case's description, computed once and kept in the case's folder."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,8 @@ from retrieval.core.derived import Source, derive
 from retrieval.core.description import Description
 from retrieval.core.recipe import Recipe, usual_pixel_size, zoom
 from retrieval.core.storage import load_description, write_whole
+
+logger = logging.getLogger(__name__)
 
 
 def source_of(case: Case) -> Source:
@@ -61,9 +64,16 @@ class CaseDescription:
             if not self.source.original.is_file():
                 raise Refusal("Its file is missing from the media folder. Restore a backup.")
             isolated(derive, self.source, self.recipe)
+        except OSError:
+            raise  # the disk's fault, not the case's: no index should be built without it
         except Refusal as refusal:
             write_whole(marker, str(refusal).encode())
             raise
+        except Exception as error:
+            logger.exception("Describing case %s failed", self.case.pk)
+            message = f"Describing it raised {type(error).__name__}. The server's log says more."
+            write_whole(marker, message.encode())
+            raise Refusal(message) from error
 
     def load(self) -> Description:
         self.compute()

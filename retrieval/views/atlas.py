@@ -45,8 +45,7 @@ def case(request: HttpRequest, case_id: int, blinded: Blinded) -> HttpResponse:
         "similar": similar,
         "other_class": other_class,
         "mosaics": [
-            (mosaic, mosaic.first_frame / case.frame_rate, mosaic.last_frame / case.frame_rate)
-            for mosaic in atlases.mosaics_of(case)
+            (mosaic, mosaic.first_frame / case.frame_rate) for mosaic in atlases.mosaics_of(case)
         ],
     }
     return render(request, "retrieval/case.html", context)

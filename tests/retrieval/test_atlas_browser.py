@@ -24,7 +24,7 @@ def test_a_trainee_browses_opens_a_clip_and_searches(open_page, trainee, device)
     expect(page.get_by_alt_text("Open mosaic")).to_have_count(2)
     page.get_by_label("Show their visual words").check()
     expect(page.locator(".atlas-words").first).to_have_js_property("naturalWidth", 160)
-    page.get_by_role("button", name="Play 0.5–1.2 s").click()
+    page.get_by_role("button", name="Play from 0.5 s").click()
     expect(page.locator("#clip video")).to_have_js_property("paused", False)
     assert_accessible(page)
 

@@ -107,6 +107,25 @@ def test_a_damaged_case_fails_alone_and_is_tried_again():
     assert reindex(collection, True).signatures.count() == 4
 
 
+def test_a_fault_in_one_case_leaves_it_out_but_a_full_disk_stops_the_rebuild(monkeypatch):
+    collection = make_collection(3)
+    unlucky = collection.cases.get(name="case-001").checksum
+
+    def failing_with(error):
+        def run(function, source, recipe):
+            if source.checksum == unlucky:
+                raise error
+            function(source, recipe)
+
+        return run
+
+    monkeypatch.setattr(descriptions, "isolated", failing_with(OSError(28, "No space left")))
+    with pytest.raises(OSError, match="No space"):
+        reindex(collection, True)
+    monkeypatch.setattr(descriptions, "isolated", failing_with(MemoryError()))
+    assert load_index(reindex(collection, True)).names == ["case-000", "case-002"]
+
+
 def test_the_live_index_stays_when_no_case_can_be_described():
     collection = make_collection(2)
     live = reindex(collection)

@@ -35,6 +35,10 @@ def test_repeats_are_dropped():
     assert track_of(frames).frame.tolist() == [0, 3, 6, 9, 12, 15]
 
 
+def test_a_resting_probes_frames_are_not_repeats():
+    assert track_of(sweep(straight(6, speed=0)[[0] * 6])).segment.tolist() == [0] * 6
+
+
 def test_a_jump_cuts_the_clip_and_short_runs_are_unstable():
     frames = sweep(straight(6)) + sweep(straight(2), seed=1) + sweep(straight(7), seed=2)
     assert track_of(frames).segment.tolist() == [0] * 6 + [UNSTABLE] * 2 + [1] * 7

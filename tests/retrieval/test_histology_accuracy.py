@@ -1,0 +1,31 @@
+import csv
+
+import numpy as np
+
+from cases.core.parameters import Parameters
+from retrieval.core.describing import describe_file
+from retrieval.core.neighbours import lopo_neighbours
+from retrieval.core.recipe import Recipe
+from retrieval.core.signatures import signature
+from retrieval.core.vocabulary import learn_words, sample_descriptors
+from tests.real_data import real_data
+
+
+def test_nine_in_ten_are_classified_by_other_patients_cases():
+    manifest = real_data("colon-histology/cases.csv")
+    rows = list(csv.DictReader(manifest.read_text().splitlines()))
+    patients = np.array([row["patient"] for row in rows])
+    classes = np.array([1 if row["diagnosis"] == "malignant" else -1 for row in rows])
+    recipe = Recipe.of(Parameters(radius=30))
+    descriptions = [describe_file(manifest.parent / row["file"], recipe) for row in rows]
+    accuracies = []
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        descriptors = (description.scales[0].descriptors for description in descriptions)
+        words = [learn_words(sample_descriptors(descriptors, len(rows), rng), 100, rng)]
+        signatures = np.array([signature(description, words) for description in descriptions])
+        lists = lopo_neighbours(signatures, patients, classes > 0, 5)
+        assert (patients[lists.positions] != patients[:, None]).all()
+        votes = (classes[lists.positions] / lists.distances).sum(axis=1)
+        accuracies.append((np.sign(votes) == classes).mean())
+    assert np.mean(accuracies) >= 0.90
