@@ -54,7 +54,7 @@ def stuck_share(learning: float, answers: int, rng: np.random.Generator) -> floa
             skill, _ = observe(skill, Challenge(logit, 0.5, rng.choice([-1, 1])), correct)
             curve.append(skill.ability)
             ability += learning / WINDOW
-        found[trend(curve, None, 0)] += 1
+        found[trend(curve, answers, None, 0)] += 1
     return found[Trend.STUCK] / found.total()
 
 

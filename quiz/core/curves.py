@@ -20,10 +20,10 @@ def ability_chart(curve: Mapping[int, Estimate]) -> str:
         axes.plot(list(curve), value, color=ACCENT, marker="o", markevery=[-1], markersize=5)
         axes.set(xlabel="Answers", ylabel="Expected accuracy", xlim=(0, None))
         axes.set_ylim(min(low.min(), 0.4), 1)
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
-    return chart(draw, "Ability after each answer, with its 95% interval", (7, 3.6))
+    return chart(draw, "Ability after each answer, with its 95% interval", (5.6, 3.1))
 
 
 def cusum_chart(test: Cusum, outcomes: Sequence[bool], sittings: Mapping[str, int]) -> str:
@@ -44,10 +44,10 @@ def cusum_chart(test: Cusum, outcomes: Sequence[bool], sittings: Mapping[str, in
             start += answers
         axes.set(xlabel="Exam answers", ylabel="LC-CUSUM score")
         axes.set(xlim=(0, 1.01 * len(outcomes)), ylim=(-0.02 * top, top))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         axes.grid(False, axis="x")
 
-    return chart(draw, "LC-CUSUM score after each exam answer", (9, 3))
+    return chart(draw, "LC-CUSUM score after each exam answer", (10, 3))
 
 
 def sittings_chart(sittings: Sequence[str], accuracies: Sequence[Sequence[float]]) -> str:

@@ -23,6 +23,7 @@ class Trend(StrEnum):
     STUCK = "Stuck"
     INACTIVE = "Inactive"
     NOT_STARTED = "Not started"
+    REPEATING = "Out of new cases"
     STARTING = "Starting"
     PROGRESSING = "Progressing"
     STRONG = "Strong"
@@ -38,14 +39,16 @@ def accuracy_range(ability: float, sd: float, logits: Floats) -> Estimate:
     return Estimate(*(expected_accuracy(ability + z * sd, logits) for z in (0, -1.96, 1.96)))
 
 
-def trend(abilities: Sequence[float], accuracy: float | None, idle_days: float) -> Trend:
-    """`abilities` are the estimates after each counted answer, oldest first."""
-    if not abilities:
+def trend(
+    abilities: Sequence[float], answers: int, accuracy: float | None, idle_days: float
+) -> Trend:
+    """`abilities` are the estimates after each counted answer; `answers` includes fresh repeats."""
+    if not answers:
         return Trend.NOT_STARTED
     if len(abilities) >= WINDOW and accuracy is not None and accuracy >= STRONG_ACCURACY:
         return Trend.STRONG
     if idle_days >= IDLE_DAYS:
         return Trend.INACTIVE
     if len(abilities) < MIN_ANSWERS:
-        return Trend.STARTING
+        return Trend.REPEATING if answers - len(abilities) >= WINDOW else Trend.STARTING
     return Trend.PROGRESSING if abilities[-1] - abilities[-WINDOW] >= RISE else Trend.STUCK

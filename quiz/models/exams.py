@@ -80,7 +80,7 @@ class Paper(models.Model):
     sitting = models.ForeignKey(Sitting, models.CASCADE, related_name="papers")
     trainee = models.ForeignKey(User, models.CASCADE, related_name="papers")
     quiz = models.OneToOneField(Quiz, models.CASCADE, related_name="paper")
-    # How many of the exam's patients had had a diagnosis shown to the trainee by then.
+    # How many of the exam's patients the trainee had met by then, in practice or a closed exam.
     patients_seen = models.PositiveIntegerField(default=0)
 
     class Meta:

@@ -48,7 +48,7 @@ def standings(course: Course, collection: Collection) -> list[Standing]:
         idle_days = (now - (ability.answered_at or now)).days
         return Standing(
             trainee,
-            trend(curve, accuracy, idle_days),
+            trend(curve, ability.answers, accuracy, idle_days),
             ability.answers,
             ability.answered_at,
             level_of(ability),

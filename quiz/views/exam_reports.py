@@ -28,6 +28,7 @@ def course_report(request: HttpRequest, exam_id: int) -> HttpResponse:
             {
                 "trainee": each.trainee,
                 "marks": row,
+                "sat": bool(each.marks),
                 "gains": [each.gains.get(pair) for pair in report.gains],
                 "signal": report.cusum.signal(each.outcomes),
             }

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from cases.access import current_user
 from cases.models import Collection, User
 from cases.pages import paginate
+from quiz.services.blinding import is_blinded
 from quiz.services.course_access import taught_course
 from quiz.services.progress import RECENT_ANSWERS, practised_collections, progress
 from quiz.services.reviews import missed_answers
@@ -18,6 +19,8 @@ from quiz.views.courses import chosen_collection
 def own_progress(request: HttpRequest) -> HttpResponse:
     user = current_user(request)
     context = _context(request, user, Collection.objects.open_to(user))
+    # Earlier feedback, with its pictures, may be closed while a quiz is open.
+    context["pictures"] = "collection" in context and not is_blinded(user, context["collection"])
     return render(request, "quiz/progress.html", context)
 
 
@@ -47,5 +50,5 @@ def _context(request: HttpRequest, trainee: User, allowed: QuerySet[Collection])
         "expected": curve.get(found.answers),
         "chart": ability_chart(curve) if curve else "",
         "recent_answers": RECENT_ANSWERS,
-        "page": paginate(request, missed.defer("item__case__features"), 15),
+        "page": paginate(request, missed.defer("item__case__features"), 10),
     }

@@ -67,7 +67,8 @@ def test_from_a_new_course_to_its_report(open_page, instructor, device):
     press(fellow, "Start the exam")
     for position in range(1, 5):
         expect(fellow.get_by_text(f"Case {position} of 4")).to_be_visible()
-        fellow.get_by_role("button", name=re.compile("benign.*high", re.I)).click()
+        expect(fellow.locator("[data-viewer]")).to_have_attribute("data-state", "ready")
+        fellow.get_by_role("button", name="benign high confidence").press("Enter")
     expect(fellow.get_by_text("your 4 answers are saved")).to_be_visible()
 
     press(page, "Close the sitting")

@@ -86,7 +86,11 @@ FLAT, RISING = [0.0] * MIN_ANSWERS, [n / 100 for n in range(MIN_ANSWERS)]
     ],
 )
 def test_trends(abilities, accuracy, idle_days, expected):
-    assert trend(abilities, accuracy, idle_days) == expected
+    assert trend(abilities, len(abilities), accuracy, idle_days) == expected
+
+
+def test_someone_who_has_used_up_a_small_collection_is_not_just_starting():
+    assert trend(RISING[:30], 100, 0.7, 0) == Trend.REPEATING
 
 
 def test_the_course_table_puts_those_who_need_attention_first(collection, monkeypatch):
