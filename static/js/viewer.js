@@ -295,8 +295,7 @@ class Viewer {
 
 function keyboardTarget() {
   const isVisible = (root) => root?.getClientRects().length;
-  return [lastUsed, ...document.querySelectorAll("[data-viewer]:not(.viewer-compact)"),
-    ...document.querySelectorAll("[data-viewer]")].find(isVisible);
+  return [lastUsed, ...document.querySelectorAll("[data-viewer]")].find(isVisible);
 }
 
 // Keys that mean something to the focused control stay with it.
