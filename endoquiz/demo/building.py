@@ -24,6 +24,7 @@ from jobs.core.refusal import Refusal
 from jobs.core.step import Step
 from jobs.models import Job
 from jobs.queue import enqueue
+from quiz.services import courses
 
 NAME = "Demo colon"
 DESCRIPTION = "Synthetic clips of colonic mucosa, rated by simulated readers. No patient is in it."
@@ -41,7 +42,7 @@ def demo_accounts() -> list[User]:
 
 @transaction.atomic
 def start_demo() -> Collection:
-    """Create the collection and queue its jobs, once. After a restart the jobs carry on."""
+    """Create the collection, a course and the jobs, once. After a restart the jobs carry on."""
     if existing := Collection.objects.filter(synthetic=True).first():
         return existing
     collection = create_collection(
@@ -53,6 +54,10 @@ def start_demo() -> Collection:
         synthetic=True,
     )
     set_parameters(collection, PARAMETERS)
+    trainee, instructor, _ = demo_accounts()
+    course = courses.create_course(instructor, "Demo course")
+    courses.enrol(course, trainee)
+    courses.assign(course, collection)
     step = Step("demo", "Drawing synthetic clips", {"collection_id": collection.pk})
     enqueue(step, subject=collection.subject)
     return collection

@@ -9,6 +9,7 @@ from endoquiz.demo.readers import simulate_ratings
 from jobs.models import Job
 from jobs.queue import retry
 from jobs.running import run_next
+from quiz.models import Course
 from tests.factories import run_jobs
 
 
@@ -53,6 +54,7 @@ def test_the_demo_builds_once_however_often_it_is_started(monkeypatch, settings)
     run_jobs()
 
     assert Collection.objects.get().synthetic
+    assert list(Course.objects.get().collections) == [collection]
     assert collection.cases.servable().filter(subtype__isnull=False).count() == 6
     assert Rating.objects.count() == 6 * 12
     assert live_model(collection)
