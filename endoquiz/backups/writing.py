@@ -40,8 +40,9 @@ def back_up(target: Path, report: Report = no_report) -> list[Path]:
                 added = _add_media(archive, report)
                 Contents(timezone.now().isoformat(), migrations, rows, len(added)).write(archive)
             # Rows and files disagree if a case was trimmed or erased between the two copies.
-            missing = needed - added
-            if missing <= _case_files():
+            now, missing = _case_files(), needed.keys() - added
+            trimmed = any(now.get(path, trim) != trim for path, trim in needed.items())
+            if missing <= now.keys() and not trimmed:
                 return sorted(missing)
         raise Refusal("Cases kept changing while the backup was made. Try again later.")
 
@@ -94,10 +95,13 @@ def _add_tables(archive: zipfile.ZipFile, report: Report) -> tuple[list[list[str
     return [list(key) for key in migrations], rows
 
 
-def _case_files() -> set[Path]:
-    cases = Case.objects.exclude(kind="").only("key", "original", "playable", "poster")
+def _case_files() -> dict[Path, tuple[float | None, float | None]]:
+    """Each file with its case's trim. Only these columns: the schema may await an upgrade."""
+    cases = Case.objects.exclude(kind="").only(
+        "key", "original", "playable", "poster", "trim_start", "trim_end"
+    )
     return {
-        path
+        path: (case.trim_start, case.trim_end)
         for case in cases.iterator()
         for path in (case.original_path, case.playable_path, case.poster_path)
     }

@@ -132,6 +132,17 @@ def test_a_case_erased_during_the_backup_is_not_left_without_its_files(collectio
     assert [count_frames(case.playable_path) for case in Case.objects.all()] == [1, 1, 1]
 
 
+def test_a_trim_during_the_backup_is_in_the_tables_too(collection, tmp_path):
+    def trim(done, total, note=""):
+        if note.startswith("Files"):
+            Case.objects.filter(name="case-002").update(trim_end=1.5)
+
+    back_up(tmp_path / "backup.zip", trim)
+    with zipfile.ZipFile(tmp_path / "backup.zip") as archive:
+        columns, *rows = map(json.loads, archive.open("tables/cases_case.jsonl"))
+    assert [row[columns.index("trim_end")] for row in rows] == [None, None, 1.5, None]
+
+
 def test_a_file_that_was_already_missing_is_named(collection, tmp_path):
     lost = collection.cases.first().original_path
     lost.unlink()
