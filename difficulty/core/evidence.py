@@ -67,7 +67,6 @@ class WorkingDifficulty:
     difficulty: Floats  # (cases,), 0–1; the prediction itself while no answer bears on the case
     logit: Floats  # (cases,)
     logit_sd: Floats  # (cases,)
-    prior_sd: float
     information: Floats  # (observations,): what each adds to the precision of its case's logit
 
 
@@ -99,21 +98,21 @@ def observations(
 def combine(predicted: Floats, positive: Flags, seen: Observations) -> WorkingDifficulty:
     cases = len(predicted)
     centre = np.clip(predicted, PREDICTION_FLOOR, 1 - PREDICTION_FLOOR)
-    shift, prior_sd, information = np.zeros(cases), PRIOR_SD, np.zeros(0)
-    if len(seen.case):
-        shift, prior_sd, information = _estimate(logit(centre), positive, seen)
+    shift, prior_sd, information = _estimate(logit(centre), positive, seen)
     evidence = np.bincount(seen.case, information, cases)
     variance = 1 / (prior_sd**-2 + evidence)
     logits = logit(centre) + shift
     # What the floor added fades with the prior, so that a first answer causes no jump.
     moved = np.clip(expit(logits) + (predicted - centre) * variance / prior_sd**2, 0, 1)
     difficulty = np.where(shift == 0, predicted, moved)
-    return WorkingDifficulty(difficulty, logits, np.sqrt(variance), prior_sd, information)
+    return WorkingDifficulty(difficulty, logits, np.sqrt(variance), information)
 
 
 def _estimate(centre: Floats, positive: Flags, seen: Observations) -> tuple[Floats, float, Floats]:
     """Each case's shift from its prior centre, the spread of shifts, and each row's information."""
     cases = len(centre)
+    if not len(seen.case):
+        return np.zeros(cases), PRIOR_SD, np.zeros(0)
     rescaled = np.count_nonzero(seen.earlier) >= FEWEST_ANSWERS_TO_RESCALE
     stretch = (centre - centre.mean()) * rescaled
     design, precision = _design(positive, stretch, seen)
@@ -130,7 +129,7 @@ def _estimate(centre: Floats, positive: Flags, seen: Observations) -> tuple[Floa
         # An answer says less about its case while the person's ability is in doubt.
         doubt = 1 / (_PERSON_SD**-2 + np.bincount(seen.person, weights))
         information = weights / (1 + weights * doubt[seen.person])
-        evidence = np.bincount(seen.case, information, cases)
+        evidence = np.bincount(seen.case, information, cases).astype(float)
         previous, prior_sd = prior_sd, _prior_sd(terms[:cases], evidence, prior_sd)
         if np.abs(step).max() < 1e-3 and abs(prior_sd - previous) < 1e-3:
             break

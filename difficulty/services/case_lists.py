@@ -1,6 +1,6 @@
 """Cases by their working difficulty, and those that need an instructor's attention."""
 
-from django.db.models import BooleanField, ExpressionWrapper, F, Q, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, F, OrderBy, Q, QuerySet
 
 from cases.models import Collection
 from difficulty.models import CaseDifficulty
@@ -13,11 +13,11 @@ LISTS = {
 }
 # Most of the experts, and more than one, chose the other class.
 _CONTRADICTED = Q(expert_wrong__gte=2, expert_ratings__lt=2 * F("expert_wrong"))
-_ORDER = {
-    "hardest": -F("difficulty"),
-    "easiest": F("difficulty"),
-    "to_rate": -F("rating_value"),
-    "contradicted": -F("expert_wrong") * 1.0 / F("expert_ratings"),
+_ORDER: dict[str, str | OrderBy] = {
+    "hardest": "-difficulty",
+    "easiest": "difficulty",
+    "to_rate": "-rating_value",
+    "contradicted": (F("expert_wrong") * 1.0 / F("expert_ratings")).desc(),
 }
 
 
@@ -37,5 +37,5 @@ def listed_cases(collection: Collection, shown: str, search: str = "") -> QueryS
             Q(case__name__icontains=search) | Q(case__patient__pseudonym__icontains=search)
         )
     if shown == "contradicted":
-        rows = rows.filter(contradicted=True)
-    return rows.order_by(_ORDER[shown].asc(), "case__name")
+        rows = rows.filter(_CONTRADICTED)
+    return rows.order_by(_ORDER[shown], "case__name")
