@@ -15,7 +15,7 @@ from cases.access import current_user
 from cases.media import send_file
 from quiz.models import Answer, Confidence
 from quiz.services.answering import record_answer
-from quiz.services.feedback import Example, example_case, item_case, shown_examples
+from quiz.services.feedback import example_case, item_case
 from quiz.services.flagging import MAX_COMMENT_LENGTH, flag_case
 from quiz.services.ownership import own_item
 
@@ -87,15 +87,17 @@ class GiveAnswer(APIView):
 def _feedback(answer: Answer) -> dict[str, Any]:
     item, case = answer.item, answer.item.case
     names = {choice["id"]: choice["name"] for choice in item.quiz.choices}
-    similar, other_class = shown_examples(answer)
-
-    def described(example: Example) -> dict[str, Any]:
-        return {
-            "diagnosis": names[example.case.label_id],
-            "distance": example.distance,
-            "media_url": reverse("api_example_media", args=[item.pk, example.number]),
+    class_names = {choice["positive"]: choice["name"] for choice in item.quiz.choices}
+    examples = {
+        number: {
+            "diagnosis": class_names[answer.example_classes[case_id]],
+            "distance": distance,
+            "media_url": reverse("api_example_media", args=[item.pk, number]),
         }
-
+        for number, (case_id, distance) in enumerate(answer.examples)
+        if case_id in answer.example_classes
+    }
+    other_class = examples.pop(len(answer.similar), None)
     return {
         "correct": answer.choice_id == case.label_id,
         "diagnosis": names[case.label_id],
@@ -104,8 +106,8 @@ def _feedback(answer: Answer) -> dict[str, Any]:
         "explanation": case.explanation,
         "key_time": case.key_time,
         "difficulty": item.difficulty,
-        "similar": [described(example) for example in similar],
-        "other_class": other_class and described(other_class),
+        "similar": list(examples.values()),
+        "other_class": other_class,
     }
 
 

@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.db import models
 from django.db.models import BooleanField, ExpressionWrapper, F, Q
 from django.utils import timezone
@@ -53,6 +55,12 @@ class Answer(models.Model):
     @property
     def examples(self) -> list[tuple[int, float]]:
         return [*self.similar, self.other_class] if self.other_class else self.similar
+
+    @cached_property
+    def example_classes(self) -> dict[int, bool]:
+        """Whether each example that is still in practice is positive, by case id."""
+        cases = Case.objects.for_practice().filter(pk__in=[pk for pk, _ in self.examples])
+        return dict(cases.values_list("pk", "label__positive"))
 
 
 class Dispute(models.Model):

@@ -80,8 +80,9 @@ def _teach(answer: Answer) -> dict[str, Any]:
     to_come = {*quiz.plan, *pending_cases(ability.pk).values()}
     similar, other_class = examples_for(item.case_id, positive, SIMILAR_CASES, to_come)
     answer.similar = [[match.case_id, match.distance] for match in similar]
-    answer.other_class = other_class and [other_class.case_id, other_class.distance]
-    examples = [case_id for case_id, _ in answer.examples]
+    answer.other_class = [other_class.case_id, other_class.distance] if other_class else None
+    answer.example_classes = {e.case_id: e.positive for e in (*similar, other_class) if e}
+    examples = list(answer.example_classes)
     quiz.revealed = sorted({*quiz.revealed, item.case_id, *examples})
 
     now, memory = answer.answered_at.timestamp(), Memory.unpack(ability.memory)

@@ -4,7 +4,7 @@ import threading
 from dataclasses import dataclass
 
 import numpy as np
-from django.db.models import Count, Max, QuerySet, Sum
+from django.db.models import Count, F, Max, QuerySet, Sum
 
 from cases.models import Case
 from difficulty.models import CaseDifficulty
@@ -20,6 +20,12 @@ class _Loaded:
 
 _loaded: dict[int, _Loaded] = {}
 _loading = threading.Lock()
+_CONFIRMABLE = (
+    Case.objects.for_practice()
+    .filter(difficulties__model__live=True)
+    .annotate(model_id=F("difficulties__model"), revision=F("difficulties__model__revision"))
+    .only("label", "kind", "frame_rate", "microns_per_pixel")
+)
 
 
 def current_bank(collection_id: int) -> Bank:
@@ -48,18 +54,9 @@ def recent_bank(collection_id: int) -> Bank:
 
 def confirmed_case(collection_id: int, case_id: int) -> Case | None:
     """The case, unless it has left practice or the recent bank's model has been replaced."""
-    model, revision = _loaded[collection_id].model
-    return (
-        Case.objects.for_practice()
-        .filter(
-            pk=case_id,
-            difficulties__model=model,
-            difficulties__model__live=True,
-            difficulties__model__revision=revision,
-        )
-        .defer("features")
-        .first()
-    )
+    found = _CONFIRMABLE.filter(pk=case_id)
+    model = _loaded[collection_id].model
+    return next((case for case in found if (case.model_id, case.revision) == model), None)
 
 
 def _practice_rows(collection_id: int) -> QuerySet[CaseDifficulty]:

@@ -3,6 +3,9 @@
 from cases.models import Collection, User
 from quiz.models import Answer, Item, Mode, Quiz
 
+# Built once: for every answer, composing a query costs more than running it.
+_PENDING = Item.objects.pending().values_list("quiz", "case")
+
 
 def is_blinded(user: User, collection: Collection) -> bool:
     return Quiz.objects.open().filter(trainee=user, collection=collection).exists()
@@ -10,8 +13,7 @@ def is_blinded(user: User, collection: Collection) -> bool:
 
 def pending_cases(ability_id: int) -> dict[int, int]:
     """The case now being asked in each of a trainee's unfinished quizzes, by quiz id."""
-    pending = Item.objects.pending().filter(quiz__ability=ability_id)
-    return dict(pending.values_list("quiz", "case"))
+    return dict(_PENDING.filter(quiz__ability=ability_id))
 
 
 def feedback_is_withheld(answer: Answer) -> bool:

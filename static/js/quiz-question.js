@@ -2,8 +2,7 @@
 
 import { shortcut } from "./quiz-feedback.js";
 
-// The second half of a double click must not answer the question that has just appeared.
-export const SETTLING_MS = 300;
+const SETTLING_MS = 300;
 
 const panel = document.getElementById("question");
 const prompt = document.getElementById("prompt");
@@ -20,12 +19,26 @@ function updateWatch() {
   watch.since = looking ? performance.now() : null;
 }
 document.addEventListener("visibilitychange", updateWatch);
-new MutationObserver(updateWatch).observe(viewer, { attributeFilter: ["data-state"] });
+
+function followViewer() {
+  updateWatch();
+  options.disabled = viewer.dataset.state === "loading";
+}
+new MutationObserver(followViewer).observe(viewer, { attributeFilter: ["data-state"] });
+
+/** Make a button that has just appeared deaf to the second half of a double click. */
+export function onPress(button, action) {
+  button.setAttribute("aria-disabled", "true");
+  setTimeout(() => button.removeAttribute("aria-disabled"), SETTLING_MS);
+  button.addEventListener("click", ({ detail: clicks }) => {
+    if (clicks === 0 || (clicks === 1 && !button.hasAttribute("aria-disabled"))) action();
+  });
+}
 
 /** Resolves to the body of an answer. */
 export async function ask({ choices, subtypes }) {
   Object.assign(watch, { asking: true, elapsed: 0, since: null });
-  updateWatch();
+  followViewer();
   panel.hidden = false;
   // One scale, from sure of the first class to sure of the second, so that one key gives both.
   const scale = [[0, "high"], [0, "low"], [1, "low"], [1, "high"]].map(([side, confidence], at) => ({
@@ -57,7 +70,6 @@ function askSubtype(diagnosis, names) {
 }
 
 function pick(question, offers) {
-  const shownAt = performance.now();
   return new Promise((resolve) => {
     const buttons = offers.map(({ title, note = "", key, tone = "", value }) => {
       const button = document.getElementById("option").content.firstElementChild.cloneNode(true);
@@ -66,9 +78,7 @@ function pick(question, offers) {
       button.querySelector("kbd").textContent = key.slice(0, 3);
       Object.assign(button.dataset, { tone, key: key.toLowerCase() });
       if (key) button.setAttribute("aria-keyshortcuts", key);
-      button.addEventListener("click", (event) => {
-        const bounced = event.detail && performance.now() - shownAt < SETTLING_MS;
-        if (bounced || event.detail > 1 || viewer.dataset.state === "loading") return;
+      onPress(button, () => {
         for (const each of buttons) each.disabled = true;
         button.classList.add("is-chosen");
         resolve(value);

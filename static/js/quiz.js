@@ -2,7 +2,7 @@
 
 import { caseViewer, clearFeedback, shortcut, showFeedback } from "./quiz-feedback.js";
 import { insist, post } from "./quiz-network.js";
-import { SETTLING_MS, ask, hideQuestion } from "./quiz-question.js";
+import { ask, hideQuestion, onPress } from "./quiz-question.js";
 import { preload } from "./viewer.js";
 
 const bench = document.getElementById("bench");
@@ -60,7 +60,8 @@ async function send({ item, body }) {
   });
   localStorage.removeItem(UNSENT);
   if (status === 200) say("");
-  else say(status === 409 ? JSON.parse(text).detail : "That case was withdrawn, so here is another.");
+  else if (status === 404) say("That case was withdrawn, so here is another.");
+  else say(status === 409 ? JSON.parse(text).detail : "That answer was not accepted. Please give it again.");
   return status === 200 ? item : null;
 }
 
@@ -75,20 +76,11 @@ async function read(item, playing) {
     const { position, length } = verdict.dataset;
     showPosition(position, length, position);
     verdict.querySelector("h2").focus({ preventScroll: true });
-    await pressed(verdict.querySelector("[data-next]"));
+    const next = verdict.querySelector("[data-next]");
+    await new Promise((resolve) => onPress(next, resolve));
+    next.disabled = true;
   }
   sessionStorage.removeItem(READING);
-}
-
-function pressed(button) {
-  const shownAt = performance.now();
-  return new Promise((resolve) => {
-    button.addEventListener("click", (event) => {
-      if (event.detail && performance.now() - shownAt < SETTLING_MS) return;
-      button.disabled = true;
-      resolve();
-    });
-  });
 }
 
 document.addEventListener("keydown", (event) => {
