@@ -49,7 +49,7 @@ def stuck_share(learning: float, answers: int, rng: np.random.Generator) -> floa
     for _ in range(RUNS // 2):
         ability, skill, curve = rng.normal(0, 0.8), Skill(), []
         for _ in range(answers):
-            logit = target_logit(skill)
+            logit = target_logit(skill, logit_sd=0.5)
             correct = rng.random() < expit(ability - logit)
             skill, _ = observe(skill, Challenge(logit, 0.5, rng.choice([-1, 1])), correct)
             curve.append(skill.ability)

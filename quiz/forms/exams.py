@@ -61,7 +61,9 @@ class SittingForm(forms.Form):
 
 
 def _percent(label: str, required: bool = True, most: int = 99) -> forms.IntegerField:
-    return forms.IntegerField(label=f"{label}, %", min_value=1, max_value=most, required=required)
+    return forms.IntegerField(
+        label=f"{label},\N{NO-BREAK SPACE}%", min_value=1, max_value=most, required=required
+    )
 
 
 class StandardsForm(forms.Form):

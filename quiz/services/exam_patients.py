@@ -63,7 +63,10 @@ def candidates(course: Course, collection: Collection) -> list[Candidate]:
         )
         .order_by("patient__pseudonym")
     )
-    return [Candidate(*row, seen_by=seen_by[row[0]]) for row in rows]
+    return [
+        Candidate(pk, pseudonym, reserved, positives, negatives, seen_by[pk])
+        for pk, pseudonym, reserved, positives, negatives in rows
+    ]
 
 
 def suggest(patients: list[Candidate], size: int, rng: random.Random) -> list[Candidate]:

@@ -60,7 +60,7 @@ def progress(trainee: User, collection: Collection) -> Progress:
     rows = counted.values_list(
         "item__case", "item__case__label__positive", "choice__positive", "confidence"
     )
-    calls = [(case, Call(*call)) for case, *call in rows]
+    calls = [(case, Call(truth, said, confidence)) for case, truth, said, confidence in rows]
     estimates = list(answers.values_list("ability", "ability_sd"))
     ability = Ability.objects.filter(trainee=trainee, collection=collection).defer("memory").first()
     return Progress(

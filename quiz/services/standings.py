@@ -67,5 +67,6 @@ def _recent_curves(course: Course, collection: Collection) -> dict[int, list[flo
     recent = counted.annotate(age=age).filter(age__lte=MIN_ANSWERS).order_by("pk")
     curves = defaultdict(list)
     for ability, estimate in recent.values_list("item__quiz__ability", "ability"):
-        curves[ability].append(estimate)
+        if estimate is not None:
+            curves[ability].append(estimate)
     return curves

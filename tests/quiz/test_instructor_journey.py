@@ -91,6 +91,10 @@ def test_from_a_new_course_to_its_report(open_page, instructor, device):
         assert_accessible(page)
 
     visit(fellow, "Progress")
+    assert (
+        fellow.locator(".thumbnail").evaluate_all("all => all.map(i => i.naturalWidth)")
+        == [160] * 3
+    )
     visit(fellow, "Courses")
     visit(fellow, "Colon exam: Before")
     visit(fellow, "Case 1")
