@@ -96,6 +96,7 @@ def _compare_ratings(collection: Collection, preview: Preview, choices: Choices)
     stored = _stored_ratings(collection)
     expertise = dict(collection.readers.values_list("name", "expertise"))
     names = _stored_names(preview, given, stored, choices)
+    reversed_answers = 0
     for reader, answers in given.items():
         name = names[reader]
         earlier = stored.get(name, {})
@@ -106,6 +107,7 @@ def _compare_ratings(collection: Collection, preview: Preview, choices: Choices)
                 answers[case] = earlier[case]  # a file of classes alone erases no subtype
             elif diagnosis != earlier[case]:
                 preview.changed += 1
+                reversed_answers += diagnosis.label != earlier[case].label
         level = findings.expertise.get(reader, expertise.get(name, expertise_of(reader)))
         preview.changes_expertise |= level != expertise.get(name, level)
         wrong = sum(
@@ -115,9 +117,9 @@ def _compare_ratings(collection: Collection, preview: Preview, choices: Choices)
     preview.count, preview.readers = len(findings.entries), len(given)
     preview.cases = len({entry.case for entry in findings.entries})
     preview.wrong = sum(person.wrong for person in preview.people)
-    if preview.changed and not findings.problems:
+    if reversed_answers and not findings.problems:
         findings.notices.append(
-            f"This changes {counted(preview.changed, 'earlier rating')} by the same readers. "
+            f"This changes {counted(reversed_answers, 'earlier rating')} by the same readers. "
             "If they are other people, import them as new readers instead."
         )
 

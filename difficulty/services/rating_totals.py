@@ -37,10 +37,10 @@ def settle_counts(collection: Collection) -> None:
     """Make current the latest counts of each case and group that repeat no named ratings."""
     rows = RatingCount.with_replaced.filter(case__collection=collection)
     imports: dict[int, dict[int, Tally]] = {}
-    for rating_import, pk, *tally in rows.order_by("-rating_import").values_list(
-        "rating_import", "pk", "case__name", "expertise", "readers", "positive_votes"
-    ):
-        imports.setdefault(rating_import, {})[pk] = Tally(*tally)
+    for rating_import, pk, case, expertise, readers, votes in rows.order_by(
+        "-rating_import"
+    ).values_list("rating_import", "pk", "case__name", "expertise", "readers", "positive_votes"):
+        imports.setdefault(rating_import, {})[pk] = Tally(case, expertise, readers, votes)
     current, groups_of = [], dict[str, set[str]]()
     for tallies in imports.values():
         repeated = repeats_named_ratings(collection, list(tallies.values()))

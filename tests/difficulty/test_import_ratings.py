@@ -74,6 +74,15 @@ def test_a_correction_replaces_and_undoing_it_restores():
     assert not (Rating.with_replaced.exists() or Reader.objects.exists())
 
 
+def test_the_preview_says_what_a_correction_changes():
+    collection = study()
+    bring(collection, WIDE)
+    tables = rating_tables(collection, CORRECTED.encode(), "corrected.csv")
+    preview = preview_ratings(collection, tables, Choices())
+    assert (preview.added, preview.changed) == (0, 1)
+    assert "changes 1 earlier rating " in preview.findings.notices[0]
+
+
 def test_undoing_an_earlier_import_leaves_a_later_one_whole():
     collection = study()
     first = bring(collection, WIDE)

@@ -78,6 +78,8 @@ WORDED = {
     "transposed": f",{each('*')}\nTruth,{B},{N},{N}\nAnn,{ANN}\nBob,{BOB}",
     "Google Forms": f"Timestamp,Your name,{each('Diagnosis [*]')},{each('Confidence [*]')}\n"
     f"1/3/2026 9:15,Ann,{ANN},1,2,1\n2/3/2026 9:15,Bob,{BOB},2,2,1",
+    "a question with an aside": f"Name,{each('*? Take your time')},{each('* confidence')}\n"
+    f"Ann,{ANN},high,low,low\nBob,{BOB},low,low,low",
     "Google quiz": f"Timestamp,Total score,Name,{each('*')},{each('* [Score]')}\n"
     f"t1,2 / 3,Ann,{ANN},1,1,0\nt2,2 / 3,Bob,{BOB},0,1,1",
     "Microsoft Forms": f"ID,Start time,Email,Name,Your name,{each('*')},{each('Points - *')}\n"

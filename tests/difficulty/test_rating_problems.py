@@ -19,20 +19,20 @@ MODALITIES = (
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (WIDE.replace(f"2,{N}", "2,unsure"), "“unsure” (row 3, column B (“Ann”)). Map each"),
-        (f"{LONG}polyp_1,,{B}", "name is missing or too long in column B (“reader”), row 2"),
+        (WIDE.replace(f"2,{N}", "2,unsure"), "“unsure” (row 3, column B “Ann”). Map each"),
+        (f"{LONG}polyp_1,,{B}", "name is missing or too long in column B “reader”, row 2"),
         (f"{LONG}polyp_1,Ann,{B}\n,Ann,{B}", "The case is missing in row 3"),
         (f"{LONG}other,Ann,{B}", "None of the file's cases is in this collection: “other” (row 2)"),
         (LONG, "nothing below the header"),
         (f"polyp_1,Ann,{B}\npolyp_2,Ann,{B}\npolyp_1,Bob,{N}", "has no header"),
         (f"case,patient,diagnosis,subtype\npolyp_2,p,{N},adenoma", "No column of ratings"),
         (f"Name,Q1,Q2\nAnn,{B},{N}", "No column and no heading names this collection's cases"),
-        (f"case,Ann,ann\npolyp_1,{B},{N}", "column B (“Ann”) and column C (“ann”) both"),
+        (f"case,Ann,ann\npolyp_1,{B},{N}", "column B “Ann” and column C “ann” both"),
         ("case,readers,wrong\npolyp_1,3,4", "Row 2, columns B, C: the counts do not add up"),
-        ("case,readers,wrong\npolyp_1,3,0.33", "column C (“wrong”): “0.33” is not a number of"),
+        ("case,readers,wrong\npolyp_1,3,0.33", "column C “wrong”: “0.33” is not a number of"),
         ("case,readers,wrong\npolyp_1,3,", "an empty cell is not a number"),
         ("case,wrong\npolyp_1,3", "Counts need two columns"),
-        (MODALITIES, "rows 2, 4 are all for “polyp_1”. They differ in column D (“modality”)"),
+        (MODALITIES, "rows 2, 4 are all for “polyp_1”. They differ in column D “modality”"),
     ],
 )
 def test_problems_name_the_place(text, message):

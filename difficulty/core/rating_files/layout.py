@@ -70,7 +70,7 @@ class Column:
         )
 
     def __str__(self) -> str:
-        return f"column {self.letter}" + (f" ({quoted(self.heading)})" if self.headings else "")
+        return f"column {self.letter}" + (f" {quoted(self.heading)}" if self.headings else "")
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ def guess_row_per_case(draft: Draft, source: str) -> None:
         and (_person(column) or not column.is_named(vocabulary.DIAGNOSIS))
     ]
     worded = list(filter(draft.is_worded, possible))
-    counts = {column: role for column in draft.free if (role := _count_role(draft, column))}
+    counts = {column: found for column in draft.free if (found := _count_role(draft, column))}
     headed = [
         column
         for column in possible

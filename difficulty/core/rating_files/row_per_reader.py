@@ -30,7 +30,8 @@ def _answers(draft: Draft, columns: list[Column]) -> list[Column]:
     plain = [column for column in columns if not column.mentions(vocabulary.ASIDE, vocabulary.MARK)]
     worded = list(filter(draft.is_worded, columns))
     classes = [column for column in worded if not column.mentions(vocabulary.SUBTYPE)]
-    return classes or worded or draft.explained(plain or list(filter(draft.is_coded, columns)))
+    # If every heading sounds like an aside ("Take your time"), the values must decide.
+    return classes or worded or draft.explained(plain or columns)
 
 
 def _question(column: Column) -> str:
