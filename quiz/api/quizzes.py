@@ -108,6 +108,6 @@ class NextItem(APIView):
                 "frame_rate": item.case.frame_rate,
                 "microns_per_pixel": item.case.microns_per_pixel,
                 "choices": [choice["name"] for choice in choices],
-                "subtypes": {choice["name"]: list(choice["subtypes"]) for choice in choices},
+                "subtypes": {choice["name"]: sorted(choice["subtypes"]) for choice in choices},
             }
         )

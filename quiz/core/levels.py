@@ -50,10 +50,11 @@ def draw_pool(bank: Bank, target: float, length: int, rng: np.random.Generator) 
         for flag, count in ((False, length - positives), (True, positives))
         if count
     ]
-    blur = min(_BLUR, np.ptp(level_targets(bank)) / (LEVELS - 1) / 2)
+    blur = min(_BLUR, float(np.ptp(level_targets(bank))) / (LEVELS - 1) / 2)
     aim = target + rng.uniform(-blur, blur)
     scaled = bank.difficulty / (bank.difficulty.std() or 1)
-    best, best_miss = np.empty(0, np.int64), np.inf
+    best: Integers = np.empty(0, np.int64)
+    best_miss = np.inf
     for _ in range(_ATTEMPTS):
         noise, low, high = rng.gumbel(size=len(bank)), -_STEEPEST_TILT, _STEEPEST_TILT
         for _ in range(_BISECTIONS):

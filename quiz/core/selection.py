@@ -9,7 +9,7 @@ import numpy as np
 from quiz.core.bank import Bank, positive_count
 from quiz.core.learner import Skill, target_logit
 from quiz.core.memory import FRESH_SECONDS, NEVER, Memory
-from retrieval.core.neighbours import Flags, Integers
+from retrieval.core.neighbours import Flags, Floats, Integers
 
 # The weaker class is asked at most this often, so that betting on it gains little.
 MOST_LEAN = 0.6
@@ -58,7 +58,7 @@ def choose_adaptively(
     cost = (
         np.abs(bank.logit - targets)
         + _FAMILIAR_COST * (traces["revealed_at"] != NEVER)
-        + _REPEAT_COST * (now - traces["answered_at"] <= FRESH_SECONDS)
+        + _REPEAT_COST * _freshness(traces["answered_at"], now)
         + _JUST_SHOWN_COST * just_shown
         + _NOISE * rng.standard_normal(len(bank))
     )
@@ -77,6 +77,14 @@ def choose_adaptively(
             chosen = due[traces["answered_at"][due].argmin()]
     first, second = (members[members != chosen] for members in ranked.values())
     return Selection(int(chosen), _hold_back(first, second, remaining - 1))
+
+
+def _freshness(answered_at: Floats, now: float) -> Floats:
+    """0 for a case not answered lately; else from 1 to 2, so that a spent bank goes in rotation."""
+    fresh = np.flatnonzero(now - answered_at <= FRESH_SECONDS)
+    freshness = np.zeros(len(answered_at))
+    freshness[fresh[np.argsort(answered_at[fresh])]] = np.linspace(1, 2, len(fresh))
+    return freshness
 
 
 def _hold_back(first: Integers, second: Integers, count: int) -> Integers:

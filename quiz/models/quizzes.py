@@ -44,6 +44,8 @@ class Quiz(models.Model):
 
     objects = QuizQuerySet.as_manager()
 
+    restricted: bool  # the collection is; read with the row by services/ownership.py
+
     class Meta:
         indexes = [
             models.Index(fields=["ability"], condition=Q(finished_at=None), name="unfinished")
@@ -93,7 +95,9 @@ class Item(models.Model):
 
     objects = ItemQuerySet.as_manager()
 
-    reserved: bool  # the case's patient is kept for exams; set by services/ownership.py
+    # Read with the row by services/ownership.py.
+    reserved: bool  # the case's patient is kept for exams
+    restricted: bool  # the collection is
 
     class Meta:
         constraints = [

@@ -37,7 +37,8 @@ def _replay(ability_id: int, logits: dict[int, tuple[float, float]]) -> None:
     while rows := _answers_after(ability, last_pk):
         for last_pk, time, weight, said_positive, case, positive, *as_drawn in rows:
             skill = after_break(skill, (time - (previous_time or time)).total_seconds())
-            challenge = Challenge(*logits.get(case, as_drawn), side_of(positive))
+            logit, logit_sd = logits.get(case, as_drawn)
+            challenge = Challenge(logit, logit_sd, side_of(positive))
             skill, _ = observe(skill, challenge, said_positive == positive, weight)
             curve[last_pk] = (skill.ability, skill.ability_sd)
             if said_positive == positive:

@@ -87,6 +87,7 @@ def _teach(answer: Answer) -> dict[str, Any]:
 
     now, memory = answer.answered_at.timestamp(), Memory.unpack(ability.memory)
     answer.weight = memory.weight(item.case_id, now)
+    assert item.logit is not None and item.logit_sd is not None  # only an exam's are empty
     challenge = Challenge(item.logit, item.logit_sd, side_of(positive))
     skill, _ = observe(ability.skill_at(answer.answered_at), challenge, correct, answer.weight)
     answer.ability, answer.ability_sd = skill.ability, skill.ability_sd

@@ -1,6 +1,6 @@
 """What must stay hidden from a trainee who has a question still to answer."""
 
-from cases.models import Collection, User
+from cases.models import Case, Collection, User
 from quiz.models import Answer, Item, Mode, Quiz
 
 # Built once: for every answer, composing a query costs more than running it.
@@ -8,7 +8,12 @@ _PENDING = Item.objects.pending().values_list("quiz", "case")
 
 
 def is_blinded(user: User, collection: Collection) -> bool:
-    return Quiz.objects.open().filter(trainee=user, collection=collection).exists()
+    """Whether the user has a quiz or exam open here, or in a collection with the same files."""
+    quizzed = set(Quiz.objects.open().filter(trainee=user).values_list("collection", flat=True))
+    if not quizzed or collection.pk in quizzed:
+        return bool(quizzed)
+    files = collection.cases.exclude(checksum="").values("checksum")
+    return Case.objects.filter(collection__in=quizzed, checksum__in=files).exists()
 
 
 def pending_cases(ability_id: int) -> dict[int, int]:

@@ -11,11 +11,16 @@ from quiz.models import Item, Quiz
 from quiz.models.quizzes import QuizQuerySet
 
 # The Ability row is read in the same statement as the quiz, as services/turns.py requires.
-_QUIZZES = Quiz.objects.select_related("ability").annotate(restricted=F("collection__restricted"))
+_QUIZ_FACTS = {"restricted": F("collection__restricted")}
+_ITEM_FACTS = {
+    "restricted": F("quiz__collection__restricted"),
+    "reserved": F("case__patient__reserved"),
+}
+_QUIZZES = Quiz.objects.select_related("ability").annotate(**_QUIZ_FACTS)
 _ITEMS = (
     Item.objects.select_related("quiz__ability", "case", "answer")
     .defer("case__features")
-    .annotate(restricted=F("quiz__collection__restricted"), reserved=F("case__patient__reserved"))
+    .annotate(**_ITEM_FACTS)
 )
 
 

@@ -15,6 +15,7 @@ def missed_answers(trainee: User, collection: Collection) -> QuerySet[Answer]:
     latest = answers.values("item__case").annotate(latest=Max("pk")).values("latest")
     return (
         Answer.objects.graded()
-        .filter(pk__in=latest, correct=False, item__case__in=Case.objects.for_practice())
+        .filter(pk__in=latest, item__case__in=Case.objects.for_practice())
+        .exclude(choice=F("item__case__label"))
         .order_by(Exact(F("confidence"), Confidence.HIGH.value).desc(), "pk")
     )

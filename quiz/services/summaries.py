@@ -30,12 +30,13 @@ def summarise(quiz: Quiz) -> Summary:
         .defer("item__case__features")
         .order_by("item__position")
     )
+    correct = [answer for answer in answers if answer.choice_id == answer.item.case.label_id]
     confident = [answer for answer in answers if answer.confidence == Confidence.HIGH]
     return Summary(
         answers,
-        correct=sum(answer.correct for answer in answers),
+        correct=len(correct),
         confident=len(confident),
-        confident_correct=sum(answer.correct for answer in confident),
+        confident_correct=len(set(confident) & set(correct)),
         median_seconds=median(answer.seconds for answer in answers) if answers else None,
         level=level_of(quiz.ability),
         missed=missed_count(quiz.ability),

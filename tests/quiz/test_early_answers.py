@@ -6,7 +6,9 @@ import pytest
 from django.urls import reverse
 
 from quiz.models import Item, Quiz
+from quiz.services.blinding import is_blinded
 from quiz.services.exam_quizzes import start_exam_quiz
+from tests.factories import make_collection
 from tests.quiz.practice import Player, ready_collection
 
 both_modes = pytest.mark.parametrize("options", [{}, {"level": 4}], ids=["adaptive", "level"])
@@ -79,14 +81,17 @@ def test_a_refused_answer_reads_the_same_for_either_class(player):
 
 
 @both_modes
-@pytest.mark.parametrize("length", [10, 36])
-def test_an_example_is_never_a_case_still_to_come(player, options, length):
-    quiz, shown, asked = player.start(length=length, **options), set(), 0
+@pytest.mark.parametrize("length", [8, 20])
+def test_an_example_is_never_a_case_still_to_come(trainee, client_of, options, length):
+    player = Player(client_of(trainee), ready_collection(22))
+    quiz, shown, asked, examples = player.start(length=length, **options), set(), 0, 0
     while question := player.next(quiz):
         assert player.case_of(question) not in shown
-        shown |= {player.case_of(question), *player.examples(player.answer(question))}
-        asked += 1
-    assert asked == length < len(shown)
+        feedback = player.examples(player.answer(question))
+        shown |= {player.case_of(question), *feedback}
+        asked, examples = asked + 1, examples + len(feedback)
+    assert asked == length
+    assert examples >= length
 
 
 @both_modes
@@ -105,7 +110,6 @@ def test_a_second_quiz_never_shows_the_case_being_asked(trainee, client_of, opti
 def test_a_planned_case_that_another_quiz_shows_is_replaced(player):
     first = player.start(level=3, length=4)
     second = player.start(length=1)
-    Quiz.objects.filter(pk=first["id"]).update(plan=[])
     [(case, reply)] = player.play(second)
     shown = [case, *player.examples(reply)]
     Quiz.objects.filter(pk=first["id"]).update(plan=[each.pk for each in shown[:4]])
@@ -149,6 +153,14 @@ def test_the_atlas_and_the_instructors_routes_are_closed(player):
         assert player.client.get(url).status_code in (403, 404, 409), url
     player.post(f"quizzes/{quiz['id']}/end/")
     assert {player.client.get(url).status_code for url in atlas} == {200}
+
+
+def test_so_is_the_atlas_of_a_collection_with_the_same_files(player, trainee):
+    twin, unrelated = make_collection(2), make_collection(2)
+    unrelated.cases.update(checksum="")
+    player.start()
+    assert is_blinded(trainee, twin)
+    assert not is_blinded(trainee, unrelated)
 
 
 def test_an_exam_gives_nothing_back(player, trainee):

@@ -57,6 +57,15 @@ def test_a_missed_case_returns_only_after_its_gap(rng):
     assert soon.count(5) == 0 < later.count(5) < 25
 
 
+def test_a_spent_bank_goes_in_rotation(rng):
+    bank, memory = bank_of(np.linspace(0.1, 0.4, 40), np.arange(40) % 2 == 1), Memory()
+    asked = []
+    for turn in range(120):
+        asked.append(choose(bank, rng, memory=memory).position)
+        memory = memory.after_answer(asked[-1], True, [], turn, now=turn / 3)
+    assert len(set(asked[80:])) >= 30
+
+
 def test_a_scarce_class_is_not_used_up_first(rng):
     bank = bank_of(np.full(40, 0.2), np.arange(40) < 2)
     first = [choose(bank, rng, remaining=20).position for _ in range(400)]

@@ -15,7 +15,8 @@ def test_levels_rise_and_pools_match_them(player):
     quiz = player.start(level=3)
     played = player.play(quiz)
     assert len({case for case, _ in played}) == 10
-    mean = sum(reply["difficulty"] for _, reply in played) / 10
+    played += [each for _ in range(2) for each in player.play(player.start(level=3))]
+    mean = sum(reply["difficulty"] for _, reply in played) / 30
     assert mean == pytest.approx(quiz["target_difficulty"], abs=0.05)
 
 

@@ -1,0 +1,56 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from cases.services.rebuilds import request_rebuild
+from tests.factories import make_collection, run_jobs
+from tests.quiz.practice import Player, ready_collection
+
+
+def test_an_empty_site_says_what_to_do(trainee, instructor, client_of):
+    assert "once your instructor has added them" in client_of(trainee).get("/").text
+    assert "Make a collection" in client_of(instructor).get("/").text
+
+
+def test_a_collection_shows_its_preparation_and_then_opens(trainee, client_of):
+    collection, client = make_collection(6), client_of(trainee)
+    assert "nothing to practise here yet" in client.get("/").text
+    request_rebuild(collection)
+    page = client.get("/").text
+    assert "Being prepared" in page
+    assert "Start a quiz" not in page
+    refused = client.post(f"/collections/{collection.pk}/quizzes/", follow=True)
+    assert "no cases ready for practice" in refused.text
+    run_jobs()
+    page = client.get("/").text
+    assert "Start a quiz" in page
+    assert "hx-trigger" not in page
+
+
+def test_a_tampered_form_is_refused(player):
+    for form in ({"level": 9}, {"length": "many"}, {"mode": "exam"}):
+        response = player.client.post(f"/collections/{player.collection.pk}/quizzes/", form)
+        assert response.status_code == 400
+
+
+def test_queries_do_not_grow_with_the_data(player):
+    def counts(quiz):
+        played = player.next(quiz)
+        player.answer(played, right=False)
+        player.play(quiz, right=False)
+        player.start()
+        found = []
+        for url in (
+            "/",
+            f"/quizzes/{quiz['id']}/",
+            f"/items/{played['item']}/",
+            "/api/v1/quizzes/",
+        ):
+            with CaptureQueriesContext(connection) as queries:
+                assert player.client.get(url).status_code == 200
+            found.append(len(queries))
+        return found
+
+    few = counts(player.start(length=1))
+    other = Player(player.client, ready_collection(6))
+    other.play(other.start(), right=False)
+    assert counts(player.start(length=8)) == few
