@@ -1,4 +1,4 @@
-"""From clip to signature: speed, memory, registration, and the weight of a resting probe."""
+"""From clip to signature: speed, registration, a resting probe, and memory. Linux only."""
 
 import multiprocessing
 import resource

@@ -100,7 +100,7 @@ class Parameters:
 
 
 def _parse(setting: Field[Any], text: str) -> Any:
-    kind = type(setting.default)
+    kind: type = type(setting.default)
     try:
         return SWITCH[text] if kind is bool else kind(text)
     except (KeyError, ValueError):

@@ -98,4 +98,4 @@ def _deformation(mosaic: Floats, tile: Floats, shared: Mask) -> Floats:
 
 def _warp(image: Floats, flow: Floats) -> Floats:
     method = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-    return np.asarray(cv2.remap(image, flow, None, method))  # type: ignore[call-overload]
+    return np.asarray(cv2.remap(image, flow, None, method))

@@ -22,7 +22,7 @@ def follow(frames: Iterable[Image], field: Mask) -> Track:
     registrar = Registrar(field)
     inside = field.astype(np.uint8)
     tolerance = REPEAT_DIFFERENCE * np.count_nonzero(inside)
-    rows = []
+    rows: list[tuple[float, ...]] = []
     last, last_texture = None, None
     for number, frame in enumerate(frames):
         # Against the last distinct frame, not the last frame, so that a slow drift adds up.
