@@ -24,6 +24,8 @@ def main() -> None:
     from endoquiz.errors import explain
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
+    # Workers stop abruptly by design. Python frees their semaphores, and need not say so.
+    os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     arguments = sys.argv[1:] or ["help"]
     try:
         django.setup()

@@ -1,0 +1,100 @@
+"""One of every kind of object, each named with text that would be markup if it got the chance."""
+
+import re
+
+from django.urls import URLResolver, get_resolver
+
+from cases.core.spreadsheet import csv_lines
+from cases.models import Case, Upload, UploadEntry, User
+from cases.services.accounts import new_token
+from cases.services.editing import edit_case
+from difficulty.services.rating_imports import import_ratings
+from difficulty.services.rating_uploads import receive_ratings
+from jobs.models import Job
+from quiz.models import Dispute
+from quiz.services import courses, exams, invitations
+from quiz.services.starting import start_quiz
+from tests.factories import make_collection, make_user, rebuild, run_jobs
+from tests.quiz.courses import answer, make_course, make_exam, sit
+
+MARKUP = '=<x-evil a="1">\'$é'
+
+
+class World:
+    def __init__(self, cases=24, classmates=1):
+        self.owner, self.trainee = make_user("instructor"), make_user("trainee")
+        self.classmates = [make_user("trainee") for _ in range(classmates)]
+        User.objects.update(first_name=MARKUP)
+        name = f"{MARKUP}{cases}"
+        texts = {"name": name, "description": MARKUP, "criteria": MARKUP}
+        collection = self.collection = make_collection(cases, owner=self.owner, **texts)
+        for case in collection.cases.all():
+            Case.objects.filter(pk=case.pk).update(name=MARKUP + case.name, explanation=MARKUP)
+        self.case = collection.cases.order_by("name").last()
+        edit_case(self.case, self.owner, subtype=MARKUP, patient=f"z{MARKUP}")
+        edit_case(self.case, self.owner, MARKUP, subtype=f"{MARKUP}2")
+        self.course = make_course(self.owner, [self.trainee, *self.classmates], collection, MARKUP)
+        courses.restrict(collection, True)
+        self.exam = make_exam(self.course, collection, patients=2, name=MARKUP)
+        ratings = self._rating_file()
+        self.rating_import = import_ratings(collection, ratings, f"{MARKUP}.csv")
+        self.rating_upload = receive_ratings(collection, ratings, f"{MARKUP}.csv")
+        rebuild(collection)
+        for person in (*self.classmates, self.trainee):
+            self.paper = sit(self.exam, person, wrong=[1])
+            self.quiz = start_quiz(person, collection, length=3)
+            self.item = answer(self.quiz, wrong=range(0, cases, 2))[0]
+            self.dispute = Dispute.objects.create(case=self.case, trainee=person, comment=MARKUP)
+        exams.close_exam(self.exam)
+        self.invitation = invitations.invite(self.course, 7)
+        self.upload = Upload.objects.create(collection=collection, name=MARKUP, user=self.owner)
+        UploadEntry.objects.create(upload=self.upload, file=MARKUP, name=MARKUP, message=MARKUP)
+        new_token(self.trainee)
+        run_jobs()
+        self.job = Job.objects.create(
+            kind="trim", title=MARKUP, error=MARKUP, state="done", subject=collection.subject
+        )
+
+    def _rating_file(self):
+        rows = [("case", "reader", "expertise", "diagnosis")]
+        for number, case in enumerate(self.collection.cases.order_by("name")):
+            for reader in range(3 + len(self.classmates)):
+                positive = case.label.positive != (reader < number % 3)
+                expertise = "expert" if reader % 2 else "non-expert"
+                said = "neoplastic" if positive else "benign"
+                rows.append((case.name, f"{MARKUP}{reader}", expertise, said))
+        return "".join(csv_lines(rows)).encode()
+
+    def url(self, route):
+        exam_result = route.startswith("courses/results/")
+        values = {
+            "case_id": self.case.pk,
+            "collection_id": self.collection.pk,
+            "course_id": self.course.pk,
+            "dispute_id": self.dispute.pk,
+            "exam_id": self.exam.pk,
+            "figure": "vote",
+            "import_id": self.rating_import.pk,
+            "invitation_id": self.invitation.pk,
+            "item_id": (self.paper.items.first() if exam_result else self.item).pk,
+            "job_id": self.job.pk,
+            "key": self.trainee.auth_token_set.get().token_key,
+            "name": "readers",
+            "number": 0,
+            "patient_id": self.case.patient_id,
+            "quiz_id": (self.paper if exam_result else self.quiz).pk,
+            "reader_id": self.collection.readers.first().pk,
+            "token": self.invitation.token,
+            "trainee_id": self.trainee.pk,
+            "upload_id": (self.rating_upload if "rating" in route else self.upload).pk,
+            "user_id": self.trainee.pk,
+        }
+        return "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda part: str(values[part[1]]), route)
+
+
+def routes(patterns=None, prefix=""):
+    for entry in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(entry, URLResolver):
+            yield from routes(entry.url_patterns, prefix + str(entry.pattern))
+        else:
+            yield prefix + str(entry.pattern)
