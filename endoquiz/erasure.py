@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 
 from cases.models import Case, Collection, Outcome, Patient, UploadEntry, User
 from cases.services.rebuilds import request_rebuild, request_recalibration
+from difficulty.models import RatingUpload
 from jobs.core.refusal import Refusal
 from jobs.core.step import Step
 from jobs.models import Job
@@ -39,6 +40,7 @@ def erase_patient(patient: Patient) -> None:
         upload__collection=collection,
     )
     _erase_cases(collection, patient.cases.all(), entries)
+    RatingUpload.objects.filter(collection=collection).delete()  # unconfirmed files name cases
     patient.delete()
     request_rebuild(collection)
 
