@@ -35,17 +35,22 @@ def restore(source: Path, report: Report = no_report) -> Contents:
         migrations = [(app, name) for app, name in contents.migrations]
         if tables.unknown_migrations(migrations):
             raise too_new()
+        _check_empty()
+        files = _files_to_unpack(archive, contents)
         # SQLite changes a schema within a transaction only while foreign keys are off.
         with (
             _undone_on_failure() as new_files,
             connection.constraint_checks_disabled(),
             transaction.atomic(),
         ):
-            _drop_empty_schema()
+            _drop_schema()
             _migrate_to(migrations)
             _load_tables(archive, contents, migrations, report)
             call_command("migrate", verbosity=0, skip_checks=True)
-            _unpack_media(archive, contents, new_files, report)
+            for path, member in files.items():
+                report(len(new_files), len(files), "Files")
+                _unpack(archive, member, path)
+                new_files.append(path)
             with written(settings.DATA_DIR / "secret") as draft:
                 draft.touch(mode=0o600)
                 draft.write_bytes(archive.read(SECRET))
@@ -76,8 +81,7 @@ def _undone_on_failure() -> Iterator[list[Path]]:
         raise
 
 
-def _drop_empty_schema() -> None:
-    """Any command leaves today's schema behind, but the backup's may be older."""
+def _check_empty() -> None:
     applied = tables.applied_migrations()
     models = tables.models_after(applied)
     if tables.unknown_migrations(applied) or any(
@@ -87,8 +91,13 @@ def _drop_empty_schema() -> None:
             "This installation already holds data, which a restore would overwrite. "
             "Point ENDOQUIZ_DATA at a new folder, and DATABASE_URL, if set, at an empty database."
         )
+
+
+def _drop_schema() -> None:
+    """Any command leaves today's schema behind, but the backup's may be older."""
+    applied = tables.applied_migrations()
     with connection.schema_editor() as editor:
-        for model in models.values():
+        for model in tables.models_after(applied).values():
             if not model._meta.auto_created:
                 editor.delete_model(model)
     if applied:
@@ -126,28 +135,29 @@ def _load_tables(
             cursor.execute(statement)
 
 
-def _unpack_media(
-    archive: zipfile.ZipFile, contents: Contents, new_files: list[Path], report: Report
-) -> None:
-    root = Path(settings.MEDIA_ROOT)
+def _files_to_unpack(archive: zipfile.ZipFile, contents: Contents) -> dict[Path, zipfile.ZipInfo]:
+    root, files = Path(settings.MEDIA_ROOT), {}
     members = [member for member in archive.infolist() if member.filename.startswith(MEDIA)]
     if len(members) != contents.files:
         raise ValueError("files are missing")
-    for done, member in enumerate(members):
-        report(done, len(members), "Files")
+    for member in members:
         path = root / member.filename.removeprefix(MEDIA)
         if ".." in path.relative_to(root).parts:
             raise ValueError("it names a file outside the media folder")
         # The files are there already after an interrupted restore, or a change of database alone.
         if not path.exists():
-            with written(path) as draft, archive.open(member) as source, draft.open("wb") as file:
-                shutil.copyfileobj(source, file)
-            new_files.append(path)
+            files[path] = member
         elif _crc(path) != member.CRC:
             raise Refusal(
                 f"A restore would overwrite {path}, which differs from the backup's. "
                 "Point ENDOQUIZ_DATA at a new folder."
             )
+    return files
+
+
+def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
+    with written(target) as draft, archive.open(member) as source, draft.open("wb") as file:
+        shutil.copyfileobj(source, file)
 
 
 def _crc(path: Path) -> int:

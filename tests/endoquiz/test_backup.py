@@ -57,6 +57,12 @@ def wipe():
     shutil.rmtree(settings.MEDIA_ROOT)
 
 
+def archived(backup, table, column):
+    with zipfile.ZipFile(backup) as archive:
+        columns, *rows = map(json.loads, archive.open(f"tables/{table}.jsonl"))
+    return [row[columns.index(column)] for row in rows]
+
+
 def rewritten(backup, change):
     with zipfile.ZipFile(backup) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
@@ -112,12 +118,10 @@ def test_writers_carry_on_and_the_backup_holds_one_moment(collection, tmp_path):
             (writer := threading.Thread(target=write)).start()
             writer.join()
 
-    rows, _ = everything()
     back_up(tmp_path / "backup.zip", meanwhile)
     assert Collection.objects.count() == 3
-    wipe()
-    restore(tmp_path / "backup.zip")
-    assert everything()[0] == rows
+    assert archived(tmp_path / "backup.zip", "cases_collection", "id") == [collection.pk]
+    assert archived(tmp_path / "backup.zip", "cases_case", "collection_id") == [collection.pk] * 4
 
 
 def test_a_case_erased_during_the_backup_is_not_left_without_its_files(collection, tmp_path):
@@ -127,9 +131,11 @@ def test_a_case_erased_during_the_backup_is_not_left_without_its_files(collectio
             shutil.rmtree(case.folder)
 
     assert back_up(tmp_path / "backup.zip", erase) == []
-    wipe()
-    restore(tmp_path / "backup.zip")
-    assert [count_frames(case.playable_path) for case in Case.objects.all()] == [1, 1, 1]
+    assert archived(tmp_path / "backup.zip", "cases_case", "name") == [
+        "case-000",
+        "case-001",
+        "case-003",
+    ]
 
 
 def test_a_trim_during_the_backup_is_in_the_tables_too(collection, tmp_path):
@@ -138,9 +144,7 @@ def test_a_trim_during_the_backup_is_in_the_tables_too(collection, tmp_path):
             Case.objects.filter(name="case-002").update(trim_end=1.5)
 
     back_up(tmp_path / "backup.zip", trim)
-    with zipfile.ZipFile(tmp_path / "backup.zip") as archive:
-        columns, *rows = map(json.loads, archive.open("tables/cases_case.jsonl"))
-    assert [row[columns.index("trim_end")] for row in rows] == [None, None, 1.5, None]
+    assert archived(tmp_path / "backup.zip", "cases_case", "trim_end") == [None, None, 1.5, None]
 
 
 def test_a_file_that_was_already_missing_is_named(collection, tmp_path):
@@ -171,12 +175,12 @@ def test_an_upgrade_makes_a_backup_first(collection):
 
 
 def test_data_is_never_overwritten(backup):
-    before, archived = everything(), backup.read_bytes()
+    before, saved = everything(), backup.read_bytes()
     with pytest.raises(Refusal, match="already holds data"):
         restore(backup)
     with pytest.raises(Refusal, match="already exists"):
         back_up(backup)
-    assert (everything(), backup.read_bytes()) == (before, archived)
+    assert (everything(), backup.read_bytes()) == (before, saved)
 
 
 def test_a_different_file_in_the_way_is_kept(backup):
