@@ -16,10 +16,6 @@ from quiz.services.sittings import close_sitting, locked
 MAX_EXAM_CASES = 300
 
 
-class Inadvisable(Refusal):
-    """The instructor may insist."""
-
-
 def create_exam(
     course: Course,
     collection: Collection,
@@ -36,12 +32,13 @@ def create_exam(
         raise Refusal("An exam needs cases of both diagnoses. Tick more patients.")
     if len(rows) > MAX_EXAM_CASES:
         raise Refusal(f"These patients have {len(rows)} cases. An exam may have {MAX_EXAM_CASES}.")
-    if course.exams.filter(name__iexact=name).exists():
-        raise Conflict(f"This course already has an exam called {quoted(name)}.")
     warnings = exam_patients.warnings(exam_patients.candidates(course, collection), chosen)
     if warnings and not insist:
-        raise Inadvisable(" ".join(warnings))
+        raise Refusal(" ".join(warnings))
     with transaction.atomic():
+        # Locked, so that a double click sets one exam.
+        if Course.objects.select_for_update().get(pk=course.pk).exams.filter(name__iexact=name):
+            raise Conflict(f"This course already has an exam called {quoted(name)}.")
         exam = course.exams.create(collection=collection, name=name)
         exam.cases.set(case for case, _, _ in rows)
         Patient.objects.filter(pk__in={patient for _, patient, _ in rows}).update(reserved=True)

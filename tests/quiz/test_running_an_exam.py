@@ -7,13 +7,15 @@ from django.utils import timezone
 
 from cases.models import Case
 from jobs.core.refusal import Conflict, Refusal
-from quiz.models import Exam, Occasion
+from quiz.models import Answer, Exam, Occasion
 from quiz.services import courses, exams, sittings
 from quiz.services.answering import record_answer
 from quiz.services.drawing import next_item
 from quiz.services.exam_patients import Candidate, suggest
+from quiz.services.starting import start_quiz
 from tests.factories import make_collection
 from tests.quiz.courses import answer, make_course, make_exam, sit
+from tests.quiz.practice import ready_collection
 
 
 @pytest.fixture
@@ -155,3 +157,21 @@ def test_an_exam_is_sat_through_the_api(client_of, course, trainee):
     assert exam["sittings"] == [{"sitting": "before", "open": True, "closes_at": None}]
     quiz = client.post(f"/api/v1/exams/{exam['id']}/sit/").json()
     assert (quiz["mode"], quiz["length"]) == ("exam", 10)
+
+
+def test_patients_met_in_practice_or_its_feedback_need_confirming(client_of, course, trainee):
+    collection = ready_collection(20)
+    courses.assign(course, collection)
+    [item] = answer(start_quiz(trainee, collection, length=1))
+    examples = Answer.objects.get().examples
+    met = Case.objects.filter(pk__in=[item.case_id, *(case for case, _ in examples)])
+    client = client_of(course.owner)
+    url = f"{reverse('quiz:new_exam', args=[course.pk])}?collection={collection.pk}&size=2"
+    page = client.get(url).context
+    seen = {each.pk for each in page["patients"] if each.seen_by}
+    assert seen == {case.patient_id for case in met}
+    assert not seen & page["ticked"]
+    asked = {"name": "Colon", "patients": [item.case.patient_id]}
+    assert "already been shown 1 of these 1" in client.post(url, asked).text
+    assert not Exam.objects.exists()
+    assert client.post(url, asked | {"insist": "on"}).status_code == 302
