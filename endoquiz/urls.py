@@ -10,7 +10,6 @@ from retrieval.urls import pages as retrieval_pages
 api = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("", include("cases.api")),
-    # retrieval
     *retrieval_routes(is_blinded),
     path("", include("difficulty.api")),
     path("", include("quiz.api")),
@@ -23,7 +22,6 @@ urlpatterns = [
     path("patients/<int:patient_id>/erase/", erasure.patient, name="erase_patient"),
     path("collections/<int:collection_id>/erase/", erasure.collection, name="erase_collection"),
     path("", include("cases.urls")),
-    # retrieval
     path("", include((retrieval_pages(is_blinded), "retrieval"))),
     path("", include("difficulty.urls")),
     path("", include("quiz.urls")),

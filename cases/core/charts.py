@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 INK, MUTED, GRID = "#1c2b33", "#566872", "#e3e9ec"
 ACCENT, POSITIVE, NEGATIVE = "#0f6674", "#b4532a", "#2b6cb0"
@@ -27,7 +28,7 @@ _STYLE: Any = {
     "axes.spines.right": False,
     "axes.grid": True,
     "axes.axisbelow": True,
-    "axes.prop_cycle": matplotlib.cycler(color=SERIES),
+    "axes.prop_cycle": cycler(color=SERIES),
     "grid.color": GRID,
     "xtick.color": MUTED,
     "ytick.color": MUTED,

@@ -32,8 +32,8 @@ def settle_classes(
             first, second, _ = map(quoted, names.values())
             raise Refusal(
                 f"Row {row.row} has the diagnosis {quoted(row.diagnosis)}, but a collection has "
-                f"two classes, here {first} and {second}. Put finer diagnoses in the subtype column "
-                "or, on the command line, use --map VALUE=LABEL."
+                f"two classes, here {first} and {second}. Put finer diagnoses in the subtype "
+                "column or, on the command line, use --map VALUE=LABEL."
             )
     positive = meanings.get(fold(positive), plain_name(positive))
     _store_classes(collection, stored, names, positive)

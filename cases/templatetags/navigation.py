@@ -1,5 +1,5 @@
 from django import template
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.html import format_html
 
 from cases.models import Collection, User
@@ -12,11 +12,7 @@ def nav_link(
     context: template.RequestContext, text: str, name: str, *arguments: int, exact: bool = False
 ) -> str:
     """A link that is marked current on its own page and on the pages below it."""
-    try:
-        url = reverse(name, args=arguments)
-    except NoReverseMatch:
-        return ""
-    path = context.request.path
+    url, path = reverse(name, args=arguments), context.request.path
     if path == url or (path.startswith(url) and url != "/" and not exact):
         return format_html('<a href="{}" aria-current="page">{}</a>', url, text)
     return format_html('<a href="{}">{}</a>', url, text)
