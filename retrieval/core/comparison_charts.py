@@ -1,7 +1,7 @@
 """Charts of retrieval methods. Importing this module loads matplotlib."""
 
 from collections.abc import Mapping, Sequence
-from itertools import product
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -51,7 +51,7 @@ def accuracy_chart(accuracies: Mapping[str, Sequence[float | None]], vote_k: int
             axes.plot(ks, np.broadcast_to(np.array(values, float), largest), label=name, **look)
         axes.set(xlabel="Neighbours that vote, k", ylabel="Accuracy")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
         axes.set_ylim(top=min(1.005, axes.get_ylim()[1]))
         _legend(axes)
 
@@ -67,7 +67,9 @@ def _roc_frame(axes: Axes) -> None:
 
 def _looks() -> list[dict[str, Any]]:
     """The same for a method in both charts. The first, the reference, stands out."""
-    others = [{"color": c, "linestyle": s} for s, c in product(("-", "--", ":"), SERIES)]
+    # Three styles and eight colours repeat together only after 24 lines.
+    pairs = zip(SERIES * 3, cycle(("-", "--", "-.")))
+    others = [{"color": colour, "linestyle": style} for colour, style in pairs]
     return [{"color": INK, "linewidth": 2.6, "zorder": 3}, *others]
 
 

@@ -35,6 +35,7 @@ class Evaluation:
     k: int
     theta: float
     figures: Figures
+    commoner_share: float  # the accuracy of always naming the commoner class
     roc: Roc | None
     subtypes: SubtypeFigures | None
 
@@ -46,6 +47,7 @@ def evaluate_index(index: Index) -> Evaluation:
         k,
         theta,
         figures(scores, arrays.positive, theta),
+        int(np.bincount(arrays.positive, minlength=2).max()) / max(len(scores), 1),
         roc(scores, arrays.positive),
         _subtype_figures(index, arrays, k),
     )
