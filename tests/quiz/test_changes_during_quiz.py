@@ -99,7 +99,7 @@ def test_a_correction_regrades_openly(player, instructor):
     assert "Slides reread" in page
     assert Answer.objects.get().choice == said
     assert Ability.objects.get().skill["ability"] == Answer.objects.get().ability < 0
-    assert "Review 1 missed" in player.client.get("/").text
+    assert "Review missed (1)" in player.client.get("/").text
 
 
 def test_replaying_unchanged_answers_changes_nothing(player):
