@@ -1,5 +1,6 @@
 """Manifests, which list cases, and files of their features."""
 
+import re
 from dataclasses import dataclass, replace
 
 from cases.core.cells import decimal_mark, fold, is_missing, parse_number, plain_name, quoted
@@ -10,6 +11,8 @@ CASE_HEADINGS = (
     *("case id", "case name", "case no", "case number", "cases", "lesion", "lesion id"),
     *("clip id", "video id", "image id", "id", "name"),
 )
+# Loose, so that a column of badly written numbers is refused and not taken for text.
+_NUMERIC = re.compile(r"\W*\d")
 _REQUIRED = {
     "case": CASE_HEADINGS,
     "patient": ("patient id", "patient no", "patient number", "pseudonym", "subject", "subject id"),
@@ -88,7 +91,7 @@ def read_features(data: bytes, name: str) -> dict[str, list[float]]:
     columns = [
         at
         for at in columns
-        if at not in named.values() and any(_is_number(row.cell(at)) for row in rows)
+        if at not in named.values() and any(_NUMERIC.match(row.cell(at)) for row in rows)
     ]
     if not rows or not columns:
         raise Refusal(f"{name} needs a row for each case and a column for each feature.")
@@ -107,14 +110,6 @@ def read_features(data: bytes, name: str) -> dict[str, list[float]]:
         if features.setdefault(case, values) != values:
             raise _listed_twice(name, case, first_row, row.number)
     return features
-
-
-def _is_number(text: str) -> bool:
-    try:
-        parse_number(text, ".")
-    except ValueError:
-        return False
-    return True
 
 
 def _optional(text: str) -> str:

@@ -49,6 +49,11 @@ def test_a_missing_feature_is_named():
         read_features(b"case,f1,f2\na,1,\nb,1,2", "features.csv")
 
 
+def test_a_column_of_badly_written_numbers_is_not_dropped():
+    with pytest.raises(Refusal, match=r"column “f2”: “\(0.5\)” is not a number"):
+        read_features(b"case,f1,f2\na,1,(0.5)", "features.csv")
+
+
 def test_real_features():
     features = read_features(real_data("polyps/features.csv").read_bytes(), "features.csv")
     assert len(features) == 76
