@@ -155,7 +155,8 @@ def _converted(
     if not (is_usual and (layout, width, height) == ("gray", frame.width, frame.height)):
         return reformatter.reformat(frame, width, height, layout, threads=1).to_ndarray()
     # Grey is the luma plane, stretched. FFmpeg takes as long to do that as to decode the frame.
-    luma = np.frombuffer(frame.planes[0], np.uint8).reshape(height, -1)[:, :width]
+    plane = np.frombuffer(frame.planes[0], np.uint8)  # type: ignore[call-overload]
+    luma = plane.reshape(height, -1)[:, :width]
     return cv2.addWeighted(luma, LUMA_GAIN, luma, 0, -LUMA_BLACK * LUMA_GAIN)
 
 
