@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from endoquiz.views import erasure
@@ -7,7 +7,7 @@ from quiz.services.blinding import is_blinded
 from retrieval.api import routes as retrieval_routes
 from retrieval.urls import pages as retrieval_pages
 
-api = [
+api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("", include("cases.api")),
     *retrieval_routes(is_blinded),

@@ -90,10 +90,10 @@ class SyntheticCase:
         return self.lesion.findings
 
 
-def draw_cohort(rng: np.random.Generator) -> list[SyntheticCase]:
+def draw_cohort(rng: np.random.Generator, patients: int = PATIENTS) -> list[SyntheticCase]:
     """Each patient has crypts of their own size, and clips of both classes."""
     cases: list[SyntheticCase] = []
-    for patient in range(PATIENTS):
+    for patient in range(patients):
         spacing = rng.uniform(98, 122)
         # Two clips of one class and one of the other, by turns, keep the classes balanced.
         for clip in rng.permutation(CLIPS_PER_PATIENT):

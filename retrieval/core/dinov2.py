@@ -28,7 +28,7 @@ def has_extra() -> bool:
 def require_extra() -> None:
     if not has_extra():
         raise Refusal(
-            "descriptor=dinov2 needs PyTorch. Install it with: pip install 'endoquiz[dinov2]'"
+            "descriptor=dinov2 needs PyTorch. Install EndoQuiz with its extra: endoquiz[dinov2]."
         )
 
 
