@@ -55,7 +55,7 @@ def comparison_report(collection: Collection) -> ComparisonReport | None:
         return None
     results = {result.name: result for result in comparison.results.all()}
     index, parameters = live_index(collection), comparison.method
-    methods = []
+    methods: list[MethodReport] = []
     for unit, titles in METHODS.items():
         if present := [results[name] for name in titles if name in results]:
             methods += _reports(unit, present, parameters.theta)

@@ -69,7 +69,8 @@ def _subtype_figures(index: Index, arrays: IndexArrays, k: int) -> SubtypeFigure
     used = Subtype.objects.filter(pk__in=set(of_case.values())).select_related("label")
     subtypes = sorted(used, key=lambda subtype: (subtype.label.positive, subtype.name))
     number = {subtype.pk: position for position, subtype in enumerate(subtypes)}
-    truth = np.array([number.get(of_case.get(pk), NO_SUBTYPE) for pk in arrays.case_ids], int)
+    numbers = [number.get(of_case.get(pk) or 0, NO_SUBTYPE) for pk in arrays.case_ids.tolist()]
+    truth = np.array(numbers, np.intp)
     matrix = confusion_matrix(truth, subtype_votes(arrays.neighbours, truth, k), len(subtypes))
     cases = int(matrix.sum())
     if len(subtypes) < 2 or not cases:
