@@ -30,8 +30,10 @@ new MutationObserver(followViewer).observe(viewer, { attributeFilter: ["data-sta
 export function onPress(button, action) {
   button.setAttribute("aria-disabled", "true");
   setTimeout(() => button.removeAttribute("aria-disabled"), SETTLING_MS);
-  button.addEventListener("click", ({ detail: clicks }) => {
-    if (clicks === 0 || (clicks === 1 && !button.hasAttribute("aria-disabled"))) action();
+  button.addEventListener("click", ({ detail: clicks, pointerType }) => {
+    // Taps count up as long as they land near each other, even when each is meant.
+    const bounced = button.hasAttribute("aria-disabled") || (clicks > 1 && pointerType === "mouse");
+    if (clicks === 0 || !bounced) action();
   });
 }
 
