@@ -35,7 +35,7 @@ def test_erasing_a_patient_leaves_no_trace_and_breaks_no_page_or_quiz(world, adm
     asked = next_item(world.trainee, quiz.pk).case
     urls = [world.url(route) for route in routes()]
     patients = {asked.patient, world.item.case.patient, world.exam.cases.first().patient}
-    cases = list(Case.objects.filter(patient__in=patients))
+    cases = list(Case.objects.filter(patient__in=patients).select_related("patient"))
     clients = [client_of(admin), client_of(world.trainee)]
     for patient in patients:
         clients[0].post(f"/patients/{patient.pk}/erase/")
