@@ -99,9 +99,13 @@ class Client:
             raise RuntimeError(f"{method} {path}: {status} {content[:200]!r}")
         return json.loads(content) if content else None
 
+    def jobs(self) -> list[dict[str, Any]]:
+        self.connection.close()  # the server may have restarted, or dropped an idle connection
+        return list(self.call("GET", "jobs/")["results"])
+
     def idle(self) -> bool:
         """Whether every job has ended, but for a recalibration that is not yet due."""
-        jobs = self.call("GET", "jobs/")["results"]
+        jobs = self.jobs()
         return all(job["state"] in ("done", "failed") or "trainees" in job["title"] for job in jobs)
 
 

@@ -49,12 +49,11 @@ class Saboteur:
             if self.site.redis and self.interrupted.total() % 4 == 0:
                 self.site.redis.stop()
                 self.site.redis.start()
-            self.admin.connection.close()
             self.site.start()
             arguments = ("rebuild", "bank") if self._imported() else arguments
 
     def _jobs(self) -> dict[int, tuple[str, str, int]]:
-        jobs = self.admin.call("GET", "jobs/")["results"]
+        jobs = self.admin.jobs()
         return {job["id"]: (job["title"], job["state"], job["done"]) for job in jobs}
 
     def _advanced(self, before: dict[int, tuple[str, str, int]]) -> bool:
@@ -74,7 +73,7 @@ def main() -> None:
             site.run("import_ratings", "bank", ratings)
             site.run("rebuild", "bank", "--set", "radius=40")
             rated = results(site)
-        for setup in SETUPS:
+        for setup in sys.argv[1:] or SETUPS:
             with installation(setup) as site:
                 saboteur = Saboteur(site)
                 saboteur.run("import_cases", "bank", manifest, kills=KILLS // 2)

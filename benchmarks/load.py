@@ -60,10 +60,7 @@ def keep_rebuilding(admin: Client, stop: threading.Event) -> None:
     collection = admin.call("GET", "collections/")["results"][0]["id"]
     case = admin.call("GET", f"collections/{collection}/cases/")["results"][0]
     while not stop.is_set():
-        if all(
-            job["state"] != "queued" or "trainees" in job["title"]
-            for job in admin.call("GET", "jobs/")["results"]
-        ):
+        if all(job["state"] != "queued" or "trainees" in job["title"] for job in admin.jobs()):
             case = admin.call("PATCH", f"cases/{case['id']}/", {"retired": not case["retired"]})
         stop.wait(1)
 
@@ -85,7 +82,7 @@ def measure(site: Installation, cases: int, answers: int, pause: float, seconds:
         finally:
             stop.set()
         rebuilding.result()
-    failed = [job["error"] for job in admin.call("GET", "jobs/")["results"] if job["error"]]
+    failed = [job["error"] for job in admin.jobs() if job["error"]]
     site.kill_all()  # what was acknowledged must survive this
     stored = int(site.python("from quiz.models import Answer; print(Answer.objects.count())"))
     step, trivial = (float(np.percentile(times, 95)) for times in (tally.steps, tally.trivial))
