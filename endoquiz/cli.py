@@ -19,15 +19,13 @@ UNPREPARED = {
 def main() -> None:
     # Imports wait until here, because each decoding process imports this module too.
     import django
-    from django.core.management import BaseCommand, execute_from_command_line
+    from django.core.management import execute_from_command_line
 
     from endoquiz.errors import explain
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
     # Workers stop abruptly by design. Python frees their semaphores, and need not say so.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
-    # Checks load every view, which would cost each command a second. `check` still runs them.
-    BaseCommand.requires_system_checks = []
     arguments = sys.argv[1:] or ["help"]
     try:
         django.setup()

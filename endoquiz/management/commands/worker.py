@@ -9,6 +9,7 @@ from jobs.worker import run_worker
 
 class Command(BaseCommand):
     help = "Run one more Celery worker until Ctrl-C."
+    requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--threads", type=int, default=1, help="jobs at once (default: 1)")
