@@ -36,6 +36,8 @@ def main() -> None:
         execute_from_command_line(["endoquiz", *arguments])
     except KeyboardInterrupt:
         sys.exit(130)
+    except UnicodeEncodeError as error:
+        sys.exit(f"{error.object[:80]!a} is not valid {error.encoding} text.")
     except BrokenPipeError:
         os._exit(0)  # the reader has seen enough, as with `| head`
     except Exception as error:

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
+from django.middleware.common import CommonMiddleware
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
@@ -18,6 +19,12 @@ def private_by_default(get_response: View) -> View:
         return response
 
     return respond
+
+
+class Common(CommonMiddleware):
+    def should_redirect_with_slash(self, request: HttpRequest) -> bool:
+        # A client follows a redirected POST with a GET, and takes its 200 for success.
+        return request.method in ("GET", "HEAD") and super().should_redirect_with_slash(request)
 
 
 class ErrorPages(MiddlewareMixin):

@@ -14,6 +14,7 @@ from retrieval.services.indexing import (
     build_index,
     description_steps,
     prune_indexes,
+    warning_summary,
 )
 
 
@@ -28,6 +29,7 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
         with job.committing():
             activate_index(index)
             activate_model(model)
+        job.caveat = warning_summary(index)
         prune_models(collection)
         prune_indexes(collection)
     replay_abilities(collection)

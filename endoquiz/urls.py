@@ -26,3 +26,4 @@ urlpatterns = [
     path("", include("difficulty.urls")),
     path("", include("quiz.urls")),
 ]
+handler404 = "endoquiz.views.not_found.not_found"

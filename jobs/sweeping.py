@@ -20,6 +20,7 @@ def sweep() -> None:
         expired.filter(interruptions__gte=MAX_INTERRUPTIONS - 1).update(
             state=State.FAILED,
             holds_lock=False,
+            note="",
             ended_at=now,
             error=f"Interrupted {MAX_INTERRUPTIONS} times. Check the server's memory and disk.",
         )

@@ -48,6 +48,8 @@ def wait_for(job: Job) -> None:
         thread.join()
     for step in job.steps.filter(state=State.FAILED):
         print(f"{step.title}: {step.error}", file=sys.stderr)
+    if job.note:
+        print(job.note, file=sys.stderr)
     if job.state == State.FAILED:
         raise Refusal(f"{job.title}: {job.error}")
 

@@ -1,4 +1,5 @@
 import math
+from typing import Any
 
 from django.urls import reverse
 from rest_framework import serializers
@@ -57,9 +58,16 @@ class CaseChangeSerializer(serializers.Serializer[None]):
     reason = serializers.CharField(help_text="Needed when the diagnosis changes.")
     patient = serializers.CharField(max_length=200)
     explanation = serializers.CharField(allow_blank=True)
-    microns_per_pixel = serializers.FloatField(min_value=1e-6, allow_null=True, validators=[finite])
+    microns_per_pixel = serializers.FloatField(
+        min_value=0.001, max_value=1000, allow_null=True, validators=[finite]
+    )
     key_time = serializers.FloatField(min_value=0, allow_null=True, validators=[finite])
     retired = serializers.BooleanField()
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if not attrs:
+            raise serializers.ValidationError(f"Send any of {', '.join(self.fields)}.")
+        return attrs
 
 
 class FilesSerializer(serializers.Serializer[None]):

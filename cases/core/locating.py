@@ -23,6 +23,8 @@ def on_disk(folder: Path) -> Locate:
         for part in Path(name).parts:
             exact = path / part
             path = exact if exact.exists() else listing(path).get(fold(part), exact)
+        if path.is_dir():
+            raise Refusal("That is a folder, not a file.")
         if not path.is_file():
             raise Refusal("The file was not found. Paths are relative to the manifest.")
         return path

@@ -26,7 +26,9 @@ class CaseForm(forms.Form):
     )
     key_time = _seconds("Key frame, in seconds")
     patient = forms.CharField(label="Patient pseudonym", max_length=200)
-    microns_per_pixel = forms.FloatField(label="Pixel size, µm", required=False, min_value=1e-6)
+    microns_per_pixel = forms.FloatField(
+        label="Pixel size, µm", required=False, min_value=0.001, max_value=1000
+    )
 
     def __init__(self, data: Any, case: Case) -> None:
         initial = {name: getattr(case, name, None) for name in self.base_fields}

@@ -5,6 +5,7 @@ from django import forms
 
 from cases.core.parameters import Parameters
 from cases.models import Collection, Role, User
+from cases.services.collections import find_collection
 
 
 class NewCollectionForm(forms.Form):
@@ -42,6 +43,12 @@ class CollectionForm(forms.ModelForm[Collection]):
         owner.empty_label = "No owner"
         if not user.is_admin:
             del self.fields["owner"]
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if find_collection(name) not in (None, self.instance):
+            raise forms.ValidationError("A collection with that name already exists.")
+        return name
 
 
 class CriteriaForm(forms.ModelForm[Collection]):

@@ -16,7 +16,10 @@ from jobs.models import Job
 
 
 def find_collection(name: str) -> Collection | None:
-    return Collection.objects.filter(name__iexact=plain_name(name)).first()
+    # Compared here, since SQLite ignores the case of ASCII letters only.
+    names = Collection.objects.values_list("name", "pk")
+    found = [pk for stored, pk in names if fold(stored) == fold(tidy(name))]
+    return Collection.objects.filter(pk__in=found).first()
 
 
 def collection_named(name: str) -> Collection:
@@ -38,13 +41,15 @@ def create_collection(
         collection.full_clean()
     except ValidationError as error:
         raise Refusal(f"The collection's name cannot be used. {error.messages[0]}") from error
-    if negative and fold(negative) == fold(positive):
+    if find_collection(name):
+        raise Refusal("A collection with that name already exists.")
+    if negative and len({fold(tidy(negative)), fold(tidy(positive))} - {""}) < 2:
         raise Refusal("The two classes need different names.")
     collection.save()
     for label, is_positive in ((negative, False), (positive, True)):
         if label:
             Label.objects.create(
-                collection=collection, name=plain_name(label), positive=is_positive
+                collection=collection, name=plain_name(tidy(label)), positive=is_positive
             )
     return collection
 

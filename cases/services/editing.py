@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
-from cases.core.cells import fold, plain_name, quoted
+from cases.core.cells import fold, plain_name, quoted, tidy
 from cases.models import Case, Collection, Correction, Kind, Patient, User
 from cases.services.labels import subtype_named
 from cases.services.rebuilds import request_rebuild
@@ -57,7 +57,7 @@ def revise_case(
     """Save those of `fields` that differ, and name them. `patient` is given as a pseudonym."""
     fields, former_patient = dict(fields), case.patient
     if "patient" in fields:
-        fields["patient"] = _new_patient(case, fields["patient"])
+        fields["patient"] = _new_patient(case, tidy(fields["patient"]))
     changes = {name: value for name, value in fields.items() if getattr(case, name) != value}
     if (changes.get("key_time") or 0) > case.duration:
         raise Refusal(f"The key frame must lie within the clip's {case.duration:.2f} seconds.")
@@ -87,6 +87,8 @@ def revise_case(
 def _new_patient(case: Case, pseudonym: str) -> Patient:
     if fold(pseudonym) == fold(case.patient.pseudonym):
         return case.patient
+    if not pseudonym:
+        raise Refusal("The patient's pseudonym is missing.")
     if case.patient.reserved:
         raise Refusal(f"The patient {quoted(str(case.patient))} is reserved for an exam.")
     return patient_named(case.collection, pseudonym)

@@ -4,10 +4,11 @@ import shutil
 from dataclasses import asdict
 from typing import Any
 
-from cases.core.cells import fold, quoted
+from cases.core.cells import fold
 from cases.models import Case, Collection, Outcome, Upload, UploadEntry
 from cases.services.editing import patient_named, revise_case
 from cases.services.labels import subtype_named
+from cases.services.staging import duplicate_message
 from jobs.attempt import Attempt
 from jobs.core.isolation import isolated
 from jobs.core.refusal import Refusal
@@ -82,7 +83,7 @@ def _store(entry: UploadEntry, facts: dict[str, Any] | None) -> tuple[Outcome, s
         if case and case.checksum and holder != case:
             raise Refusal("A case of this name has a different file. Give the new one a new name.")
         if holder and holder != case:
-            return Outcome.DUPLICATE, f"The same file as the case {quoted(holder.name)}."
+            return Outcome.DUPLICATE, duplicate_message(entry, holder.name, holder.label.name)
     elif not case and not details.get("features"):
         raise Refusal("The row names no file.")
 

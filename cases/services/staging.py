@@ -1,5 +1,6 @@
 """The first half of an import: taking safe copies of the files and queueing the rest."""
 
+import errno
 import shutil
 import time
 from collections.abc import Mapping, Sequence
@@ -99,15 +100,26 @@ def _copy_files(entries: list[UploadEntry], locate: Locate) -> None:
             continue
         try:
             _copy_file(entry, locate(entry.file))
-        except (Refusal, PermissionError) as error:
-            entry.outcome, entry.message = Outcome.FAILED, str(error)
+        except Refusal as refusal:
+            entry.outcome, entry.message = Outcome.FAILED, str(refusal)
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise  # no fault of this file
+            entry.outcome, entry.message = Outcome.FAILED, f"{error.strerror}."
         else:
             first = first_with.setdefault(entry.details["checksum"], entry)
             if first is entry:
                 continue
             entry.outcome = Outcome.DUPLICATE
-            entry.message = f"The same file as the case {quoted(first.name)}."
+            entry.message = duplicate_message(entry, first.name, first.details["diagnosis"])
         shutil.rmtree(entry.folder, ignore_errors=True)
+
+
+def duplicate_message(entry: UploadEntry, other: str, its_diagnosis: str) -> str:
+    message = f"The same file as the case {quoted(other)}."
+    if entry.details["diagnosis"] != its_diagnosis:
+        message += f" That one is {quoted(its_diagnosis)}, so one of the two diagnoses is wrong."
+    return message
 
 
 def _copy_file(entry: UploadEntry, source: Path) -> None:

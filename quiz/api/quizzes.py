@@ -12,6 +12,7 @@ from rest_framework.views import APIView
 
 from cases.access import current_user
 from cases.models import Collection, Kind
+from cases.services.collections import find_collection
 from quiz.core.levels import LEVELS
 from quiz.models import Quiz
 from quiz.services.drawing import next_item
@@ -72,8 +73,8 @@ class Quizzes(ListAPIView[Quiz]):
         asked = NewQuizSerializer(data=request.data)
         asked.is_valid(raise_exception=True)
         user, options = current_user(request), dict(asked.validated_data)
-        name = options.pop("collection")
-        collection = get_object_or_404(Collection.objects.open_to(user), name__iexact=name)
+        named = find_collection(options.pop("collection"))
+        collection = get_object_or_404(Collection.objects.open_to(user), pk=named and named.pk)
         return Response(QuizSerializer(start_quiz(user, collection, **options)).data, status=201)
 
 

@@ -17,6 +17,7 @@ COMEBACK_SHARE = 0.2
 # Costs, in logits away from the target, of a case that would measure less.
 _FAMILIAR_COST, _REPEAT_COST, _JUST_SHOWN_COST = 0.5, 2.0, 20.0
 _NOISE = 0.15
+_LEFT_FOR_FEEDBACK = 3
 
 
 class Selection(NamedTuple):
@@ -76,7 +77,8 @@ def choose_adaptively(
         if len(due):
             chosen = due[traces["answered_at"][due].argmin()]
     first, second = (members[members != chosen] for members in ranked.values())
-    return Selection(int(chosen), _hold_back(first, second, remaining - 1))
+    spare = int(allowed.sum()) - remaining
+    return Selection(int(chosen), _hold_back(first, second, remaining - 1, spare))
 
 
 def _freshness(answered_at: Floats, now: float) -> Floats:
@@ -87,9 +89,10 @@ def _freshness(answered_at: Floats, now: float) -> Floats:
     return freshness
 
 
-def _hold_back(first: Integers, second: Integers, count: int) -> Integers:
-    """The best of each class, with room for the coin to favour either."""
-    each = min(count, math.ceil(count / 2 + math.sqrt(count)))
+def _hold_back(first: Integers, second: Integers, count: int, spare: int) -> Integers:
+    """The best of each class, with room for the coin to favour either if feedback can spare it."""
+    room = min(math.sqrt(count), max(spare - _LEFT_FOR_FEEDBACK, 0) / 2)
+    each = min(count, math.ceil(count / 2 + room))
     return np.concatenate(
         [first[: max(each, count - len(second))], second[: max(each, count - len(first))]]
     )

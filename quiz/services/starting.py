@@ -42,7 +42,8 @@ def start_quiz(
     if not len(bank):
         raise Conflict(
             f"{collection} has no cases ready for practice. "
-            "If it is still being prepared, try again shortly."
+            "Either it is still being prepared, or its cases are retired, reserved for exams or "
+            "without pictures."
         )
     choices = offered_choices(collection, ask_subtype)
     ability, _ = Ability.objects.get_or_create(trainee=trainee, collection=collection)

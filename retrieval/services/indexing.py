@@ -107,6 +107,15 @@ def prune_indexes(collection: Collection) -> None:
     collection.indexes.filter(live=False).delete()
 
 
+def warning_summary(index: Index) -> str:
+    rows = index.signatures.order_by("position").values_list("case__name", "warnings")
+    warned = [(name, warnings[0]) for name, warnings in rows if warnings]
+    if not warned:
+        return ""
+    name, warning = warned[0]
+    return f"{len(warned)} of {len(rows)} cases have a warning in the atlas. {name}: {warning}"
+
+
 def _indexable(collection: Collection) -> tuple[list[Case], bool]:
     """Cases in name order, and whether to use supplied features: yes, unless more have media."""
     active = collection.cases.active().select_related("patient", "label")

@@ -65,7 +65,8 @@ def test_the_api_changes_only_what_it_is_sent(case, instructor, client_of):
     reply = patch(explanation="Round crypts").json()
     assert (reply["subtype"], reply["explanation"]) == ("hyperplastic", "Round crypts")
     assert patch(diagnosis="unheard of", reason="x").status_code == 400
-    assert patch(microns_per_pixel="nan").status_code == 400
+    for bad in ({"microns_per_pixel": "nan"}, {"retire": True}, {"patient": "\u200b"}):
+        assert patch(**bad).status_code == 400
 
 
 def test_a_trim_cuts_the_playable_copy_moves_the_key_frame_and_can_be_undone(

@@ -5,6 +5,7 @@ from django.core.management import call_command
 
 from cases.core.polarity import evident_positive
 from cases.models import Case, Collection, Correction, Upload
+from cases.services.collections import create_collection, find_collection
 from cases.services.editing import edit_case
 from jobs.core.refusal import Refusal
 from jobs.models import Job
@@ -160,3 +161,26 @@ def test_cases_with_only_features_are_analysed_and_not_served(run_import, tmp_pa
 )
 def test_the_positive_class_is_inferred_only_from_plain_words(names, positive):
     assert evident_positive(names) == positive
+
+
+def test_a_duplicate_with_another_diagnosis_is_pointed_out(run_import, capsys):
+    run_import(bank(2, more_rows=["twin,0.png,p9,neoplastic"]))
+    assert "That one is “benign”, so one of the two diagnoses is wrong." in capsys.readouterr().err
+
+
+def test_a_file_name_that_the_disk_cannot_hold_fails_alone(run_import):
+    with pytest.raises(Refusal, match="1 of 3"):
+        run_import(bank(2, more_rows=[f"long,{'x' * 300}.png,p,benign"]))
+    assert Case.objects.count() == 2
+
+
+def test_a_radius_too_large_for_the_pictures_is_warned_of(run_import, capsys):
+    run_import(bank(2), "--set", "radius=70")
+    assert "2 of 2 cases have a warning" in capsys.readouterr().err
+
+
+def test_collection_names_match_in_any_case_and_spacing():
+    created = create_collection("Œsophage  É")
+    assert find_collection("œsophage é ") == created
+    with pytest.raises(Refusal, match="already exists"):
+        create_collection("œsophage é")

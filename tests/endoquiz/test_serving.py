@@ -74,6 +74,7 @@ def test_work_queued_while_redis_is_down_runs_once_it_is_back(site, manifest):
         (["rebuild", "absent"], "There is no collection “absent”"),
         (["import_cases", "bank", "absent.csv"], "absent.csv"),
         (["add_user", "two words", "--role", "admin"], "cannot be added"),
+        (["export", "caf\udce9", "cases"], "caf"),
         (["start", "--port", "99999"], "Cannot listen"),
     ],
 )

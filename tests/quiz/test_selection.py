@@ -66,6 +66,11 @@ def test_a_spent_bank_goes_in_rotation(rng):
     assert len(set(asked[80:])) >= 30
 
 
+def test_a_small_bank_keeps_cases_for_feedback_where_it_can(rng):
+    held_back = choose(bank_of(np.linspace(0, 1, 14), [False, True] * 7), rng).held_back
+    assert 9 <= len(held_back) <= 10
+
+
 def test_a_scarce_class_is_not_used_up_first(rng):
     bank = bank_of(np.full(40, 0.2), np.arange(40) < 2)
     first = [choose(bank, rng, remaining=20).position for _ in range(400)]

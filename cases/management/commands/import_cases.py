@@ -42,6 +42,8 @@ class Command(BaseCommand):
                 raise Refusal(f"{manifest.name} names no files. Add a column file, or --features.")
             set_parameters(collection, PRESETS.get(options["preset"], {}) | dict(options["set"]))
             rows = settle_classes(collection, rows, options["positive"], dict(options["map"]))
+        for label in collection.labels.all():
+            self.stderr.write(f"{'Positive' if label.positive else 'Negative'} class: {label}")
         locate = on_disk(manifest.parent)
         upload = stage_import(collection, manifest.name, rows, locate, features=values)
         assert upload.job
