@@ -15,7 +15,6 @@ PATIENTS = 64
 def seconds(setup: str, manifest: Path, workers: int) -> tuple[float, float]:
     """For a whole import, and for a rebuild that describes every clip again."""
     with installation(setup) as site:
-        site.environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         site.run("migrate")
         for core in sorted(os.sched_getaffinity(0))[:workers]:
             os.sched_setaffinity(site.spawn("worker").pid, {core})

@@ -22,7 +22,9 @@ def main() -> None:
     from django.core.management import execute_from_command_line
 
     from endoquiz.errors import explain
+    from jobs.core.isolation import limit_native_threads
 
+    limit_native_threads()
     os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
     # Workers stop abruptly by design. Python frees their semaphores, and need not say so.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")

@@ -5,6 +5,9 @@ import os
 import shutil
 import tempfile
 
+from jobs.core.isolation import limit_native_threads
+
+limit_native_threads()
 os.environ["ENDOQUIZ_DATA"] = tempfile.mkdtemp(prefix="endoquiz-tests-")
 atexit.register(shutil.rmtree, os.environ["ENDOQUIZ_DATA"], ignore_errors=True)
 

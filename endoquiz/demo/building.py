@@ -99,7 +99,7 @@ def import_simulated_ratings(collection: Collection) -> None:
 
 
 def _cases() -> list[cohort.SyntheticCase]:
-    return cohort.draw_cohort(np.random.default_rng(SEED))
+    return cohort.draw_cohort(np.random.default_rng(SEED), cohort.PATIENTS)
 
 
 def _folder() -> Path:

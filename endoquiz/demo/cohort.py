@@ -90,7 +90,7 @@ class SyntheticCase:
         return self.lesion.findings
 
 
-def draw_cohort(rng: np.random.Generator, patients: int = PATIENTS) -> list[SyntheticCase]:
+def draw_cohort(rng: np.random.Generator, patients: int) -> list[SyntheticCase]:
     """Each patient has crypts of their own size, and clips of both classes."""
     cases: list[SyntheticCase] = []
     for patient in range(patients):

@@ -28,7 +28,7 @@ def isolated(
     except Empty:
         # Forking a process that has threads and database connections is unsafe.
         context: Any = multiprocessing.get_context("spawn")
-        pool = ProcessPool(1, initializer=_prepare_child, context=context)
+        pool = ProcessPool(1, initializer=exit_with_parent, context=context)
     try:
         result: Result = pool.schedule(function, list(arguments), timeout=timeout).result()
     except TimeoutError:
@@ -41,11 +41,13 @@ def isolated(
     return result
 
 
-def _prepare_child() -> None:
-    # Work fans out by case; threads within a case would only compete with other cases.
+def limit_native_threads() -> None:
+    """Call before NumPy is imported; children inherit it.
+
+    Work fans out by case. Threads within a case only compete, and spin when cores are busy.
+    """
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(name, "1")
-    exit_with_parent()
 
 
 def exit_with_parent() -> None:
