@@ -15,7 +15,7 @@ from tests.factories import run_jobs
 
 @pytest.fixture
 def cases():
-    return cohort.draw_cohort(np.random.default_rng(0))
+    return cohort.draw_cohort(np.random.default_rng(0), cohort.PATIENTS)
 
 
 def test_classes_are_balanced_and_every_patient_has_both(cases):
