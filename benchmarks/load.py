@@ -14,14 +14,15 @@ from benchmarks.installation import SETUPS, Client, Installation, installation
 TRAINEES = 50
 SIZES = ((1_000, 10_000), (10_000, 100_000))
 WARM_UP_SECONDS = 8
-# The least that a signed-in request can do: check the token, then read two small tables.
-TRIVIAL = "collections/"
+# Trivial signed-in requests. The first reads a short list. The second only checks the token, and
+# is then refused because it is not for trainees.
+TRIVIAL = ("collections/", "jobs/")
 
 
 @dataclass
 class Tally:
     steps: list[float] = field(default_factory=list)
-    trivial: list[float] = field(default_factory=list)
+    trivial: dict[str, list[float]] = field(default_factory=lambda: {path: [] for path in TRIVIAL})
     acknowledged: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
@@ -45,11 +46,11 @@ def train(client: Client, seed: int, pause: float, start: float, end: float, tal
             tally.acknowledged.append(item["item"])
             item = client.call("GET", next_case)
             step = time.monotonic() - began
-            asked = think()
-            client.call("GET", TRIVIAL)
+            path, asked = rng.choice(TRIVIAL), think()
+            client.send("GET", path)
             if began > start:
                 tally.steps.append(step)
-                tally.trivial.append(time.monotonic() - asked)
+                tally.trivial[path].append(time.monotonic() - asked)
         except (OSError, RuntimeError) as error:
             tally.errors.append(str(error))
             item = None
@@ -85,10 +86,12 @@ def measure(site: Installation, cases: int, answers: int, pause: float, seconds:
     failed = [job["error"] for job in admin.jobs() if job["error"]]
     site.kill_all()  # what was acknowledged must survive this
     stored = int(site.python("from quiz.models import Answer; print(Answer.objects.count())"))
-    step, trivial = (float(np.percentile(times, 95)) for times in (tally.steps, tally.trivial))
+    step, *trivial = (
+        float(np.percentile(times, 95)) for times in (tally.steps, *tally.trivial.values())
+    )
     print(
         f"  {cases:,} cases, {answers:,} answers: {len(tally.steps)} steps, "
-        f"p95 {step * 1000:.0f} ms against {trivial * 1000:.0f} ms, ratio {step / trivial:.1f}; "
+        f"p95 {step * 1000:.0f} ms, ratios {step / trivial[0]:.1f} and {step / trivial[1]:.1f}; "
         f"{len(tally.errors + failed)} errors, {len(tally.acknowledged) - (stored - answers)} lost",
         *(tally.errors + failed)[:3],
         flush=True,
@@ -99,7 +102,7 @@ def measure(site: Installation, cases: int, answers: int, pause: float, seconds:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--setup", choices=SETUPS)
-    parser.add_argument("--pause", type=float, default=2, help="mean seconds between answers")
+    parser.add_argument("--pause", type=float, default=5, help="mean seconds between answers")
     parser.add_argument("--seconds", type=float, default=40)
     options = parser.parse_args()
     for setup in [options.setup] if options.setup else SETUPS:
