@@ -9,7 +9,7 @@ from benchmarks.installation import SETUPS, installation
 from benchmarks.services import wait_until
 from benchmarks.synthetic import write_bank
 
-PATIENTS = 64
+PATIENTS = 48
 
 
 def seconds(setup: str, manifest: Path, workers: int) -> tuple[float, float]:

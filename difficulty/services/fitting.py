@@ -17,6 +17,7 @@ from difficulty.services.lookup import live_model
 from difficulty.services.readings import load_readings
 from difficulty.services.working import store, weigh_evidence
 from jobs.core.progress import Report, no_report
+from jobs.writing import delete_in_turns
 from retrieval.models import Index
 from retrieval.services.evaluation import retrieval_figures
 from retrieval.services.lookup import load_index
@@ -80,7 +81,9 @@ def activate_model(model: DifficultyModel) -> None:
 
 
 def prune_models(collection: Collection) -> None:
-    collection.difficulty_models.filter(live=False).delete()
+    replaced = collection.difficulty_models.filter(live=False)
+    delete_in_turns(CaseDifficulty.objects.filter(model__in=replaced))
+    replaced.delete()
 
 
 def recalibrate(collection: Collection, answers: Sequence[FirstAnswer]) -> None:

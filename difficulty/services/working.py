@@ -9,13 +9,13 @@ from cases.models import Case
 from difficulty.core.evidence import FirstAnswer, combine, observations, rating_value
 from difficulty.core.readings import Readings
 from difficulty.models import CaseDifficulty
+from jobs.writing import in_turns
 from retrieval.core.neighbours import Flags
 
 _WORKING_FIELDS = [
     *("difficulty", "logit", "logit_sd", "rating_value", "expert_ratings", "expert_wrong"),
     *("ratings", "ratings_wrong", "ratings_share", "answers", "answers_wrong", "answers_share"),
 ]
-_ROWS_PER_TRANSACTION = 200
 
 
 def weigh_evidence(
@@ -49,8 +49,8 @@ def weigh_evidence(
 
 def store(rows: list[CaseDifficulty]) -> None:
     """Insert or update, a few at a time so that no trainee's answer waits for the database."""
-    for start in range(0, len(rows), _ROWS_PER_TRANSACTION):
-        batch = {row.case_id: row for row in rows[start : start + _ROWS_PER_TRANSACTION]}
+    for some in in_turns(rows):
+        batch = {row.case_id: row for row in some}
         with transaction.atomic():
             # A case may have been erased during the computation.
             remaining = Case.objects.filter(pk__in=batch).values_list("pk", flat=True)

@@ -12,6 +12,7 @@ from jobs.core.isolation import isolated
 from jobs.core.progress import Report, no_report
 from jobs.core.refusal import Refusal
 from jobs.core.step import Step
+from jobs.writing import delete_in_turns, in_turns
 from retrieval.core.dinov2 import check_model
 from retrieval.core.options import Gallery, neighbour_lists
 from retrieval.core.storage import digest, neighbour_bytes, vectors
@@ -83,8 +84,8 @@ def build_index(collection: Collection, report: Report = no_report) -> Index | N
     _find_neighbours(signatures, parameters)
     # Nothing reads an index that is not live, so it can be written in short transactions.
     index.save()
-    for start in range(0, len(signatures), 200):
-        Signature.objects.bulk_create(signatures[start : start + 200])
+    for batch in in_turns(signatures):
+        Signature.objects.bulk_create(batch)
     return index
 
 
@@ -104,7 +105,9 @@ def prune_indexes(collection: Collection) -> None:
         if current.get(case_id, file) != file:
             for case in Case.objects.filter(pk=case_id).only("key"):
                 (case.folder / file).unlink(missing_ok=True)
-    collection.indexes.filter(live=False).delete()
+    replaced = collection.indexes.filter(live=False)
+    delete_in_turns(Signature.objects.filter(index__in=replaced))
+    replaced.delete()
 
 
 def warning_summary(index: Index) -> str:
