@@ -13,7 +13,7 @@ from jobs.models import Job, JobQuerySet, State, Worker
 from jobs.running import run_next
 from jobs.sweeping import sweep
 
-PAUSE_SECONDS = 0.1
+PAUSE_SECONDS = 0.2
 
 
 def wait_for(job: Job) -> None:
@@ -58,7 +58,9 @@ def _stand_in(jobs: JobQuerySet, ended: threading.Event) -> None:
     while not ended.is_set():
         # The waiting thread meets the same database error, and reports it.
         with suppress(Error):
-            if not Worker.any_alive() and run_next(jobs):
+            if Worker.any_alive():
+                ended.wait(2)
+            elif run_next(jobs):
                 continue
         ended.wait(PAUSE_SECONDS)
     connection.close()
