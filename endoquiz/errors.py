@@ -1,12 +1,12 @@
 """Turning expected failures into a status and a message, the same for pages, API and commands."""
 
-import errno
 import logging
 
 from django.conf import settings
 from django.core.exceptions import TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 
+from cases.core.disk import is_disk_full
 from jobs.core.refusal import Conflict, Refusal
 
 logger = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ def explain(error: BaseException) -> tuple[int, str] | None:
     if isinstance(error, TooManyFilesSent):
         limit = settings.DATA_UPLOAD_MAX_NUMBER_FILES
         return 400, f"More than {limit} files were sent at once. Put them in a zip."
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if is_disk_full(error):
         return 507, "The server's disk is full, so this was not saved. Free space and try again."
     if isinstance(error, OperationalError | InterfaceError):
         logger.error("Database error: %s", error)

@@ -1,7 +1,6 @@
 """Unpack an uploaded zip, within limits and never outside its folder."""
 
 import contextlib
-import errno
 import io
 import shutil
 import stat
@@ -11,6 +10,7 @@ import zlib
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from cases.core import limits
+from cases.core.disk import is_disk_full
 from jobs.core.refusal import Refusal
 
 LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
@@ -99,6 +99,6 @@ def _extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) ->
         with archive.open(member) as source, target.open("wb") as file:
             shutil.copyfileobj(source, file)
     except OSError as error:
-        if error.errno == errno.ENOSPC:
+        if is_disk_full(error):
             raise
         raise Refusal(f"{_name(member)} cannot be unpacked: {error.strerror}.") from error

@@ -1,6 +1,5 @@
 """The first half of an import: taking safe copies of the files and queueing the rest."""
 
-import errno
 import shutil
 import time
 from collections.abc import Mapping, Sequence
@@ -12,6 +11,7 @@ from django.db import transaction
 from cases.core import limits
 from cases.core.cells import fold, quoted
 from cases.core.checksums import checksum
+from cases.core.disk import is_disk_full
 from cases.core.locating import Locate
 from cases.core.manifests import ManifestRow
 from cases.models import Collection, Outcome, Upload, UploadEntry, User
@@ -103,7 +103,7 @@ def _copy_files(entries: list[UploadEntry], locate: Locate) -> None:
         except Refusal as refusal:
             entry.outcome, entry.message = Outcome.FAILED, str(refusal)
         except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            if is_disk_full(error):
                 raise  # no fault of this file
             entry.outcome, entry.message = Outcome.FAILED, f"{error.strerror}."
         else:
