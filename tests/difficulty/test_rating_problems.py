@@ -117,17 +117,37 @@ def test_choices_that_name_nothing_are_refused(choices):
 CELLS = [*TRUTH, B, N, "case", "reader", "truth", "readers", "wrong", "correct", "expertise"]
 CELLS += ["diagnosis", "Expert", "name", "", "", "0", "1", "-1", "BEGIN DATA:", "_", "[]"]
 ROLES = ["case", "reader", "rating", "rating:polyp_1", "votes", "votes:benign", "total", "wrong"]
+ROWS = st.lists(st.sampled_from(CELLS), min_size=2, max_size=5)
 
 
-@settings(max_examples=400)
-@given(
-    st.lists(st.lists(st.sampled_from(CELLS), min_size=2, max_size=5), min_size=1, max_size=5),
-    st.dictionaries(st.sampled_from("ABC"), st.sampled_from(ROLES), max_size=2),
+def table_under(header, cells):
+    """Draw a nearly valid table, since one of arbitrary cells is almost never accepted."""
+    row = st.tuples(st.sampled_from([*TRUTH]), st.sampled_from(cells), st.sampled_from(cells))
+    return st.lists(row, min_size=1, max_size=3).map(lambda rows: [header, *rows])
+
+
+TABLES = st.one_of(
+    st.lists(ROWS, min_size=1, max_size=5),
+    table_under(["case", "Ann", "Bob"], [B, N, "", "1"]),
+    table_under(["case", "readers", "wrong"], ["3", "1", "0", "-1"]),
 )
-def test_any_table_gives_problems_or_sound_ratings(rows, columns):
-    with contextlib.suppress(Refusal):
-        findings = read("\n".join(map(",".join, rows)), columns=columns)
-        if not findings.problems:
-            assert findings.entries or findings.tallies
-            assert all(e.case in TRUTH and e.diagnosis.label in (B, N) for e in findings.entries)
-            assert all(0 <= t.positive_votes <= t.readers > 0 for t in findings.tallies)
+
+
+def test_any_table_gives_problems_or_sound_ratings():
+    accepted = []
+
+    @settings(max_examples=400)
+    @given(TABLES, st.dictionaries(st.sampled_from("ABC"), st.sampled_from(ROLES), max_size=2))
+    def check(rows, columns):
+        with contextlib.suppress(Refusal):
+            findings = read("\n".join(map(",".join, rows)), columns=columns)
+            if not findings.problems:
+                accepted.append(findings)
+
+    check()
+    assert any(findings.entries for findings in accepted)
+    assert any(findings.tallies for findings in accepted)
+    for findings in accepted:
+        assert findings.entries or findings.tallies
+        assert all(e.case in TRUTH and e.diagnosis.label in (B, N) for e in findings.entries)
+        assert all(0 <= t.positive_votes <= t.readers > 0 for t in findings.tallies)
