@@ -3,18 +3,6 @@
 import os
 import sys
 
-# These work on the database as they find it, or do not need one.
-UNPREPARED = {
-    "backup",
-    "restore",
-    "help",
-    "--help",
-    "-h",
-    "check",
-    "makemigrations",
-    "showmigrations",
-}
-
 
 def main() -> None:
     # Imports wait until here, because each decoding process imports this module too.
@@ -31,10 +19,9 @@ def main() -> None:
     arguments = sys.argv[1:] or ["help"]
     try:
         django.setup()
-        from endoquiz.database import prepare_database
+        from endoquiz.database import prepare_for_command
 
-        if arguments[0] not in UNPREPARED:
-            prepare_database(upgrade=arguments[0] == "migrate")
+        prepare_for_command(*arguments)
         execute_from_command_line(["endoquiz", *arguments])
     except KeyboardInterrupt:
         sys.exit(130)

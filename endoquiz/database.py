@@ -1,30 +1,39 @@
 """Bringing the database up to date before a command runs."""
 
-import sys
-
 from django.conf import settings
-from django.core.management import call_command
+from django.core.management import call_command, get_commands, load_command_class
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from filelock import BaseFileLock, FileLock
 
 from jobs.core.refusal import Refusal
 
+# These take the database as they find it. So do Django's core commands, except those below.
+UNPREPARED = {"backup", "restore", "migrate"}
+PREPARED_CORE = {"dumpdata", "loaddata", "runserver", "shell"}
 
-def prepare_database(*, upgrade: bool = False) -> None:
-    """Create an empty database or upgrade the embedded one. Others wait for `upgrade`."""
-    with FileLock(settings.DATA_DIR / "migrate.lock"):
+
+def migration_lock() -> BaseFileLock:
+    """Return the re-entrant lock that is held while the schema changes."""
+    return FileLock(settings.DATA_DIR / "migrate.lock", is_singleton=True)
+
+
+def prepare_for_command(name: str, *arguments: str) -> None:
+    """Prepare the database if the command will use it. `--help` and bad arguments exit first."""
+    app = get_commands().get(name)
+    if app and name not in UNPREPARED and (app != "django.core" or name in PREPARED_CORE):
+        parser = load_command_class(app, name).create_parser("endoquiz", name)
+        parser.called_from_command_line = True
+        parser.parse_args(arguments)
+        prepare_database()
+
+
+def prepare_database() -> None:
+    """Set up an empty database or upgrade the embedded one. Refuse to upgrade any other."""
+    with migration_lock():
         executor = MigrationExecutor(connection)
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             return
-        in_use = bool(executor.loader.applied_migrations)
-        if in_use and connection.vendor != "sqlite" and not upgrade:
+        if executor.loader.applied_migrations and connection.vendor != "sqlite":
             raise Refusal("The database needs an upgrade. Back it up, then run `endoquiz migrate`.")
-        if in_use and connection.vendor == "sqlite":
-            # Imported late, since backups themselves prepare the database.
-            from endoquiz.backups.writing import back_up_before_upgrade
-
-            print(
-                f"Upgrading the database. A copy is in {back_up_before_upgrade()}", file=sys.stderr
-            )
         call_command("migrate", verbosity=0, skip_checks=True)

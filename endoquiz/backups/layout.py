@@ -36,7 +36,7 @@ class Contents:
             raise Refusal("This zip is not an EndoQuiz backup.")
         stated = json.loads(archive.read(CONTENTS))
         if stated["format"] > FORMAT:
-            raise too_new()
+            raise too_new(f"format {stated['format']}")
         return cls(**stated)
 
 
@@ -44,5 +44,5 @@ def table_member(table: str) -> str:
     return f"tables/{table}.jsonl"
 
 
-def too_new() -> Refusal:
-    return Refusal("The backup was made by a newer EndoQuiz. Upgrade this one, then restore it.")
+def too_new(unknown: str) -> Refusal:
+    return Refusal(f"The backup was made by a newer EndoQuiz ({unknown}). Upgrade this one first.")

@@ -6,35 +6,37 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from textwrap import shorten
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.core.management.color import no_style
+from django.core.management.commands import migrate
 from django.db import DataError, IntegrityError, connection, transaction
-from django.db.migrations.executor import MigrationExecutor
-from django.db.migrations.recorder import MigrationRecorder
-from filelock import FileLock
 
 from cases.core.drafts import written
 from cases.core.limits import MIB
 from endoquiz.backups import tables
 from endoquiz.backups.layout import MEDIA, SECRET, Contents, table_member, too_new
+from endoquiz.backups.schema import Models, Schema, applied_migrations
+from endoquiz.backups.writing import LEFT_OUT
+from endoquiz.database import migration_lock
 from jobs.core.progress import Report, no_report
 from jobs.core.refusal import Refusal
 
-# Everything that people enter hangs on a user or a collection.
-TELLING_TABLES = ("cases_user", "cases_collection")
+# These have rows in an installation that was only started, or where a sign-in was tried.
+DISPOSABLE = {"auth_permission", "axes_accessattempt", "django_content_type", *LEFT_OUT}
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 NONSENSE = (KeyError, TypeError, ValueError, ValidationError, IntegrityError)
 
 
 def restore(source: Path, report: Report = no_report) -> Contents:
-    with _opened(source) as archive, FileLock(settings.DATA_DIR / "migrate.lock"):
+    with _opened(source) as archive, migration_lock():
         contents = Contents.read(archive)
-        migrations = [(app, name) for app, name in contents.migrations]
-        if tables.unknown_migrations(migrations):
-            raise too_new()
+        schema = Schema(contents.migrations)
+        if unknown := schema.unknown():
+            raise too_new(unknown)
         _check_empty()
         files = _files_to_unpack(archive, contents)
         # SQLite changes a schema within a transaction only while foreign keys are off.
@@ -44,9 +46,10 @@ def restore(source: Path, report: Report = no_report) -> Contents:
             transaction.atomic(),
         ):
             _drop_schema()
-            _migrate_to(migrations)
-            _load_tables(archive, contents, migrations, report)
-            call_command("migrate", verbosity=0, skip_checks=True)
+            schema.create()
+            _load_tables(archive, contents, schema.models(), report)
+            # Django's own command, since ours would back up what was just loaded.
+            call_command(migrate.Command(), verbosity=0, skip_checks=True)
             for path, member in files.items():
                 report(len(new_files), len(files), "Files")
                 _unpack(archive, member, path)
@@ -82,39 +85,33 @@ def _undone_on_failure() -> Iterator[list[Path]]:
 
 
 def _check_empty() -> None:
-    applied = tables.applied_migrations()
-    models = tables.models_after(applied)
-    if tables.unknown_migrations(applied) or any(
-        models[table]._base_manager.exists() for table in TELLING_TABLES if table in models
-    ):
+    """Refuse a database with any migration, table or view that is not ours, or with any data."""
+    schema = Schema(applied_migrations())
+    models = schema.models()
+    found = schema.unknown() or ", ".join(
+        table
+        for table in connection.introspection.table_names(include_views=True)
+        if table != "django_migrations"
+        if table not in models or (table not in DISPOSABLE and models[table]._base_manager.exists())
+    )
+    if found:
         raise Refusal(
-            "This installation already holds data, which a restore would overwrite. "
-            "Point ENDOQUIZ_DATA at a new folder, and DATABASE_URL, if set, at an empty database."
+            f"This installation already holds data ({shorten(found, 80)}), which a restore would "
+            "overwrite. Point ENDOQUIZ_DATA at a new folder, and DATABASE_URL, if set, at an empty "
+            "database."
         )
 
 
 def _drop_schema() -> None:
-    """Any command leaves today's schema behind, but the backup's may be older."""
-    applied = tables.applied_migrations()
+    """Drop the tables that an earlier command set up, since the backup's schema may be older."""
     with connection.schema_editor() as editor:
-        for model in tables.models_after(applied).values():
-            if not model._meta.auto_created:
-                editor.delete_model(model)
-    if applied:
-        MigrationRecorder(connection).flush()
-
-
-def _migrate_to(migrations: list[tuple[str, str]]) -> None:
-    executor = MigrationExecutor(connection)
-    everything = executor.migration_plan(executor.loader.graph.leaf_nodes(), clean_start=True)
-    plan = [step for step in everything if (step[0].app_label, step[0].name) in migrations]
-    executor.migrate(migrations, plan)
+        for table in connection.introspection.table_names():
+            editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
 
 
 def _load_tables(
-    archive: zipfile.ZipFile, contents: Contents, migrations: list[tuple[str, str]], report: Report
+    archive: zipfile.ZipFile, contents: Contents, models: Models, report: Report
 ) -> None:
-    models = tables.models_after(migrations)
     # Rows that a migration made are in the backup too.
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(models)))
     if connection.vendor == "postgresql":

@@ -10,30 +10,9 @@ from itertools import islice
 from typing import IO, Any
 
 from django.db import connection
-from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 BATCH_ROWS = 500
-
-
-def applied_migrations() -> list[tuple[str, str]]:
-    return sorted(MigrationLoader(connection).applied_migrations)
-
-
-def models_after(migrations: list[tuple[str, str]]) -> dict[str, type[Model]]:
-    """The models as those migrations left them, by table."""
-    loader = MigrationLoader(None)
-    known = [key for key in migrations if key in loader.graph.nodes]
-    apps = loader.project_state(known).apps
-    return {
-        model._meta.db_table: model
-        for model in apps.get_models(include_auto_created=True)
-        if model._meta.managed and not model._meta.proxy
-    }
-
-
-def unknown_migrations(migrations: list[tuple[str, str]]) -> set[tuple[str, str]]:
-    return set(migrations) - set(MigrationLoader(None).graph.nodes)
 
 
 def dump(model: type[Model], file: IO[bytes]) -> int:

@@ -12,15 +12,16 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from cases.core.drafts import written
-from cases.models import Case
 from endoquiz.backups import tables
 from endoquiz.backups.layout import MEDIA, SECRET, Contents, table_member
+from endoquiz.backups.schema import Models, Schema, applied_migrations
 from jobs.core.progress import Report, no_report
 from jobs.core.refusal import Refusal
 
 # Who is signed in and which workers run is true only of the installation that they came from.
 LEFT_OUT = {"django_session", "jobs_worker"}
 ATTEMPTS = 3
+FILE_COLUMNS = ("key", "trim_start", "trim_end", "original", "playable", "poster")
 
 
 def back_up(target: Path, report: Report = no_report) -> list[Path]:
@@ -35,12 +36,13 @@ def back_up(target: Path, report: Report = no_report) -> list[Path]:
         for _ in range(ATTEMPTS):
             with _new_archive(draft) as archive:
                 with _snapshot():
-                    migrations, rows = _add_tables(archive, report)
-                    needed = _case_files()
+                    migrations, models = _current_schema()
+                    rows = _add_tables(archive, models, report)
+                    needed = _case_files(models)
                 added = _add_media(archive, report)
                 Contents(timezone.now().isoformat(), migrations, rows, len(added)).write(archive)
             # Rows and files disagree if a case was trimmed or erased between the two copies.
-            now, missing = _case_files(), needed.keys() - added
+            now, missing = _case_files(models), needed.keys() - added
             trimmed = any(now.get(path, trim) != trim for path, trim in needed.items())
             if missing <= now.keys() and not trimmed:
                 return sorted(missing)
@@ -52,7 +54,8 @@ def back_up_before_upgrade() -> Path:
     now = timezone.now()
     target = Path(settings.DATA_DIR) / "backups" / f"before-upgrade-{now:%Y%m%d-%H%M%S}.zip"
     with written(target) as draft, _new_archive(draft) as archive, _snapshot():
-        migrations, rows = _add_tables(archive, no_report)
+        migrations, models = _current_schema()
+        rows = _add_tables(archive, models, no_report)
         Contents(now.isoformat(), migrations, rows, files=0).write(archive)
     return target
 
@@ -81,29 +84,33 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-def _add_tables(archive: zipfile.ZipFile, report: Report) -> tuple[list[list[str]], dict[str, int]]:
-    migrations = tables.applied_migrations()
-    if not migrations:
+def _current_schema() -> tuple[list[list[str]], Models]:
+    if not (migrations := applied_migrations()):
         raise Refusal("The database is empty. Check ENDOQUIZ_DATA and DATABASE_URL.")
-    if tables.unknown_migrations(migrations):
-        raise Refusal("The database belongs to a newer EndoQuiz. Back it up with that one.")
-    models, rows = tables.models_after(migrations), {}
+    schema = Schema(migrations)
+    if unknown := schema.unknown():
+        raise Refusal(f"The database belongs to a newer EndoQuiz ({unknown}). Use that one.")
+    return migrations, schema.models()
+
+
+def _add_tables(archive: zipfile.ZipFile, models: Models, report: Report) -> dict[str, int]:
+    rows = {}
     for done, table in enumerate(sorted(models.keys() - LEFT_OUT)):
         report(done, len(models), "Tables")
         with archive.open(table_member(table), "w", force_zip64=True) as member:
             rows[table] = tables.dump(models[table], member)
-    return [list(key) for key in migrations], rows
+    return rows
 
 
-def _case_files() -> dict[Path, tuple[float | None, float | None]]:
-    """Each file with its case's trim. Only these columns: the schema may await an upgrade."""
-    cases = Case.objects.exclude(kind="").only(
-        "key", "original", "playable", "poster", "trim_start", "trim_end"
-    )
+def _case_files(models: Models) -> dict[Path, tuple[float | None, float | None]]:
+    """Map each case's files to their trim, from whichever tables have the file columns."""
     return {
-        path: (case.trim_start, case.trim_end)
-        for case in cases.iterator()
-        for path in (case.original_path, case.playable_path, case.poster_path)
+        Path(settings.MEDIA_ROOT, "cases", key.hex, name): (start, end)
+        for model in models.values()
+        if {field.name for field in model._meta.concrete_fields}.issuperset(FILE_COLUMNS)
+        for key, start, end, *names in model._base_manager.values_list(*FILE_COLUMNS)
+        for name in names
+        if name
     }
 
 

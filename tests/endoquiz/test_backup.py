@@ -29,6 +29,8 @@ from jobs.core.refusal import Refusal
 from tests.factories import make_collection, make_user, rebuild
 from tests.quiz.practice import Player
 
+ACCESS_LOG = "tables/axes_accesslog.jsonl"
+
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
@@ -74,12 +76,15 @@ def rewritten(backup, change):
     return backup
 
 
-def exports(collection):
+def export(collection, table, **options):
     output = io.StringIO()
-    for table in TABLES:
-        call_command("export", collection.name, table, stdout=output)
-    call_command("export", collection.name, "answers", pseudonymise=True, stdout=output)
+    call_command("export", collection.name, table, stdout=output, **options)
     return output.getvalue()
+
+
+def exports(collection):
+    tables = {table: export(collection, table) for table in TABLES}
+    return tables | {"pseudonymised": export(collection, "answers", pseudonymise=True)}
 
 
 def test_a_restore_elsewhere_and_back_changes_nothing(collection, trainee, client_of, tmp_path):
@@ -98,7 +103,8 @@ def test_a_restore_elsewhere_and_back_changes_nothing(collection, trainee, clien
     call_command("backup", tmp_path / "there.zip")
     elsewhere("restore", tmp_path / "there.zip")
     assert (tmp_path / "data" / "secret").read_text() == settings.SECRET_KEY
-    assert elsewhere("export", collection.name, "cases").decode() in exported
+    assert exported["cases"].count("case-00") >= 4
+    assert elsewhere("export", collection.name, "cases").decode() == exported["cases"]
     elsewhere("backup", tmp_path / "back.zip")
     wipe()
     call_command("restore", tmp_path / "back.zip")
@@ -157,7 +163,8 @@ def test_an_older_schema_is_loaded_and_migrated_on(collection, tmp_path):
     AccessLog.objects.create(username="ada")  # The next migration adds a column to it.
     rows = list(AccessLog.objects.values())
     call_command("migrate", "axes", "0008", verbosity=0)
-    back_up(tmp_path / "backup.zip")
+    call_command("backup", tmp_path / "backup.zip")
+    assert "session_hash" not in str(zipfile.ZipFile(tmp_path / "backup.zip").read(ACCESS_LOG))
     wipe()
     restore(tmp_path / "backup.zip")
     assert list(AccessLog.objects.values()) == rows
@@ -181,6 +188,29 @@ def test_data_is_never_overwritten(backup):
     with pytest.raises(Refusal, match="already exists"):
         back_up(backup)
     assert (everything(), backup.read_bytes()) == (before, saved)
+
+
+@pytest.mark.parametrize(
+    ("create", "drop"),
+    [
+        ("CREATE TABLE theirs (id integer)", "DROP TABLE theirs"),
+        ("CREATE VIEW theirs AS SELECT 1 AS id", "DROP VIEW theirs"),
+        ("ALTER TABLE cases_user RENAME TO theirs", "ALTER TABLE theirs RENAME TO cases_user"),
+        ("INSERT INTO auth_group (name) VALUES ('theirs')", "DELETE FROM auth_group"),
+        (
+            "INSERT INTO django_migrations (app, name, applied) VALUES ('x', 'y', '2030-01-01')",
+            "DELETE FROM django_migrations WHERE app = 'x'",
+        ),
+    ],
+)
+def test_a_database_with_anything_else_in_it_is_refused(create, drop, tmp_path):
+    back_up(tmp_path / "backup.zip")
+    connection.cursor().execute(create)
+    try:
+        with pytest.raises(Refusal, match=r"already holds data \((theirs|auth_group|x\.y)\)"):
+            restore(tmp_path / "backup.zip")
+    finally:
+        connection.cursor().execute(drop)
 
 
 def test_a_different_file_in_the_way_is_kept(backup):

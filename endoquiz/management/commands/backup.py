@@ -3,11 +3,9 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand
-from django.db import connection
 
 from endoquiz.backups.progress import terminal_report
 from endoquiz.backups.writing import back_up
-from endoquiz.database import prepare_database
 
 
 class Command(BaseCommand):
@@ -17,9 +15,6 @@ class Command(BaseCommand):
         parser.add_argument("file", metavar="FILE", type=Path, help="the zip to create")
 
     def handle(self, *, file: Path, **options: Any) -> None:
-        # Another database is backed up as it is, since that is the step before its upgrade.
-        if connection.vendor == "sqlite":
-            prepare_database()
         for path in back_up(file, terminal_report()):
             self.stderr.write(f"Not in the backup, because it was already missing: {path}")
         self.stdout.write(f"Backed up to {file} ({file.stat().st_size / 1e6:,.1f} MB).")
