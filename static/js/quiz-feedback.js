@@ -1,33 +1,21 @@
 // Puts quiz/_feedback.html on the bench, beside the case.
 
 import { insist, post } from "./quiz-network.js";
-import { viewerOf } from "./viewer.js";
+import { readClip, viewerOf } from "./viewer.js";
 
 const bench = document.getElementById("bench");
 const verdictSlot = document.getElementById("verdict");
 const truth = document.getElementById("truth");
 export const caseViewer = viewerOf(document.getElementById("case"));
 
-const number = (text) => (text ? Number(text) : null);
-
-function clipOf({ dataset }) {
-  return {
-    src: dataset.src,
-    kind: dataset.kind,
-    frameRate: number(dataset.frameRate),
-    micronsPerPixel: number(dataset.micronsPerPixel),
-    keyTime: number(dataset.keyTime),
-  };
-}
-
 /** Returns the verdict. A case that is already `playing` carries on undisturbed. */
 export function showFeedback(fragment, playing = false) {
   const verdict = fragment.querySelector("[data-verdict]");
-  const clip = clipOf(verdict);
+  const clip = readClip(verdict);
   verdictSlot.append(verdict);
   bench.append(fragment);
   truth.replaceChildren(verdict.querySelector("[data-truth] > *").cloneNode(true));
-  if (playing) caseViewer.mark(clip.keyTime);
+  if (playing) caseViewer.mark(clip.key_time);
   else caseViewer.load(clip);
   verdict.querySelector("[data-key-frame]")?.addEventListener("click", () => caseViewer.act("key"));
   verdict.querySelector("[data-flag]").addEventListener("submit", flag);
@@ -57,7 +45,7 @@ function compareWith(chosen) {
   const title = Object.assign(document.createElement("strong"), { textContent: chosen.dataset.title });
   const label = chosen.querySelector(".badge").cloneNode(true);
   bench.querySelector("[data-compare-caption]").replaceChildren(title, label);
-  viewerOf(bench.querySelector("[data-compare]")).load(clipOf(chosen));
+  viewerOf(bench.querySelector("[data-compare]")).load(readClip(chosen));
 }
 
 async function flag(event) {

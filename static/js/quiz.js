@@ -36,18 +36,13 @@ async function fetchQuestion(onDelay) {
   const { status, text } = await request(bench.dataset.nextUrl, {}, onDelay);
   if (status !== 200) return null;
   const question = JSON.parse(text);
-  preload({ src: question.media_url, kind: question.kind });
+  preload(question);
   return question;
 }
 
 async function answer(question) {
   showPosition(question.position, question.length, question.position - 1);
-  caseViewer.load({
-    src: question.media_url,
-    kind: question.kind,
-    frameRate: question.frame_rate,
-    micronsPerPixel: question.microns_per_pixel,
-  });
+  caseViewer.load(question);
   const unsent = { item: question.item, body: await ask(question) };
   localStorage.setItem(UNSENT, JSON.stringify(unsent));
   return send(unsent);

@@ -29,8 +29,13 @@ export function viewerOf(element) {
   return viewers.get(root);
 }
 
-/** Start fetching the next clip. A later `load` of the same `src` takes it over. */
-export function preload({ src, kind }) {
+/** The clip that an element describes, in the shape of the template tag `clip_json`. */
+export function readClip(element) {
+  return JSON.parse(element.dataset.clip ?? "{}");
+}
+
+/** Start fetching the next clip. A later `load` of the same `media_url` takes it over. */
+export function preload({ media_url: src, kind }) {
   if (preloaded?.getAttribute("src") === src) return;
   release(preloaded);
   preloaded = createMedia(src, kind);
@@ -68,7 +73,6 @@ function whenShown(media) {
   });
 }
 
-const number = (text) => (text ? Number(text) : null);
 const byName = (root, attribute) => Object.fromEntries(
   [...root.querySelectorAll(`[data-${attribute}]`)].map((node) => [node.dataset[attribute], node]),
 );
@@ -127,41 +131,38 @@ class Viewer {
       slider.addEventListener("pointerup", () => slider.blur());
     }
     for (const type of ["pointerdown", "focusin"]) root.addEventListener(type, () => { lastUsed = root; });
-    const { src, kind, poster, frameRate, micronsPerPixel, keyTime } = root.dataset;
-    this.load({
-      src, kind, poster,
-      frameRate: number(frameRate), micronsPerPixel: number(micronsPerPixel), keyTime: number(keyTime),
-    });
+    this.load(readClip(root));
   }
 
-  /** Show a clip or a still. Resolves to whether it could be shown. Without `src`, empties the viewer. */
+  /** Show a clip or a still, or with no argument nothing. Resolves to whether it is shown. */
   async load(clip = {}) {
+    const src = clip.media_url;
     this.#clip = { ...clip };
     release(this.#media);
     let media = null;
-    if (clip.src && preloaded?.getAttribute("src") === clip.src) [media, preloaded] = [preloaded, null];
-    if (clip.src && (!media || hasFailed(media))) media = createMedia(clip.src, clip.kind);
+    if (src && preloaded?.getAttribute("src") === src) [media, preloaded] = [preloaded, null];
+    if (src && (!media || hasFailed(media))) media = createMedia(src, clip.kind);
     this.#media = media;
     this.#root.classList.toggle("is-still", clip.kind === "image");
     this.#stage.show(media);
     this.#reset();
     this.#setState(media ? "loading" : "empty");
     if (!media) return false;
-    if (media instanceof HTMLVideoElement) this.#watch(media, clip.poster);
+    if (media instanceof HTMLVideoElement) this.#watch(media, clip.poster_url);
     else media.alt = this.#root.getAttribute("aria-label");
     const shown = await whenShown(media);
     if (media !== this.#media) return false;
     this.#setState(shown ? "ready" : "failed");
     if (shown) {
       const [width, height] = [media.videoWidth ?? media.naturalWidth, media.videoHeight ?? media.naturalHeight];
-      this.#stage.measure(width, height, clip.micronsPerPixel);
+      this.#stage.measure(width, height, clip.microns_per_pixel);
     }
     return shown;
   }
 
   /** Mark the key frame, in seconds, or take the mark away with null. */
   mark(seconds) {
-    this.#clip.keyTime = seconds;
+    this.#clip.key_time = seconds;
     this.#refresh();
   }
 
@@ -192,7 +193,7 @@ class Viewer {
   }
 
   get #frameRate() {
-    return this.#clip.frameRate || DEFAULT_FRAME_RATE;
+    return this.#clip.frame_rate || DEFAULT_FRAME_RATE;
   }
 
   get #frameCount() {
@@ -204,7 +205,7 @@ class Viewer {
   }
 
   get #keyFrame() {
-    const seconds = this.#clip.keyTime ?? null;
+    const seconds = this.#clip.key_time ?? null;
     return seconds === null || !this.#video?.duration ? null : this.#frameAt(seconds);
   }
 

@@ -9,16 +9,17 @@ from playwright.sync_api import expect
 
 from cases.core.playback import make_playable
 from cases.media import send_file
+from cases.models import Case
 from endoquiz.urls import urlpatterns as site
 from tests.browser import TABLET, assert_accessible, both_sizes
 from tests.cases.media_files import moving_bar, write_video
 
-PAGE = """{% extends "base.html" %}{% load static %}
+PAGE = """{% extends "base.html" %}{% load static viewer %}
 {% block head %}<link rel="stylesheet" href="{% static 'css/viewer.css' %}">
 <script type="module" src="{% static 'js/viewer.js' %}"></script>{% endblock %}
 {% block content %}<h1>Viewer</h1><input aria-label="Comment">
-{% include "cases/_viewer.html" with src="/file/playable.mp4" frame_rate=12 microns_per_pixel=2 key_time=0.833 %}
-{% endblock %}"""  # noqa: E501
+{% clip_json case "/file/playable.mp4" as clip %}{% include "cases/_viewer.html" %}
+{% endblock %}"""
 
 # The number of the frame on show, read from its pixels.
 BAR = """number => {
@@ -30,7 +31,8 @@ BAR = """number => {
 
 
 def viewer_page(request):
-    return HttpResponse(engines["django"].from_string(PAGE).render(request=request))
+    case = Case(kind="video", frame_rate=12, microns_per_pixel=2, key_time=0.833)
+    return HttpResponse(engines["django"].from_string(PAGE).render({"case": case}, request))
 
 
 def stored_file(request, name):
@@ -139,7 +141,7 @@ def test_a_tap_pauses_and_a_pinch_zooms(open_viewer):
 
 def test_a_preloaded_still_replaces_the_clip(open_viewer):
     page = open_viewer()
-    still = "{ src: '/file/still.png', kind: 'image' }"
+    still = "{ media_url: '/file/still.png', kind: 'image' }"
     with page.expect_request_finished(lambda request: "still" in request.url):
         call(page, f"preload({still})")
     page.context.set_offline(True)
@@ -152,7 +154,7 @@ def test_a_preloaded_still_replaces_the_clip(open_viewer):
 def test_a_clip_that_fails_to_load_can_be_tried_again(open_viewer):
     page = open_viewer()
     page.context.set_offline(True)
-    assert call(page, "viewer.load({ src: '/file/playable.mp4?again' })") is False
+    assert call(page, "viewer.load({ media_url: '/file/playable.mp4?again' })") is False
     page.context.set_offline(False)
     page.get_by_role("button", name="Try again").click()
     expect(page.locator(".viewer.is-playing[data-state=ready]")).to_be_visible()
