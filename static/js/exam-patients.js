@@ -1,13 +1,13 @@
 // A running total of what has been ticked for an exam.
 
 const form = document.querySelector("[data-exam-patients]");
-const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const pluralize = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function showTotal() {
   const ticked = [...form.querySelectorAll("[name=patients]:checked")];
   const cases = ticked.reduce((sum, box) => sum + Number(box.dataset.cases), 0);
   form.querySelector("[data-total]").textContent =
-    `${counted(cases, "case")} of ${counted(ticked.length, "patient")}`;
+    `${pluralize(cases, "case")} of ${pluralize(ticked.length, "patient")}`;
 }
 
 if (form) {

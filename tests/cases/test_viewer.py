@@ -16,7 +16,7 @@ from tests.cases.media_files import moving_bar, write_video
 
 PAGE = """{% extends "base.html" %}{% load static viewer %}
 {% block head %}<link rel="stylesheet" href="{% static 'css/viewer.css' %}">
-<script type="module" src="{% static 'js/viewer.js' %}"></script>{% endblock %}
+<script type="module" src="{% static 'js/viewer/viewer.js' %}"></script>{% endblock %}
 {% block content %}<h1>Viewer</h1><input aria-label="Comment">
 {% clip_json case "/file/playable.mp4" as clip %}{% include "cases/_viewer.html" %}
 {% endblock %}"""
@@ -67,7 +67,7 @@ def shows_frame(page, number):
 
 def call(page, expression):
     return page.evaluate(
-        "async () => { const { viewerOf, preload } = await import('/static/js/viewer.js');"
+        "async () => { const { viewerOf, preload } = await import('/static/js/viewer/viewer.js');"
         f"const viewer = viewerOf(document.body); return {expression}; }}"
     )
 

@@ -1,7 +1,7 @@
-// Puts quiz/_feedback.html on the bench, beside the case.
+// Shows the feedback on an answer beside the case.
 
-import { insist, post } from "./quiz-network.js";
-import { readClip, viewerOf } from "./viewer.js";
+import { fetchWithRetry, jsonPost } from "./network.js";
+import { readClip, viewerOf } from "../viewer/viewer.js";
 
 const bench = document.getElementById("bench");
 const verdictSlot = document.getElementById("verdict");
@@ -15,12 +15,12 @@ export function showFeedback(fragment, playing = false) {
   verdictSlot.append(verdict);
   bench.append(fragment);
   truth.replaceChildren(verdict.querySelector("[data-truth] > *").cloneNode(true));
-  if (playing) caseViewer.mark(clip.key_time);
+  if (playing) caseViewer.markKeyFrame(clip.key_time);
   else caseViewer.load(clip);
   verdict.querySelector("[data-key-frame]")?.addEventListener("click", () => caseViewer.act("key"));
-  verdict.querySelector("[data-flag]").addEventListener("submit", flag);
-  for (const tile of examples()) tile.addEventListener("click", () => compareWith(tile));
-  examples()[0]?.click();
+  verdict.querySelector("[data-flag]").addEventListener("submit", submitFlag);
+  for (const tile of exampleTiles()) tile.addEventListener("click", () => compareWith(tile));
+  exampleTiles()[0]?.click();
   return verdict;
 }
 
@@ -32,30 +32,30 @@ export function clearFeedback() {
 }
 
 /** The key, unless it is meant for the browser or a text field, or is being held down. */
-export function shortcut(event) {
+export function shortcutKey(event) {
   const taken = event.ctrlKey || event.metaKey || event.altKey || event.target.matches("textarea");
   // By position, since some layouts need Shift for digits.
   return taken || event.repeat ? "" : event.code.match(/^Digit(\d)$/)?.[1] ?? event.key.toLowerCase();
 }
 
-const examples = () => [...bench.querySelectorAll("[data-example]")];
+const exampleTiles = () => [...bench.querySelectorAll("[data-example]")];
 
 function compareWith(chosen) {
-  for (const tile of examples()) tile.setAttribute("aria-pressed", tile === chosen);
+  for (const tile of exampleTiles()) tile.setAttribute("aria-pressed", tile === chosen);
   const title = Object.assign(document.createElement("strong"), { textContent: chosen.dataset.title });
   const label = chosen.querySelector(".badge").cloneNode(true);
   bench.querySelector("[data-compare-caption]").replaceChildren(title, label);
   viewerOf(bench.querySelector("[data-compare]")).load(readClip(chosen));
 }
 
-async function flag(event) {
+async function submitFlag(event) {
   event.preventDefault();
   const { action, comment } = event.target;
   const output = event.target.querySelector("output");
-  const { status } = await insist(action, post({ comment: comment.value }), () => {
+  const { status } = await fetchWithRetry(action, jsonPost({ comment: comment.value }), () => {
     output.value = "No connection. Trying again…";
   });
   output.value = status === 204 ? "Sent. Thank you." : "It could not be sent. Reload the page and try again.";
 }
 
-document.addEventListener("keydown", (event) => examples()[shortcut(event) - 1]?.click());
+document.addEventListener("keydown", (event) => exampleTiles()[shortcutKey(event) - 1]?.click());

@@ -1,8 +1,8 @@
-// Asks for a diagnosis, and times the looking.
+// Asks for a diagnosis, and measures the viewing time.
 
-import { shortcut } from "./quiz-feedback.js";
+import { shortcutKey } from "./feedback.js";
 
-const SETTLING_MS = 300;
+const DEBOUNCE_MS = 300;
 
 const panel = document.getElementById("question");
 const prompt = document.getElementById("prompt");
@@ -10,26 +10,26 @@ const options = document.getElementById("options");
 const viewer = document.querySelector("#case [data-viewer]");
 const DIAGNOSIS_PROMPT = prompt.textContent;
 
-const watch = { asking: false, elapsed: 0, since: null };
+const stopwatch = { asking: false, elapsed: 0, since: null };
 
 // Time counts only while the case is on the screen: not while it loads, nor in a hidden tab.
-function updateWatch() {
-  if (watch.since !== null) watch.elapsed += performance.now() - watch.since;
-  const looking = watch.asking && viewer.dataset.state === "ready" && !document.hidden;
-  watch.since = looking ? performance.now() : null;
+function updateStopwatch() {
+  if (stopwatch.since !== null) stopwatch.elapsed += performance.now() - stopwatch.since;
+  const looking = stopwatch.asking && viewer.dataset.state === "ready" && !document.hidden;
+  stopwatch.since = looking ? performance.now() : null;
 }
-document.addEventListener("visibilitychange", updateWatch);
+document.addEventListener("visibilitychange", updateStopwatch);
 
-function followViewer() {
-  updateWatch();
+function syncWithViewer() {
+  updateStopwatch();
   options.disabled = viewer.dataset.state === "loading";
 }
-new MutationObserver(followViewer).observe(viewer, { attributeFilter: ["data-state"] });
+new MutationObserver(syncWithViewer).observe(viewer, { attributeFilter: ["data-state"] });
 
-/** Make a button that has just appeared deaf to the second half of a double click. */
-export function onPress(button, action) {
+/** Call `action` on a click, but ignore the second half of a double click. */
+export function onDebouncedClick(button, action) {
   button.setAttribute("aria-disabled", "true");
-  setTimeout(() => button.removeAttribute("aria-disabled"), SETTLING_MS);
+  setTimeout(() => button.removeAttribute("aria-disabled"), DEBOUNCE_MS);
   button.addEventListener("click", ({ detail: clicks, pointerType }) => {
     // Taps count up as long as they land near each other, even when each is meant.
     const bounced = button.hasAttribute("aria-disabled") || (clicks > 1 && pointerType === "mouse");
@@ -39,8 +39,8 @@ export function onPress(button, action) {
 
 /** Resolves to the body of an answer. */
 export async function ask({ choices, subtypes }) {
-  Object.assign(watch, { asking: true, elapsed: 0, since: null });
-  followViewer();
+  Object.assign(stopwatch, { asking: true, elapsed: 0, since: null });
+  syncWithViewer();
   panel.hidden = false;
   // One scale, from sure of the first class to sure of the second, so that one key gives both.
   const scale = [[0, "high"], [0, "low"], [1, "low"], [1, "high"]].map(([side, confidence], at) => ({
@@ -56,9 +56,9 @@ export async function ask({ choices, subtypes }) {
     const names = subtypes[diagnosis.choice];
     answer = names.length ? await askSubtype(diagnosis, names) : diagnosis;
   }
-  watch.asking = false;
-  updateWatch();
-  return { ...answer, seconds: Math.round(watch.elapsed / 10) / 100 };
+  stopwatch.asking = false;
+  updateStopwatch();
+  return { ...answer, seconds: Math.round(stopwatch.elapsed / 10) / 100 };
 }
 
 function askSubtype(diagnosis, names) {
@@ -71,16 +71,16 @@ function askSubtype(diagnosis, names) {
   ]);
 }
 
-function pick(question, offers) {
+function pick(question, entries) {
   return new Promise((resolve) => {
-    const buttons = offers.map(({ title, note = "", key, tone = "", value }) => {
+    const buttons = entries.map(({ title, note = "", key, tone = "", value }) => {
       const button = document.getElementById("option").content.firstElementChild.cloneNode(true);
       button.querySelector("strong").textContent = title;
       button.querySelector("small").textContent = note;
       button.querySelector("kbd").textContent = key.slice(0, 3);
       Object.assign(button.dataset, { tone, key: key.toLowerCase() });
       if (key) button.setAttribute("aria-keyshortcuts", key);
-      onPress(button, () => {
+      onDebouncedClick(button, () => {
         for (const each of buttons) each.disabled = true;
         button.classList.add("is-chosen");
         resolve(value);
@@ -98,6 +98,6 @@ export function hideQuestion() {
 }
 
 document.addEventListener("keydown", (event) => {
-  const key = shortcut(event);
+  const key = shortcutKey(event);
   if (key) [...options.children].find((button) => button.dataset.key === key)?.click();
 });

@@ -3,7 +3,7 @@
 const TIMEOUT_MS = 20_000;
 const LONGEST_PAUSE_MS = 8_000;
 
-export function post(body) {
+export function jsonPost(body) {
   const token = document.querySelector("[name=csrfmiddlewaretoken]").value;
   return {
     method: "POST",
@@ -16,16 +16,16 @@ export function post(body) {
  * Repeat a request until the server has dealt with it, calling `onDelay` after each failure.
  * Resolves to its status and text; the status is 401 if the user has to sign in again.
  */
-export async function insist(url, options = {}, onDelay = () => {}) {
+export async function fetchWithRetry(url, options = {}, onDelay = () => {}) {
   for (let pause = 500; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
-    const reply = await attempt(url, options);
+    const reply = await fetchOnce(url, options);
     if (reply && reply.status < 500) return reply;
     onDelay();
-    await pauseOrReconnection(pause);
+    await sleepUnlessReconnected(pause);
   }
 }
 
-async function attempt(url, options) {
+async function fetchOnce(url, options) {
   try {
     const response = await fetch(url, { ...options, signal: AbortSignal.timeout(TIMEOUT_MS) });
     // A page redirects to the sign-in form, and a stale CSRF token gets 403.
@@ -36,7 +36,7 @@ async function attempt(url, options) {
   }
 }
 
-function pauseOrReconnection(milliseconds) {
+function sleepUnlessReconnected(milliseconds) {
   return new Promise((resolve) => {
     const signal = AbortSignal.timeout(milliseconds);
     signal.addEventListener("abort", resolve);

@@ -1,6 +1,6 @@
-// Brings every cases/_viewer.html on the page to life, also those that are added later.
+// The viewer of clips and stills. Starts on every [data-viewer], also those that are added later.
 
-import { Stage } from "./viewer-stage.js";
+import { Stage } from "./stage.js";
 
 const SPEEDS = [[1, "1"], [0.5, "½"], [0.25, "¼"]];
 const DEFAULT_FRAME_RATE = 12;
@@ -10,12 +10,12 @@ const TONE_STEP = 0.15;
 
 const KEYS = {
   " ": "play", ArrowLeft: "back", ArrowRight: "forward", s: "speed", k: "key",
-  "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", b: "brighter", c: "harder",
+  "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", b: "brighter", c: "moreContrast",
   r: "reset", f: "fullScreen",
 };
 const SHIFT_KEYS = {
   ArrowLeft: "panLeft", ArrowRight: "panRight", ArrowUp: "panUp", ArrowDown: "panDown",
-  b: "darker", c: "softer", "+": "zoomIn", _: "zoomOut",
+  b: "darker", c: "lessContrast", "+": "zoomIn", _: "zoomOut",
 };
 
 const viewers = new WeakMap();
@@ -73,7 +73,7 @@ function whenShown(media) {
   });
 }
 
-const byName = (root, attribute) => Object.fromEntries(
+const indexByData = (root, attribute) => Object.fromEntries(
   [...root.querySelectorAll(`[data-${attribute}]`)].map((node) => [node.dataset[attribute], node]),
 );
 
@@ -101,8 +101,8 @@ class Viewer {
     panDown: () => this.#stage.panBy(0, -PAN_STEP),
     brighter: () => this.#nudge("brightness", TONE_STEP),
     darker: () => this.#nudge("brightness", -TONE_STEP),
-    harder: () => this.#nudge("contrast", TONE_STEP),
-    softer: () => this.#nudge("contrast", -TONE_STEP),
+    moreContrast: () => this.#nudge("contrast", TONE_STEP),
+    lessContrast: () => this.#nudge("contrast", -TONE_STEP),
     tones: () => this.#togglePanel("tones"),
     keys: () => this.#togglePanel("keys"),
     reset: () => this.#reset(),
@@ -113,8 +113,8 @@ class Viewer {
 
   constructor(root) {
     this.#root = root;
-    this.#parts = byName(root, "part");
-    this.#buttons = byName(root, "action");
+    this.#parts = indexByData(root, "part");
+    this.#buttons = indexByData(root, "action");
     this.#stage = new Stage(this.#parts, this.#actions.play);
     this.#buttons.fullScreen.hidden = !document.fullscreenEnabled;
     for (const [name, button] of Object.entries(this.#buttons)) {
@@ -126,7 +126,7 @@ class Viewer {
     }
     const { scrub, brightness, contrast } = this.#parts;
     scrub.addEventListener("input", () => this.#showFrame(scrub.valueAsNumber));
-    for (const slider of [brightness, contrast]) slider.addEventListener("input", () => this.#tone());
+    for (const slider of [brightness, contrast]) slider.addEventListener("input", () => this.#applyTones());
     for (const slider of [scrub, brightness, contrast]) {
       slider.addEventListener("pointerup", () => slider.blur());
     }
@@ -148,7 +148,7 @@ class Viewer {
     this.#reset();
     this.#setState(media ? "loading" : "empty");
     if (!media) return false;
-    if (media instanceof HTMLVideoElement) this.#watch(media, clip.poster_url);
+    if (media instanceof HTMLVideoElement) this.#startVideo(media, clip.poster_url);
     else media.alt = this.#root.getAttribute("aria-label");
     const shown = await whenShown(media);
     if (media !== this.#media) return false;
@@ -161,7 +161,7 @@ class Viewer {
   }
 
   /** Mark the key frame, in seconds, or take the mark away with null. */
-  mark(seconds) {
+  markKeyFrame(seconds) {
     this.#clip.key_time = seconds;
     this.#refresh();
   }
@@ -222,7 +222,7 @@ class Viewer {
     this.#refresh();
   }
 
-  #watch(video, poster) {
+  #startVideo(video, poster) {
     if (poster) video.poster = poster;
     for (const type of ["play", "pause", "seeked", "durationchange"]) {
       video.addEventListener(type, () => this.#refresh());
@@ -269,11 +269,11 @@ class Viewer {
 
   #nudge(slider, step) {
     this.#parts[slider].valueAsNumber += step;
-    this.#tone();
+    this.#applyTones();
   }
 
   // The sliders are in stops, so that equal moves look equal.
-  #tone() {
+  #applyTones() {
     const [brightness, contrast] = [this.#parts.brightness, this.#parts.contrast].map((s) => 2 ** s.valueAsNumber);
     const changed = brightness !== 1 || contrast !== 1;
     this.#buttons.tones.classList.toggle("is-on", changed);
@@ -289,7 +289,7 @@ class Viewer {
   #reset() {
     this.#stage.reset();
     this.#parts.brightness.value = this.#parts.contrast.value = 0;
-    this.#tone();
+    this.#applyTones();
     this.#setSpeed(0);
   }
 }
@@ -300,7 +300,7 @@ function keyboardTarget() {
 }
 
 // Keys that mean something to the focused control stay with it.
-function isTaken(target, key) {
+function controlUsesKey(target, key) {
   if (target.matches("input[type=range], input[type=radio]")) {
     return key.startsWith("Arrow") || (key === " " && target.type === "radio");
   }
@@ -312,14 +312,14 @@ document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const action = (event.shiftKey ? SHIFT_KEYS : KEYS)[key];
-  const root = action && !isTaken(event.target, key) && keyboardTarget();
+  const root = action && !controlUsesKey(event.target, key) && keyboardTarget();
   if (!root) return;
   event.preventDefault();
   viewerOf(root).act(action);
 });
 
-const upgradeAll = () => document.querySelectorAll("[data-viewer]").forEach((root) => viewerOf(root));
+const createViewers = () => document.querySelectorAll("[data-viewer]").forEach((root) => viewerOf(root));
 new MutationObserver((changes) => {
-  if (changes.some((change) => [...change.addedNodes].some((node) => node instanceof Element))) upgradeAll();
+  if (changes.some((change) => [...change.addedNodes].some((node) => node instanceof Element))) createViewers();
 }).observe(document.body, { childList: true, subtree: true });
-upgradeAll();
+createViewers();
