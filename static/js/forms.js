@@ -4,7 +4,8 @@ document.addEventListener("submit", (event) => {
   const form = event.target;
   const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
-  if (!event.defaultPrevented) form.querySelector("[data-while-sending]")?.removeAttribute("hidden");
+  if (!event.defaultPrevented)
+    form.querySelector("[data-while-sending]")?.removeAttribute("hidden");
 });
 
 // Say that files are too large before they have spent minutes on the network.

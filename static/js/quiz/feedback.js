@@ -1,7 +1,7 @@
 // Shows the feedback on an answer beside the case.
 
-import { fetchWithRetry, jsonPost } from "./network.js";
 import { readClip, viewerOf } from "../viewer/viewer.js";
+import { fetchWithRetry, jsonPost } from "./network.js";
 
 const bench = document.getElementById("bench");
 const verdictSlot = document.getElementById("verdict");
@@ -27,7 +27,8 @@ export function showFeedback(fragment, playing = false) {
 export function clearFeedback() {
   const comparison = bench.querySelector("[data-compare]");
   if (comparison) viewerOf(comparison).load();
-  for (const part of bench.querySelectorAll(".bench-compare, .bench-examples, .verdict")) part.remove();
+  for (const part of bench.querySelectorAll(".bench-compare, .bench-examples, .verdict"))
+    part.remove();
   truth.replaceChildren();
 }
 
@@ -35,14 +36,18 @@ export function clearFeedback() {
 export function shortcutKey(event) {
   const taken = event.ctrlKey || event.metaKey || event.altKey || event.target.matches("textarea");
   // By position, since some layouts need Shift for digits.
-  return taken || event.repeat ? "" : event.code.match(/^Digit(\d)$/)?.[1] ?? event.key.toLowerCase();
+  return taken || event.repeat
+    ? ""
+    : (event.code.match(/^Digit(\d)$/)?.[1] ?? event.key.toLowerCase());
 }
 
 const exampleTiles = () => [...bench.querySelectorAll("[data-example]")];
 
 function compareWith(chosen) {
   for (const tile of exampleTiles()) tile.setAttribute("aria-pressed", tile === chosen);
-  const title = Object.assign(document.createElement("strong"), { textContent: chosen.dataset.title });
+  const title = Object.assign(document.createElement("strong"), {
+    textContent: chosen.dataset.title,
+  });
   const label = chosen.querySelector(".badge").cloneNode(true);
   bench.querySelector("[data-compare-caption]").replaceChildren(title, label);
   viewerOf(bench.querySelector("[data-compare]")).load(readClip(chosen));
@@ -55,7 +60,8 @@ async function submitFlag(event) {
   const { status } = await fetchWithRetry(action, jsonPost({ comment: comment.value }), () => {
     output.value = "No connection. Trying again…";
   });
-  output.value = status === 204 ? "Sent. Thank you." : "It could not be sent. Reload the page and try again.";
+  output.value =
+    status === 204 ? "Sent. Thank you." : "It could not be sent. Reload the page and try again.";
 }
 
 document.addEventListener("keydown", (event) => exampleTiles()[shortcutKey(event) - 1]?.click());

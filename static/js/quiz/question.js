@@ -43,7 +43,12 @@ export async function ask({ choices, subtypes }) {
   syncWithViewer();
   panel.hidden = false;
   // One scale, from sure of the first class to sure of the second, so that one key gives both.
-  const scale = [[0, "high"], [0, "low"], [1, "low"], [1, "high"]].map(([side, confidence], at) => ({
+  const scale = [
+    [0, "high"],
+    [0, "low"],
+    [1, "low"],
+    [1, "high"],
+  ].map(([side, confidence], at) => ({
     title: choices[side],
     note: `${confidence} confidence`,
     key: String(at + 1),
@@ -64,7 +69,9 @@ export async function ask({ choices, subtypes }) {
 function askSubtype(diagnosis, names) {
   return pick(`Which subtype of ${diagnosis.choice}?`, [
     ...names.map((subtype, at) => ({
-      title: subtype, key: at < 9 ? String(at + 1) : "", value: { ...diagnosis, subtype },
+      title: subtype,
+      key: at < 9 ? String(at + 1) : "",
+      value: { ...diagnosis, subtype },
     })),
     { title: "Not sure", key: "0", value: diagnosis },
     { title: "Back", key: "Escape", value: null },

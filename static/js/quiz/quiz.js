@@ -1,9 +1,9 @@
 // The quiz page: ask, send, show the feedback while the next clip loads, and again.
 
+import { preload } from "../viewer/viewer.js";
 import { caseViewer, clearFeedback, shortcutKey, showFeedback } from "./feedback.js";
 import { fetchWithRetry, jsonPost } from "./network.js";
 import { ask, hideQuestion, onDebouncedClick } from "./question.js";
-import { preload } from "../viewer/viewer.js";
 
 const bench = document.getElementById("bench");
 const status = document.getElementById("status");
@@ -15,7 +15,9 @@ const UNSENT_ANSWER_KEY = `endoquiz:unsent:${bench.dataset.quiz}`;
 // The item whose feedback is open, to come back to after a reload.
 const OPEN_FEEDBACK_KEY = `endoquiz:reading:${bench.dataset.quiz}`;
 
-const showStatus = (text) => { status.textContent = text; };
+const showStatus = (text) => {
+  status.textContent = text;
+};
 const showOffline = () => showStatus("No connection. Trying again…");
 
 function showPosition(position, length, answered) {
@@ -27,7 +29,10 @@ function showPosition(position, length, answered) {
 async function fetchSignedIn(url, options, onDelay) {
   const reply = await fetchWithRetry(url, options, onDelay);
   if (reply.status !== 401) return reply;
-  const link = Object.assign(document.createElement("a"), { href: location.href, textContent: "Sign in again" });
+  const link = Object.assign(document.createElement("a"), {
+    href: location.href,
+    textContent: "Sign in again",
+  });
   status.replaceChildren("You have been signed out. No answer is lost. ", link);
   return new Promise(() => {});
 }
@@ -50,13 +55,24 @@ async function askAndSend(question) {
 
 /** Resolves to the item if the server took the answer. */
 async function sendAnswer({ item, body }) {
-  const { status, text } = await fetchSignedIn(`/api/v1/items/${item}/answer/`, jsonPost(body), () => {
-    showStatus("No connection. Your answer is kept on this device and will be sent when it returns.");
-  });
+  const { status, text } = await fetchSignedIn(
+    `/api/v1/items/${item}/answer/`,
+    jsonPost(body),
+    () => {
+      showStatus(
+        "No connection. Your answer is kept on this device and will be sent when it returns.",
+      );
+    },
+  );
   localStorage.removeItem(UNSENT_ANSWER_KEY);
   if (status === 200) showStatus("");
   else if (status === 404) showStatus("That case was withdrawn, so here is another.");
-  else showStatus(status === 409 ? JSON.parse(text).detail : "That answer was not accepted. Please give it again.");
+  else
+    showStatus(
+      status === 409
+        ? JSON.parse(text).detail
+        : "That answer was not accepted. Please give it again.",
+    );
   return status === 200 ? item : null;
 }
 
@@ -81,7 +97,9 @@ async function showFeedbackUntilNext(item, playing) {
 document.addEventListener("keydown", (event) => {
   const key = shortcutKey(event);
   // Enter stays with a focused control, though not with one that a tap or click left focused.
-  const isNext = key === "n" || (key === "enter" && !event.target.closest("a, summary, button:not([data-example])"));
+  const isNext =
+    key === "n" ||
+    (key === "enter" && !event.target.closest("a, summary, button:not([data-example])"));
   if (isNext) bench.querySelector("[data-next]")?.click();
 });
 

@@ -34,9 +34,13 @@ export class Stage {
       if (this.#pointers.delete(event.pointerId) && this.#travelled < TAP_PIXELS) onTap();
     });
     // One finger scrolls the page until the picture is zoomed; two fingers always pinch.
-    element.addEventListener("touchmove", (event) => {
-      if (event.touches.length > 1 && event.cancelable) event.preventDefault();
-    }, { passive: false });
+    element.addEventListener(
+      "touchmove",
+      (event) => {
+        if (event.touches.length > 1 && event.cancelable) event.preventDefault();
+      },
+      { passive: false },
+    );
   }
 
   show(media) {

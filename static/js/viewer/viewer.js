@@ -2,20 +2,39 @@
 
 import { Stage } from "./stage.js";
 
-const SPEEDS = [[1, "1"], [0.5, "½"], [0.25, "¼"]];
+const SPEEDS = [
+  [1, "1"],
+  [0.5, "½"],
+  [0.25, "¼"],
+];
 const DEFAULT_FRAME_RATE = 12;
 const ZOOM_STEP = 1.5;
 const PAN_STEP = 40;
 const TONE_STEP = 0.15;
 
 const KEYS = {
-  " ": "play", ArrowLeft: "back", ArrowRight: "forward", s: "speed", k: "key",
-  "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", b: "brighter", c: "moreContrast",
-  r: "reset", f: "fullScreen",
+  " ": "play",
+  ArrowLeft: "back",
+  ArrowRight: "forward",
+  s: "speed",
+  k: "key",
+  "+": "zoomIn",
+  "=": "zoomIn",
+  "-": "zoomOut",
+  b: "brighter",
+  c: "moreContrast",
+  r: "reset",
+  f: "fullScreen",
 };
 const SHIFT_KEYS = {
-  ArrowLeft: "panLeft", ArrowRight: "panRight", ArrowUp: "panUp", ArrowDown: "panDown",
-  b: "darker", c: "lessContrast", "+": "zoomIn", _: "zoomOut",
+  ArrowLeft: "panLeft",
+  ArrowRight: "panRight",
+  ArrowUp: "panUp",
+  ArrowDown: "panDown",
+  b: "darker",
+  c: "lessContrast",
+  "+": "zoomIn",
+  _: "zoomOut",
 };
 
 const viewers = new WeakMap();
@@ -42,11 +61,16 @@ export function preload({ media_url: src, kind }) {
 }
 
 function createMedia(src, kind) {
-  const media = kind === "image"
-    ? Object.assign(new Image(), { alt: "", draggable: false })
-    : Object.assign(document.createElement("video"), {
-      muted: true, loop: true, playsInline: true, preload: "auto", disablePictureInPicture: true,
-    });
+  const media =
+    kind === "image"
+      ? Object.assign(new Image(), { alt: "", draggable: false })
+      : Object.assign(document.createElement("video"), {
+          muted: true,
+          loop: true,
+          playsInline: true,
+          preload: "auto",
+          disablePictureInPicture: true,
+        });
   media.className = "viewer-media";
   media.src = src;
   return media;
@@ -64,7 +88,11 @@ function hasFailed(media) {
 }
 
 function whenShown(media) {
-  if (media instanceof HTMLImageElement) return media.decode().then(() => true, () => false);
+  if (media instanceof HTMLImageElement)
+    return media.decode().then(
+      () => true,
+      () => false,
+    );
   if (media.readyState >= media.HAVE_CURRENT_DATA) return Promise.resolve(true);
   return new Promise((resolve) => {
     media.addEventListener("loadeddata", () => resolve(true));
@@ -73,9 +101,13 @@ function whenShown(media) {
   });
 }
 
-const indexByData = (root, attribute) => Object.fromEntries(
-  [...root.querySelectorAll(`[data-${attribute}]`)].map((node) => [node.dataset[attribute], node]),
-);
+const indexByData = (root, attribute) =>
+  Object.fromEntries(
+    [...root.querySelectorAll(`[data-${attribute}]`)].map((node) => [
+      node.dataset[attribute],
+      node,
+    ]),
+  );
 
 class Viewer {
   #root;
@@ -107,8 +139,8 @@ class Viewer {
     keys: () => this.#togglePanel("keys"),
     reset: () => this.#reset(),
     retry: () => this.load(this.#clip),
-    fullScreen: () => (document.fullscreenElement
-      ? document.exitFullscreen() : this.#root.requestFullscreen?.()),
+    fullScreen: () =>
+      document.fullscreenElement ? document.exitFullscreen() : this.#root.requestFullscreen?.(),
   };
 
   constructor(root) {
@@ -126,11 +158,15 @@ class Viewer {
     }
     const { scrub, brightness, contrast } = this.#parts;
     scrub.addEventListener("input", () => this.#showFrame(scrub.valueAsNumber));
-    for (const slider of [brightness, contrast]) slider.addEventListener("input", () => this.#applyTones());
+    for (const slider of [brightness, contrast])
+      slider.addEventListener("input", () => this.#applyTones());
     for (const slider of [scrub, brightness, contrast]) {
       slider.addEventListener("pointerup", () => slider.blur());
     }
-    for (const type of ["pointerdown", "focusin"]) root.addEventListener(type, () => { lastUsed = root; });
+    for (const type of ["pointerdown", "focusin"])
+      root.addEventListener(type, () => {
+        lastUsed = root;
+      });
     this.load(readClip(root));
   }
 
@@ -154,7 +190,10 @@ class Viewer {
     if (media !== this.#media) return false;
     this.#setState(shown ? "ready" : "failed");
     if (shown) {
-      const [width, height] = [media.videoWidth ?? media.naturalWidth, media.videoHeight ?? media.naturalHeight];
+      const [width, height] = [
+        media.videoWidth ?? media.naturalWidth,
+        media.videoHeight ?? media.naturalHeight,
+      ];
       this.#stage.measure(width, height, clip.microns_per_pixel);
     }
     return shown;
@@ -218,7 +257,8 @@ class Viewer {
     if (!this.#video?.duration) return;
     this.pause();
     // Aim at the middle of the frame: at its edge, browsers round either way.
-    this.#video.currentTime = ((frame + this.#frameCount) % this.#frameCount + 0.5) / this.#frameRate;
+    this.#video.currentTime =
+      (((frame + this.#frameCount) % this.#frameCount) + 0.5) / this.#frameRate;
     this.#refresh();
   }
 
@@ -232,7 +272,10 @@ class Viewer {
   }
 
   #setState(state) {
-    const notice = { loading: "Loading…", failed: "This could not be loaded. Check your connection." }[state];
+    const notice = {
+      loading: "Loading…",
+      failed: "This could not be loaded. Check your connection.",
+    }[state];
     this.#root.dataset.state = state;
     this.#parts.notice.hidden = !notice;
     this.#parts.noticeText.textContent = notice ?? "";
@@ -250,7 +293,10 @@ class Viewer {
     scrub.max = last;
     scrub.value = this.#frame;
     scrub.style.setProperty("--played", share(this.#frame));
-    scrub.setAttribute("aria-valuetext", playing ? "Playing" : `Frame ${this.#frame + 1} of ${last + 1}`);
+    scrub.setAttribute(
+      "aria-valuetext",
+      playing ? "Playing" : `Frame ${this.#frame + 1} of ${last + 1}`,
+    );
     clock.textContent = `${this.time.toFixed(2)} / ${(this.#video?.duration || 0).toFixed(2)} s`;
     keyMark.hidden = this.#buttons.key.hidden = this.#keyFrame === null;
     keyMark.style.setProperty("--at", this.#keyFrame / (last || 1));
@@ -274,10 +320,13 @@ class Viewer {
 
   // The sliders are in stops, so that equal moves look equal.
   #applyTones() {
-    const [brightness, contrast] = [this.#parts.brightness, this.#parts.contrast].map((s) => 2 ** s.valueAsNumber);
+    const [brightness, contrast] = [this.#parts.brightness, this.#parts.contrast].map(
+      (s) => 2 ** s.valueAsNumber,
+    );
     const changed = brightness !== 1 || contrast !== 1;
     this.#buttons.tones.classList.toggle("is-on", changed);
-    if (this.#media) this.#media.style.filter = changed ? `brightness(${brightness}) contrast(${contrast})` : "";
+    if (this.#media)
+      this.#media.style.filter = changed ? `brightness(${brightness}) contrast(${contrast})` : "";
   }
 
   #togglePanel(name) {
@@ -304,7 +353,8 @@ function controlUsesKey(target, key) {
   if (target.matches("input[type=range], input[type=radio]")) {
     return key.startsWith("Arrow") || (key === " " && target.type === "radio");
   }
-  if (target.matches("button, summary, input[type=checkbox], input[type=submit]")) return key === " ";
+  if (target.matches("button, summary, input[type=checkbox], input[type=submit]"))
+    return key === " ";
   return target.matches("input, textarea, select") || target.isContentEditable;
 }
 
@@ -318,8 +368,11 @@ document.addEventListener("keydown", (event) => {
   viewerOf(root).act(action);
 });
 
-const createViewers = () => document.querySelectorAll("[data-viewer]").forEach((root) => viewerOf(root));
+function createViewers() {
+  for (const root of document.querySelectorAll("[data-viewer]")) viewerOf(root);
+}
 new MutationObserver((changes) => {
-  if (changes.some((change) => [...change.addedNodes].some((node) => node instanceof Element))) createViewers();
+  if (changes.some((change) => [...change.addedNodes].some((node) => node instanceof Element)))
+    createViewers();
 }).observe(document.body, { childList: true, subtree: true });
 createViewers();
