@@ -5,11 +5,11 @@ from collections import Counter
 import numpy as np
 from scipy.special import expit
 
+from common.arrays import Floats
 from quiz.core.cusum import design
 from quiz.core.gain import course_gain, trainee_gain
 from quiz.core.learner import Challenge, Skill, observe, target_logit
 from quiz.core.trend import MIN_ANSWERS, WINDOW, Trend, trend
-from retrieval.core.neighbours import Floats
 
 RUNS = 2000
 

@@ -6,13 +6,14 @@ import numpy as np
 import statsmodels.api  # noqa: F401  (so that importing it is not timed)
 from scipy.special import expit
 
+from common.arrays import Floats
 from difficulty.core.bank import Bank
 from difficulty.core.evidence import FirstAnswer, combine, observations
 from difficulty.core.predictor import compute_attributes
 from difficulty.core.readings import Readings
 from difficulty.core.report import build_report
 from difficulty.core.validation import fit_panels
-from retrieval.core.neighbours import Floats, lopo_neighbours
+from retrieval.core.neighbours import lopo_neighbours
 
 # Up to 100 patients have a fold each, so 100 is the slowest number.
 SIZES = (100, 100), (1645, 100), (10_000, 2500), (10_000, 100)

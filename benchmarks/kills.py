@@ -11,9 +11,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.installation import SETUPS, Installation, installation
-from benchmarks.services import wait_until
 from benchmarks.synthetic import write_bank
+from tests.support.installation import SETUPS, Installation, installation
+from tests.support.services import wait_until
 
 KILLS = 20
 PATIENTS = 16

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from benchmarks.installation import SETUPS, Client, Installation, installation
+from tests.support.installation import SETUPS, Client, Installation, installation
 
 TRAINEES = 50
 SIZES = ((1_000, 10_000), (10_000, 100_000))

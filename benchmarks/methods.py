@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from benchmarks.data import DATA
-from benchmarks.installation import installation
 from cases.core.parameters import Parameters
 from retrieval.core.options import Gallery, neighbour_lists
 from retrieval.core.voting import figures, votes
+from tests.support.installation import installation
 
 SEEDS, SHUFFLES = (0, 1, 2), 50
 OPTIONS = {

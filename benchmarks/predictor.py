@@ -6,12 +6,13 @@ import os
 import django
 import numpy as np
 
+from common.arrays import Flags, Floats, Integers
 from difficulty.core.bank import Bank, Tally
 from difficulty.core.correlation import Resampling, pearson
 from difficulty.core.folds import patient_folds
 from difficulty.core.predictor import Attributes, compute_attributes, fit_predictor
 from difficulty.core.regression import class_means, held_out
-from retrieval.core.neighbours import Flags, Floats, Integers, lopo_neighbours
+from retrieval.core.neighbours import lopo_neighbours
 
 REPEATS = 10
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cases.core.spreadsheet import csv_lines
+from common.tables.writing import csv_lines
 from endoquiz.demo.clips import write_clip
 from endoquiz.demo.cohort import draw_cohort
 from endoquiz.demo.readers import simulate_ratings

@@ -12,7 +12,6 @@ import numpy as np
 
 from benchmarks.cpu_time import least_cpu_times
 from benchmarks.data import DATA
-from benchmarks.sweeps import probe_frames, wander, write_clip
 from cases.core.decoding import grey_frames
 from cases.core.parameters import Parameters
 from retrieval.core import describing
@@ -25,6 +24,7 @@ from retrieval.core.neighbours import chi2
 from retrieval.core.recipe import Recipe
 from retrieval.core.signatures import histograms, signature, words_of
 from retrieval.core.vocabulary import learn_words, sample_descriptors
+from tests.support.sweeps import probe_frames, wander, write_clip
 
 CLIP = DATA / "pcle/colon.mpeg"
 COLON, DEFAULT = Recipe.of(Parameters(radius=60)), Recipe.of(Parameters())

@@ -5,8 +5,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.installation import SETUPS, Installation, installation
 from benchmarks.synthetic import write_bank
+from tests.support.installation import SETUPS, Installation, installation
 
 PATIENTS = 48
 LAST_JOB_SECONDS = (

@@ -2,8 +2,7 @@ from cases.models import Case, Outcome, Upload, UploadEntry
 from cases.services import editing, ingesting
 from cases.services.rebuilds import request_rebuild
 from jobs.attempt import Attempt
-from jobs.core.step import Step
-from jobs.registry import handler
+from jobs.registry import Step, handler
 
 
 @handler("import")

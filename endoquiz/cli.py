@@ -10,7 +10,7 @@ def main() -> None:
     from django.core.management import execute_from_command_line
 
     from endoquiz.errors import explain
-    from jobs.core.isolation import limit_native_threads
+    from jobs.isolation import limit_native_threads
 
     limit_native_threads()
     os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
@@ -39,7 +39,7 @@ def main() -> None:
 
 def run_child_worker() -> None:
     """The worker that `start` keeps beside the web server."""
-    from jobs.core.isolation import default_threads, exit_with_parent
+    from jobs.isolation import default_threads, exit_with_parent
 
     exit_with_parent()
     sys.argv[1:] = ["worker", f"--threads={default_threads()}"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 from platformdirs import user_data_path
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 
 
 def open_data_folder() -> Path:

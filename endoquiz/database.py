@@ -6,7 +6,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import BaseFileLock, FileLock
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 
 # These take the database as they find it. So do Django's core commands, except those below.
 UNPREPARED = {"backup", "restore", "migrate"}

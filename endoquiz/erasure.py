@@ -11,11 +11,11 @@ from django.db.models import Q, QuerySet
 
 from cases.models import Case, Collection, Outcome, Patient, UploadEntry, User
 from cases.services.rebuilds import request_rebuild, request_recalibration
+from common.errors import Refusal
 from difficulty.models import RatingUpload
-from jobs.core.refusal import Refusal
-from jobs.core.step import Step
 from jobs.models import Job
 from jobs.queue import enqueue
+from jobs.registry import Step
 from quiz.models import Course
 
 

@@ -6,8 +6,7 @@ from django.conf import settings
 from django.core.exceptions import TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 
-from cases.core.disk import is_disk_full
-from jobs.core.refusal import Conflict, Refusal
+from common.errors import Conflict, Refusal, is_disk_full
 
 logger = logging.getLogger(__name__)
 

@@ -12,9 +12,9 @@ import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from cases.core.limits import MAX_UPLOAD_BYTES
+from common.errors import Refusal
+from common.limits import MAX_UPLOAD_BYTES
 from endoquiz.cli import run_child_worker
-from jobs.core.refusal import Refusal
 from jobs.models import Worker
 
 EVERY_ADDRESS = ("0.0.0.0", "::")

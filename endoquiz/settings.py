@@ -43,6 +43,7 @@ INSTALLED_APPS = [
     "retrieval",
     "cases",
     "jobs",
+    "common",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -90,7 +91,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "endoquiz.form_renderer.FormRenderer"
+FORM_RENDERER = "common.web.forms.FormRenderer"
 MESSAGE_TAGS = {message_levels.ERROR: "danger"}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]

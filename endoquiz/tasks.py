@@ -5,8 +5,7 @@ from difficulty.services.fitting import activate_model, fit_model, prune_models,
 from endoquiz.demo import tasks as demo_tasks  # noqa: F401 (registers the demo's jobs)
 from endoquiz.erasure import remove_folders
 from jobs.attempt import Attempt
-from jobs.core.step import Step
-from jobs.registry import handler
+from jobs.registry import Step, handler
 from quiz.services.abilities import replay_abilities
 from quiz.services.evidence import first_answers
 from retrieval.services.indexing import (

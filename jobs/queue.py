@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from jobs.core.refusal import Conflict
-from jobs.core.step import Step
+from common.errors import Conflict
 from jobs.models import LEASE, Job, State, Worker
+from jobs.registry import Step
 
 logger = logging.getLogger(__name__)
 

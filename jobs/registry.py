@@ -1,9 +1,18 @@
 """Job kinds by name. The names are stored in job rows, so they never change."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
-from jobs.core.step import Step
+
+@dataclass(frozen=True)
+class Step:
+    """Work to be done: a registered kind, a title for people, and JSON arguments."""
+
+    kind: str
+    title: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+
 
 Handler = Callable[..., Sequence[Step] | None]
 AnyHandler = TypeVar("AnyHandler", bound=Handler)

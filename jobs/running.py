@@ -1,21 +1,24 @@
-"""Running jobs and recording how they end."""
+"""Running jobs, recording how they end, and recovering those of killed workers."""
 
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import timedelta
 
 from django.db import InterfaceError, OperationalError
 from django.db.models import F
 from django.utils import timezone
 
+from common.errors import Refusal
 from jobs.attempt import Attempt, Superseded
-from jobs.core.refusal import Refusal
-from jobs.core.step import Step
-from jobs.models import UNFINISHED, Job, JobQuerySet, State
+from jobs.models import UNFINISHED, Job, JobQuerySet, State, Worker
 from jobs.queue import wake_workers
-from jobs.registry import HANDLERS
+from jobs.registry import HANDLERS, Step
 
 logger = logging.getLogger(__name__)
+
+MAX_INTERRUPTIONS = 10
+KEEP_ENDED = timedelta(days=30)
 
 
 def run_next(jobs: JobQuerySet | None = None) -> bool:
@@ -91,3 +94,25 @@ def resume_parents(jobs: JobQuerySet) -> None:
             Job.objects.filter(pk=job.pk, state=State.WAITING, stage=job.stage).update(
                 state=State.QUEUED, done=0, total=0
             )
+
+
+def sweep() -> None:
+    now = timezone.now()
+    expired = Job.objects.filter(state=State.RUNNING, leased_until__lt=now)
+    if expired.exists():
+        expired.filter(interruptions__gte=MAX_INTERRUPTIONS - 1).update(
+            state=State.FAILED,
+            holds_lock=False,
+            note="",
+            ended_at=now,
+            error=f"Interrupted {MAX_INTERRUPTIONS} times. Check the server's memory and disk.",
+        )
+        expired.update(state=State.QUEUED, interruptions=F("interruptions") + 1, sent_at=None)
+    resume_parents(Job.objects.all())
+    wake_workers()
+
+
+def forget_old_jobs() -> None:
+    long_ago = timezone.now() - KEEP_ENDED
+    Job.objects.filter(parent=None, ended_at__lt=long_ago).delete()
+    Worker.objects.filter(seen_at__lt=long_ago).delete()

@@ -7,11 +7,10 @@ from contextlib import suppress
 
 from django.db import Error, connection
 
-from jobs.core.isolation import default_threads
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from jobs.isolation import default_threads
 from jobs.models import Job, JobQuerySet, State, Worker
-from jobs.running import run_next
-from jobs.sweeping import sweep
+from jobs.running import run_next, sweep
 
 PAUSE_SECONDS = 0.2
 

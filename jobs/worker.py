@@ -14,7 +14,7 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from jobs.models import Worker
-from jobs.sweeping import forget_old_jobs, sweep
+from jobs.running import forget_old_jobs, sweep
 
 logger = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 
 from cases.core.decoding import SUFFIXES
-from cases.core.limits import MAX_SEARCH_BYTES, MAX_SEARCH_SECONDS
 from cases.models import Collection, Subtype
+from common.limits import MAX_SEARCH_BYTES, MAX_SEARCH_SECONDS
 
 # µm a pixel, from electron microscopy to endoscopy.
 SMALLEST_PIXEL, LARGEST_PIXEL = 0.001, 1000

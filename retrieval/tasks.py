@@ -1,8 +1,7 @@
 from cases.models import Case, Collection
 from jobs.attempt import Attempt
-from jobs.core.step import Step
 from jobs.models import State
-from jobs.registry import handler
+from jobs.registry import Step, handler
 from retrieval.models import Comparison, MethodResult
 from retrieval.services import comparing
 from retrieval.services.comparison_features import extract_all

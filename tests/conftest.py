@@ -2,9 +2,9 @@ import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
-from tests.factories import make_user
+from tests.support.factories import make_user
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = ["tests.support.browser"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")

@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-from jobs.core.isolation import limit_native_threads
+from jobs.isolation import limit_native_threads
 
 limit_native_threads()
 os.environ["ENDOQUIZ_DATA"] = tempfile.mkdtemp(prefix="endoquiz-tests-")

@@ -11,12 +11,12 @@ from rest_framework.views import APIView
 
 from cases.access import IsInstructor, current_user, managed, managed_case, managed_collection
 from cases.api import serializers
-from cases.media import send_file
 from cases.models import Case, Collection, Upload
 from cases.services.collections import create_collection
 from cases.services.editing import edit_case
 from cases.services.job_lists import visible_jobs
 from cases.services.uploads import receive_upload
+from common.web.files import send_file
 from jobs.models import Job
 from jobs.queue import retry
 

@@ -9,9 +9,8 @@ import zipfile
 import zlib
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
-from cases.core import limits
-from cases.core.disk import is_disk_full
-from jobs.core.refusal import Refusal
+from common import limits
+from common.errors import Refusal, is_disk_full
 
 LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 ENCRYPTED, UTF8_NAME = 0x1, 0x800

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cases.core import mkt, stills, videos
 from cases.core.recording import Frame, Recording
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 
 SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mpg", ".mpeg", ".ts", ".wmv", ".mkv", ".webm", ".mkt"}

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-from cases.core.cells import fold
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.text import fold
 
 Locate = Callable[[str], Path]
 

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
-from cases.core.cells import decimal_mark, fold, is_missing, parse_number, plain_name, quoted
-from cases.core.tables import Record, body_rows, find_header, read_records, read_tables
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.tables.reading import Record, body_rows, find_header, read_records, read_tables
+from common.text import decimal_mark, fold, is_missing, parse_number, plain_name, quoted
 
 CASE_HEADINGS = (
     *("case id", "case name", "case no", "case number", "cases", "lesion", "lesion id"),

@@ -12,7 +12,6 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from cases.core import limits
 from cases.core.recording import (
     Frame,
     Recording,
@@ -22,7 +21,8 @@ from cases.core.recording import (
     playable_rate,
     window_sample,
 )
-from jobs.core.refusal import Refusal
+from common import limits
+from common.errors import Refusal
 
 MAGIC = b"\n<CSTA"
 HEADER = struct.Struct(">6s2xHI2x")

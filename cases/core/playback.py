@@ -15,9 +15,9 @@ from PIL import Image
 
 from cases.core import mkt
 from cases.core.decoding import open_recording
-from cases.core.drafts import written
 from cases.core.recording import Frame
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.files import atomic_write
 
 CLIP, STILL, POSTER = "playable.mp4", "playable.jpg", "poster.jpg"
 POSTER_SIDE = 384
@@ -44,7 +44,7 @@ def keep_original(source: Path, target: Path) -> None:
     """Copy a file into the store, unchanged but for the patient id of a .mkt file."""
     with source.open("rb") as file:
         is_mkt = file.read(len(mkt.MAGIC)) == mkt.MAGIC
-    with written(target) as draft:
+    with atomic_write(target) as draft:
         shutil.copyfile(source, draft)
         if is_mkt:
             mkt.blank_patient(draft)
@@ -67,7 +67,7 @@ def make_playable(
         _write_jpeg(Image.fromarray(poster), folder / STILL, quality=95)
     else:
         rate = float(recording.frame_rate)
-        with written(folder / CLIP) as draft:
+        with atomic_write(folder / CLIP) as draft:
             encoded = encode_clip(chain([poster], frames), draft, recording.frame_rate)
             for count, frame in enumerate(encoded, 1):
                 if count <= len(wanted) // 2 + 1:
@@ -137,5 +137,5 @@ def _even(pixels: Frame) -> Frame:
 
 
 def _write_jpeg(picture: Image.Image, target: Path, quality: int) -> None:
-    with written(target) as draft:
+    with atomic_write(target) as draft:
         picture.save(draft, "JPEG", quality=quality, subsampling=0)

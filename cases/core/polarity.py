@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from cases.core.cells import words
+from common.text import words
 
 POSITIVE = {"neoplastic", "neoplasia", "malignant", "cancer", "carcinoma", "adenoma"}
 POSITIVE |= {"dysplastic", "dysplasia", "atypical", "abnormal", "positive"}

@@ -8,7 +8,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 
 Frame = NDArray[np.uint8]
 

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFile, ImageOps, ImageSequence, TiffImagePlugin
 
-from cases.core import limits
 from cases.core.recording import (
     PROBE_FRAME_RATE,
     Frame,
@@ -22,7 +21,8 @@ from cases.core.recording import (
     Window,
     window_sample,
 )
-from jobs.core.refusal import Refusal
+from common import limits
+from common.errors import Refusal
 
 MAGIC = (b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"II+\0", b"MM\0+", b"BM")
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP")

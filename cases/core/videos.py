@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, VideoReformatter
 from numpy.typing import NDArray
 
-from cases.core import containers, limits
+from cases.core import containers
 from cases.core.recording import (
     PROBE_FRAME_RATE,
     Frame,
@@ -23,7 +23,8 @@ from cases.core.recording import (
     playable_rate,
     window_sample,
 )
-from jobs.core.refusal import Refusal
+from common import limits
+from common.errors import Refusal
 
 # Without these a playlist named .mp4 makes FFmpeg read other files on the server.
 OPEN_OPTIONS = {

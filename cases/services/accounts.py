@@ -9,7 +9,7 @@ from django.urls import reverse
 from knox.models import AuthToken
 
 from cases.models import User
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 
 
 class LinkTokens(PasswordResetTokenGenerator):

@@ -7,11 +7,11 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from cases.core.cells import fold, plain_name, quoted, tidy
 from cases.core.parameters import PRESETS, Parameters
 from cases.models import Collection, Label
 from cases.services.rebuilds import request_rebuild
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.text import fold, plain_name, quoted, tidy
 from jobs.models import Job
 
 

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.db import transaction
 
-from cases.core.cells import fold, plain_name, quoted, tidy
 from cases.models import Case, Collection, Correction, Kind, Patient, User
 from cases.services.labels import subtype_named
 from cases.services.rebuilds import request_rebuild
+from common.errors import Refusal
+from common.text import fold, plain_name, quoted, tidy
 from jobs.attempt import Attempt
-from jobs.core.isolation import isolated
-from jobs.core.refusal import Refusal
-from jobs.core.step import Step
+from jobs.isolation import isolated
 from jobs.queue import enqueue
+from jobs.registry import Step
 
 # No signature, neighbour or difficulty depends on these.
 FOR_DISPLAY = {"explanation", "key_time"}

@@ -4,15 +4,15 @@ import shutil
 from dataclasses import asdict
 from typing import Any
 
-from cases.core.cells import fold
 from cases.models import Case, Collection, Outcome, Upload, UploadEntry
 from cases.services.editing import patient_named, revise_case
 from cases.services.labels import subtype_named
 from cases.services.staging import duplicate_message
+from common.errors import Refusal
+from common.text import fold
 from jobs.attempt import Attempt
-from jobs.core.isolation import isolated
-from jobs.core.refusal import Refusal
-from jobs.core.step import Step
+from jobs.isolation import isolated
+from jobs.registry import Step
 
 MEDIA_FIELDS = ("kind", "playable", "poster", "width", "height", "frame_rate", "duration")
 

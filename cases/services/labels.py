@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from cases.core.cells import fold, plain_name, quoted
 from cases.core.manifests import ManifestRow
 from cases.core.polarity import evident_positive
 from cases.models import Collection, Label, Subtype
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.text import fold, plain_name, quoted
 
 LONGEST = {"case": 200, "patient": 200, "diagnosis": 100, "subtype": 100}
 

@@ -1,9 +1,9 @@
 """Asking for derived data to be brought up to date. The jobs are in endoquiz/tasks.py."""
 
 from cases.models import Collection
-from jobs.core.step import Step
 from jobs.models import Job
 from jobs.queue import enqueue
+from jobs.registry import Step
 
 RECALIBRATION_DELAY_SECONDS = 120
 

@@ -8,16 +8,15 @@ from pathlib import Path
 from django.conf import settings
 from django.db import transaction
 
-from cases.core import limits
-from cases.core.cells import fold, quoted
-from cases.core.checksums import checksum
-from cases.core.disk import is_disk_full
 from cases.core.locating import Locate
 from cases.core.manifests import ManifestRow
 from cases.models import Collection, Outcome, Upload, UploadEntry, User
-from jobs.core.refusal import Refusal
-from jobs.core.step import Step
+from common import limits
+from common.errors import Refusal, is_disk_full
+from common.files import checksum
+from common.text import fold, quoted
 from jobs.queue import enqueue
+from jobs.registry import Step
 
 ABANDONED_AFTER_SECONDS = 24 * 3600
 

@@ -12,14 +12,14 @@ from django.db import transaction
 from django.db.models import Count
 
 from cases.core.archives import unpack
-from cases.core.cells import quoted
 from cases.core.locating import Locate, among
 from cases.core.manifests import ManifestRow, read_manifest
-from cases.core.tables import read_file
 from cases.models import Collection, Outcome, Upload, User
 from cases.services.labels import settle_classes
 from cases.services.staging import stage_import
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.tables.reading import read_file
+from common.text import quoted
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 MOST_TABLES = 20

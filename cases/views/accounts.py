@@ -12,7 +12,7 @@ from knox.models import AuthToken
 from cases.access import current_user
 from cases.models import User
 from cases.services import accounts
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 
 CAME_BY_LINK = "came_by_link"
 

@@ -6,10 +6,11 @@ from django.views.decorators.http import require_POST
 
 from cases.access import current_user, managed_case, managed_collection
 from cases.forms.cases import CaseForm, TrimForm
-from cases.media import send_file
 from cases.models import Subtype
-from cases.pages import as_attachment, form_errors, paginate, posted
 from cases.services.editing import edit_case, request_trim
+from common.web.files import send_file
+from common.web.forms import form_errors, posted
+from common.web.pages import as_attachment, paginate
 
 SHOWN = {
     "": Q(retired=False),

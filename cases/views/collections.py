@@ -8,8 +8,9 @@ from django.shortcuts import redirect, render
 from cases.access import current_user, instructor_required, managed_collection, open_collection
 from cases.forms.collections import CollectionForm, CriteriaForm, NewCollectionForm, ParametersForm
 from cases.models import Collection
-from cases.pages import form_errors, paginate, posted
 from cases.services.collections import create_collection, rebuild_with
+from common.web.forms import form_errors, posted
+from common.web.pages import paginate
 
 
 @instructor_required

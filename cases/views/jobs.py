@@ -7,9 +7,9 @@ from django.views.decorators.http import require_POST
 
 from cases.access import current_user, instructor_required, managed_collection
 from cases.models import Collection
-from cases.pages import paginate
 from cases.services.job_lists import visible_jobs
 from cases.templatetags.activity import activity_context
+from common.web.pages import paginate
 from jobs import queue
 from jobs.models import State, Worker
 

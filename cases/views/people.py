@@ -8,8 +8,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from cases.access import admin_required
 from cases.forms.people import NewPersonForm, PersonForm
 from cases.models import User
-from cases.pages import form_errors, paginate, posted
 from cases.services import accounts
+from common.web.forms import form_errors, posted
+from common.web.pages import paginate
 
 
 @admin_required

@@ -5,10 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from cases.access import current_user, managed, managed_collection
-from cases.core.limits import MAX_UPLOAD_BYTES
 from cases.models import Outcome, Upload
-from cases.pages import csv_download, form_errors, paginate, posted
 from cases.services.uploads import outcome_counts, receive_upload
+from common.limits import MAX_UPLOAD_BYTES
+from common.web.forms import form_errors, posted
+from common.web.pages import csv_download, paginate
 
 LEFT_OUT = (Outcome.FAILED, Outcome.DUPLICATE)
 

@@ -4,7 +4,7 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.fields import BooleanField, CharField, DictField, IntegerField, ListField
 
-from cases.core.cells import tidy
+from common.text import tidy
 from difficulty.models import Expertise, RatingImport, Reader
 
 

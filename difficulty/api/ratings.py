@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from cases.access import IsInstructor, current_user, managed, managed_collection
-from cases.core import limits
+from common import limits
 from difficulty.api.rating_serializers import (
     ChoicesSerializer,
     RatingFileSerializer,

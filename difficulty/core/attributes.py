@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from common.arrays import Floats
 from difficulty.core.bank import Bank
-from retrieval.core.neighbours import NO_CASE, Floats
+from retrieval.core.neighbours import NO_CASE
 
 
 def vote_error(bank: Bank, k: int, positive_weight: float) -> Floats:

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from retrieval.core.neighbours import Flags, Floats, Integers
+from common.arrays import Flags, Floats, Integers
 
 
 @dataclass(frozen=True)

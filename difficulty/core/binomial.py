@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from retrieval.core.neighbours import Floats, Integers
+from common.arrays import Floats, Integers
 
 # A weak normal prior keeps coefficients finite where an attribute is constant, repeats another or
 # separates the errors perfectly. The intercept, in the first column, is left almost free.

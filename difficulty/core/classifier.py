@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from common.arrays import Floats, Integers
 from difficulty.core.bank import Bank
 from difficulty.core.binomial import standardise
-from retrieval.core.neighbours import Floats, Integers
 
 # Keeps the intercept practically free, yet defined when the only patient is left out.
 _INTERCEPT_VARIANCE = 1e6

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.core.neighbours import Flags, Floats, Integers
+from common.arrays import Flags, Floats, Integers
 
 RESAMPLES = 1000
 FEWEST_CASES = 3

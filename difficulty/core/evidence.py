@@ -19,8 +19,8 @@ from scipy import sparse
 from scipy.sparse.linalg import cg
 from scipy.special import expit, logit
 
+from common.arrays import Flags, Floats, Integers
 from difficulty.core.readings import ANONYMOUS, EXPERTISES, Readings
-from retrieval.core.neighbours import Flags, Floats, Integers
 
 # A prediction of 0 or 1 is no certainty: the prior is centred no nearer to either than this.
 PREDICTION_FLOOR = 0.04

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retrieval.core.neighbours import Integers
+from common.arrays import Integers
 
 MOST_SINGLE_FOLDS = 100
 GROUPED_FOLDS = 10

@@ -10,12 +10,12 @@ from itertools import product
 import numpy as np
 from scipy.special import softmax
 
+from common.arrays import Floats
 from difficulty.core.attributes import distance_margin, fisher_spread, vote_error
 from difficulty.core.bank import Bank, Tally
 from difficulty.core.binomial import BinomialFits, fit_binomial, standardise
 from difficulty.core.classifier import held_out_scores
 from difficulty.core.regression import Estimator, can_calibrate
-from retrieval.core.neighbours import Floats
 
 VOTE_KS = (5, 10, 20)
 POSITIVE_WEIGHTS = (1.0, 0.4, 6.0)

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
+from common.arrays import Flags, Integers
 from difficulty.core.bank import Tally
 from difficulty.core.correlation import Estimate
-from retrieval.core.neighbours import Flags, Integers
 
 ANONYMOUS = -1
 EXPERTISES = ("", "expert", "non_expert")

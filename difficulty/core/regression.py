@@ -8,9 +8,9 @@ from enum import StrEnum
 import numpy as np
 from scipy.special import expit
 
+from common.arrays import Flags, Floats, Integers
 from difficulty.core.bank import Tally
 from difficulty.core.binomial import fit_binomial, spread, standardise
-from retrieval.core.neighbours import Flags, Floats, Integers
 
 FEWEST_RATED_CASES = 15
 FEWEST_MISREAD_CASES = 3

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from common.arrays import Flags
 from difficulty.core.bank import Bank
 from difficulty.core.readings import (
     ANONYMOUS,
@@ -17,7 +18,6 @@ from difficulty.core.readings import (
 )
 from difficulty.core.trust import judge
 from difficulty.core.validation import PanelFit
-from retrieval.core.neighbours import Flags
 
 _HEADLINES = ("alpha", "paper", "predictor", "class_only")
 

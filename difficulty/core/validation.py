@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from common.arrays import Floats, Integers
+from common.progress import Report, no_report
 from difficulty.core.bank import Bank, Tally
 from difficulty.core.correlation import Correlation, Estimate, Resampling, centre_classes
 from difficulty.core.folds import patient_folds
@@ -12,8 +14,6 @@ from difficulty.core.names import PANELS
 from difficulty.core.predictor import Attributes, Term, fit_predictor
 from difficulty.core.readings import Readings
 from difficulty.core.regression import Estimator, can_calibrate, class_means, fit_paper, held_out
-from jobs.core.progress import Report, no_report
-from retrieval.core.neighbours import Floats, Integers
 
 CALIBRATION_BINS = 5
 

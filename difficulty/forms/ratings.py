@@ -8,8 +8,8 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from cases.core import limits
-from cases.core.cells import fold
+from common import limits
+from common.text import fold
 from difficulty.core.rating_files.layout import Choices, Column, Role
 from difficulty.models import Expertise
 from difficulty.services.rating_previews import Preview

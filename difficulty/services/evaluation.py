@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from cases.core.cells import quoted
 from cases.models import Collection
-from jobs.core.refusal import Conflict
+from common.errors import Conflict
+from common.text import quoted
 
 
 def evaluation(collection: Collection) -> dict[str, Any]:

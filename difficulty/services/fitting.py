@@ -7,6 +7,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from cases.models import Collection
+from common.progress import Report, no_report
 from difficulty.core.bank import Bank
 from difficulty.core.evidence import FirstAnswer
 from difficulty.core.predictor import compute_attributes
@@ -16,8 +17,7 @@ from difficulty.models import CaseDifficulty, DifficultyModel
 from difficulty.services.lookup import live_model
 from difficulty.services.readings import load_readings
 from difficulty.services.working import store, weigh_evidence
-from jobs.core.progress import Report, no_report
-from jobs.writing import delete_in_turns
+from jobs.batches import delete_in_batches
 from retrieval.models import Index
 from retrieval.services.evaluation import retrieval_figures
 from retrieval.services.lookup import load_index
@@ -82,7 +82,7 @@ def activate_model(model: DifficultyModel) -> None:
 
 def prune_models(collection: Collection) -> None:
     replaced = collection.difficulty_models.filter(live=False)
-    delete_in_turns(CaseDifficulty.objects.filter(model__in=replaced))
+    delete_in_batches(CaseDifficulty.objects.filter(model__in=replaced))
     replaced.delete()
 
 

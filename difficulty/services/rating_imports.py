@@ -7,11 +7,11 @@ from django.db.models import Exists, OuterRef
 
 from cases.models import Collection, Subtype, User
 from cases.services.rebuilds import request_rebuild
+from common.errors import Conflict, Refusal
 from difficulty.core.rating_files.layout import Choices
 from difficulty.models import Rating, RatingCount, RatingImport, Reader
 from difficulty.services.rating_previews import Preview, import_ids, preview_ratings, rating_tables
 from difficulty.services.rating_totals import settle_counts
-from jobs.core.refusal import Conflict, Refusal
 
 _AS_DETECTED = Choices()
 

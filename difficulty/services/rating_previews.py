@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from cases.core.cells import quoted
-from cases.core.tables import Table, read_tables
 from cases.models import Collection, Subtype
+from common.tables.reading import Table, read_tables
+from common.text import counted, listed, quoted
 from difficulty.core.rating_files.catalogue import Catalogue, Diagnosis
-from difficulty.core.rating_files.findings import Findings, counted, listed
+from difficulty.core.rating_files.findings import Findings
 from difficulty.core.rating_files.identities import same_answers, same_names
 from difficulty.core.rating_files.layout import Choices
 from difficulty.core.rating_files.privacy import without_locations

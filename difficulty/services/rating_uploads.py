@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cases.core.cells import tidy
-from cases.core.tables import Row, Table
 from cases.models import Collection, User
+from common.tables.reading import Row, Table
+from common.text import tidy
 from difficulty.core.rating_files.layout import Choices
 from difficulty.models import RatingImport, RatingUpload
 from difficulty.services.rating_imports import store_ratings

@@ -6,11 +6,11 @@ import numpy as np
 from django.db import transaction
 
 from cases.models import Case
+from common.arrays import Flags
 from difficulty.core.evidence import FirstAnswer, combine, observations, rating_value
 from difficulty.core.readings import Readings
 from difficulty.models import CaseDifficulty
-from jobs.writing import in_turns
-from retrieval.core.neighbours import Flags
+from jobs.batches import in_batches
 
 _WORKING_FIELDS = [
     *("difficulty", "logit", "logit_sd", "rating_value", "expert_ratings", "expert_wrong"),
@@ -49,7 +49,7 @@ def weigh_evidence(
 
 def store(rows: list[CaseDifficulty]) -> None:
     """Insert or update, a few at a time so that no trainee's answer waits for the database."""
-    for some in in_turns(rows):
+    for some in in_batches(rows):
         batch = {row.case_id: row for row in some}
         with transaction.atomic():
             # A case may have been erased during the computation.

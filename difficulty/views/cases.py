@@ -3,7 +3,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from cases.access import managed_case, managed_collection
-from cases.pages import paginate
+from common.web.pages import paginate
 from difficulty.models import Rating
 from difficulty.services.case_lists import LISTS, listed_cases, live_difficulties
 from difficulty.services.lookup import live_model, physician_votes

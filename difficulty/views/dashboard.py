@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from cases.access import managed_collection
 from cases.models import Collection
-from cases.pages import csv_download, download, paginate
+from common.web.pages import csv_download, download, paginate
 from difficulty.core import names
 from difficulty.core.dashboard.exhibits import EXHIBITS, Exhibit, figure
 from difficulty.core.dashboard.study import Study

@@ -4,16 +4,17 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from cases.access import current_user, managed, managed_collection
-from cases.core import limits
-from cases.pages import csv_download, form_errors, paginate, posted
-from difficulty.core.rating_files.findings import counted
+from common import limits
+from common.errors import Refusal
+from common.text import counted
+from common.web.forms import form_errors, posted
+from common.web.pages import csv_download, paginate
 from difficulty.forms.ratings import LEVELS, ChoicesForm, ExpertiseForm, RatingFileForm
 from difficulty.models import RatingImport, Reader
 from difficulty.services import rating_uploads
 from difficulty.services.rating_exports import rating_rows, template_rows
 from difficulty.services.rating_imports import set_expertise, undo_import
 from difficulty.services.rating_lists import imports_of, readers_of
-from jobs.core.refusal import Refusal
 
 
 def ratings(request: HttpRequest, collection_id: int) -> HttpResponse:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from cases.core.decoding import count_frames
 from cases.models import Case
-from jobs.core.isolation import isolated
-from jobs.core.progress import Report, no_report
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.progress import Report, no_report
+from jobs.isolation import isolated
 
 
 def file_faults(report: Report = no_report) -> Iterator[str]:

@@ -10,7 +10,7 @@ import json
 import zipfile
 from dataclasses import asdict, dataclass
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 
 FORMAT = 1
 CONTENTS = "backup.json"

@@ -15,15 +15,15 @@ from django.core.management.color import no_style
 from django.core.management.commands import migrate
 from django.db import DataError, IntegrityError, connection, transaction
 
-from cases.core.drafts import written
-from cases.core.limits import MIB
+from common.errors import Refusal
+from common.files import atomic_write
+from common.limits import MIB
+from common.progress import Report, no_report
 from endoquiz.backups import tables
 from endoquiz.backups.layout import MEDIA, SECRET, Contents, table_member, too_new
 from endoquiz.backups.schema import Models, Schema, applied_migrations
 from endoquiz.backups.writing import LEFT_OUT
 from endoquiz.database import migration_lock
-from jobs.core.progress import Report, no_report
-from jobs.core.refusal import Refusal
 
 # These have rows in an installation that was only started, or where a sign-in was tried.
 DISPOSABLE = {"auth_permission", "axes_accessattempt", "django_content_type", *LEFT_OUT}
@@ -54,7 +54,7 @@ def restore(source: Path, report: Report = no_report) -> Contents:
                 report(len(new_files), len(files), "Files")
                 _unpack(archive, member, path)
                 new_files.append(path)
-            with written(settings.DATA_DIR / "secret") as draft:
+            with atomic_write(settings.DATA_DIR / "secret") as draft:
                 draft.touch(mode=0o600)
                 draft.write_bytes(archive.read(SECRET))
     return contents
@@ -153,7 +153,7 @@ def _files_to_unpack(archive: zipfile.ZipFile, contents: Contents) -> dict[Path,
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
-    with written(target) as draft, archive.open(member) as source, draft.open("wb") as file:
+    with atomic_write(target) as draft, archive.open(member) as source, draft.open("wb") as file:
         shutil.copyfileobj(source, file)
 
 

@@ -11,12 +11,12 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.utils import timezone
 
-from cases.core.drafts import written
+from common.errors import Refusal
+from common.files import atomic_write
+from common.progress import Report, no_report
 from endoquiz.backups import tables
 from endoquiz.backups.layout import MEDIA, SECRET, Contents, table_member
 from endoquiz.backups.schema import Models, Schema, applied_migrations
-from jobs.core.progress import Report, no_report
-from jobs.core.refusal import Refusal
 
 # Who is signed in and which workers run is true only of the installation that they came from.
 LEFT_OUT = {"django_session", "jobs_worker"}
@@ -32,7 +32,7 @@ def back_up(target: Path, report: Report = no_report) -> list[Path]:
         raise Refusal(f"There is no folder {target.parent}.")
     if target.resolve().is_relative_to(settings.MEDIA_ROOT):
         raise Refusal("A backup cannot be written into the media folder.")
-    with written(target) as draft:
+    with atomic_write(target) as draft:
         for _ in range(ATTEMPTS):
             with _new_archive(draft) as archive:
                 with _snapshot():
@@ -53,7 +53,7 @@ def back_up_before_upgrade() -> Path:
     """Save the database alone, since migrations leave the media as they are."""
     now = timezone.now()
     target = Path(settings.DATA_DIR) / "backups" / f"before-upgrade-{now:%Y%m%d-%H%M%S}.zip"
-    with written(target) as draft, _new_archive(draft) as archive, _snapshot():
+    with atomic_write(target) as draft, _new_archive(draft) as archive, _snapshot():
         migrations, models = _current_schema()
         rows = _add_tables(archive, models, no_report)
         Contents(now.isoformat(), migrations, rows, files=0).write(archive)

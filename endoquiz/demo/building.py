@@ -9,21 +9,21 @@ from django.db import transaction
 
 from cases.core.locating import on_disk
 from cases.core.manifests import ManifestRow
-from cases.core.spreadsheet import csv_lines
 from cases.models import Collection, Role, User
 from cases.services import accounts
 from cases.services.collections import create_collection, set_parameters
 from cases.services.labels import settle_classes
 from cases.services.staging import stage_import
+from common.errors import Refusal
+from common.tables.writing import csv_lines
 from difficulty.services.rating_imports import import_ratings
 from endoquiz.demo import cohort
 from endoquiz.demo.readers import simulate_ratings
 from jobs.attempt import Attempt
-from jobs.core.isolation import isolated
-from jobs.core.refusal import Refusal
-from jobs.core.step import Step
+from jobs.isolation import isolated
 from jobs.models import Job
 from jobs.queue import enqueue
+from jobs.registry import Step
 from quiz.services import courses
 
 NAME = "Demo colon"

@@ -7,8 +7,8 @@ import av
 import cv2
 import numpy as np
 
-from cases.core.drafts import written
 from cases.core.recording import Frame
+from common.files import atomic_write
 from endoquiz.demo.cohort import Tissue
 from endoquiz.demo.tissue import Field, noise, paint
 
@@ -19,7 +19,7 @@ FRAME_RATE = 10
 
 
 def write_clip(tissue: Tissue, target: Path, rng: np.random.Generator) -> None:
-    with written(target) as draft, av.open(str(draft), "w", format="avi") as container:
+    with atomic_write(target) as draft, av.open(str(draft), "w", format="avi") as container:
         stream = container.add_stream("mpeg4", rate=FRAME_RATE)
         stream.width = stream.height = SIDE
         stream.codec_context.thread_count = 1

@@ -1,8 +1,7 @@
 from cases.models import Collection
 from endoquiz.demo import building
 from jobs.attempt import Attempt
-from jobs.core.step import Step
-from jobs.registry import handler
+from jobs.registry import Step, handler
 
 
 @handler("demo")

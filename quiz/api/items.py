@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from cases.access import current_user
-from cases.media import send_file
+from common.web.files import send_file
 from quiz.models import Answer, Confidence
 from quiz.services.answering import record_answer
 from quiz.services.feedback import example_case, item_case

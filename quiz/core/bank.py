@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from common.arrays import Flags, Floats, Integers
 from quiz.core.learner import Skill, target_logit
-from retrieval.core.neighbours import Flags, Floats, Integers
 
 
 @dataclass(frozen=True)

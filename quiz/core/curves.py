@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from cases.core.charts import ACCENT, MUTED, POSITIVE, chart
+from common.charts import ACCENT, MUTED, POSITIVE, chart
+from common.proportions import Estimate
 from quiz.core.cusum import Cusum
-from quiz.core.proportions import Estimate
 
 
 def ability_chart(curve: Mapping[int, Estimate]) -> str:

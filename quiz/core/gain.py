@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from quiz.core.proportions import wilson
+from common.proportions import wilson
 
 
 class Gain(NamedTuple):

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from common.arrays import Floats, Integers
 from quiz.core.bank import Bank, positive_count
-from retrieval.core.neighbours import Floats, Integers
 
 LEVELS = 5
 # A pool further than this from its target does not match it.

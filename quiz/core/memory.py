@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.core.neighbours import Integers
+from common.arrays import Integers
 
 _DAY = 86_400
 FRESH_SECONDS = 7 * _DAY

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from cases.core.cells import quoted
-from cases.core.tables import Record, fold, read_records
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.tables.reading import Record, read_records
+from common.text import fold, quoted
 from quiz.core.learner import TARGET_MARGIN, Challenge, Skill, after_break, chance, observe
 from quiz.core.memory import NEVER, answer_weight
 

@@ -3,9 +3,9 @@
 import unicodedata
 from typing import NamedTuple
 
-from cases.core.cells import fold, is_missing, plain_name, quoted, words
-from cases.core.tables import Record, read_records
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.tables.reading import Record, read_records
+from common.text import fold, is_missing, plain_name, quoted, words
 
 MAX_ROSTER_ROWS = 1000
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from common.arrays import Flags, Floats, Integers
 from quiz.core.bank import Bank, positive_count
 from quiz.core.learner import Skill, target_logit
 from quiz.core.memory import FRESH_SECONDS, NEVER, Memory
-from retrieval.core.neighbours import Flags, Floats, Integers
 
 # The weaker class is asked at most this often, so that betting on it gains little.
 MOST_LEAN = 0.6

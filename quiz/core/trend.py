@@ -6,8 +6,8 @@ from enum import StrEnum
 import numpy as np
 from scipy.special import expit
 
-from quiz.core.proportions import Estimate
-from retrieval.core.neighbours import Floats
+from common.arrays import Floats
+from common.proportions import Estimate
 
 WINDOW = 40  # answers that count towards ability
 # At first the estimate moves to find the trainee's level, which says nothing about learning.

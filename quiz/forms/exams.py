@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cases.models import Collection
-from quiz.core.proportions import FIGURE_NAMES
+from common.proportions import FIGURE_NAMES
 from quiz.models import Exam, Occasion
 from quiz.services.exams import MAX_EXAM_CASES
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from cases.models import User
 from cases.services.rebuilds import request_recalibration
-from jobs.core.refusal import Conflict
+from common.errors import Conflict
 from quiz.core.learner import Challenge, observe, side_of
 from quiz.core.memory import Memory
 from quiz.models import Answer, Quiz

@@ -2,9 +2,9 @@
 
 from typing import TypedDict
 
-from cases.core.cells import fold, quoted
 from cases.models import Collection
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.text import fold, quoted
 
 
 class Choice(TypedDict):

@@ -6,9 +6,9 @@ from django.contrib.auth.models import Group
 from django.db import transaction
 from django.utils import timezone
 
-from cases.core.cells import quoted
 from cases.models import Collection, User
-from jobs.core.refusal import Conflict
+from common.errors import Conflict
+from common.text import quoted
 from quiz.models import Course, Quiz
 from quiz.services.exams import delete_exam
 

@@ -4,6 +4,7 @@ import numpy as np
 from django.utils import timezone
 
 from cases.models import Case, User
+from common.arrays import Flags
 from quiz.core.bank import Bank
 from quiz.core.memory import Memory
 from quiz.core.selection import choose_adaptively, stand_in
@@ -13,7 +14,6 @@ from quiz.services.blinding import pending_cases
 from quiz.services.ending import finish
 from quiz.services.ownership import own_quiz
 from quiz.services.turns import Overtaken, retried, turn
-from retrieval.core.neighbours import Flags
 
 RAN_OUT = "This quiz ended early because no other case could be asked."
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from cases.models import User
 from cases.services.rebuilds import request_recalibration
-from jobs.core.refusal import Conflict
+from common.errors import Conflict
 from quiz.models import Quiz
 from quiz.services.ownership import own_quiz
 from quiz.services.turns import retried, turn

@@ -7,7 +7,7 @@ and per-class figures wait until no exam of the trainee's could still ask about 
 from django.db.models import QuerySet
 
 from cases.models import User
-from quiz.core.proportions import Proportion
+from common.proportions import Proportion
 from quiz.models import Answer, Exam, Paper
 from quiz.services.blinding import is_blinded
 from quiz.services.exams import patients_of, unclosed_sharing_patients

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from cases.models import Case, Collection, User
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from quiz.models import Ability, Mode, Quiz
 from quiz.services.choices import offered_choices
 

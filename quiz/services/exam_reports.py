@@ -6,9 +6,9 @@ from itertools import combinations
 from typing import NamedTuple
 
 from cases.models import User
+from common.proportions import Call, DiagnosticFigures, Verdict, verdict
 from quiz.core import cusum
 from quiz.core.gain import Gain, course_gain, trainee_gain
-from quiz.core.proportions import Call, Figures, Verdict, verdict
 from quiz.models import Answer, Exam, Occasion, Paper, Sitting
 
 Pair = tuple[Occasion, Occasion]
@@ -20,7 +20,7 @@ class Marks:
 
     paper: Paper
     calls: dict[int, Call]  # by case id, in the order answered
-    figures: Figures | None
+    figures: DiagnosticFigures | None
     verdicts: dict[str, Verdict]
 
 
@@ -94,7 +94,7 @@ def exam_report(exam: Exam, only: User | None = None) -> ExamReport:
 def _marks(paper: Paper, calls: dict[int, Call], thresholds: dict[str, int]) -> Marks:
     if paper.quiz.finished_at is None:
         return Marks(paper, calls, None, {})
-    figures = Figures.of(calls.values())
+    figures = DiagnosticFigures.of(calls.values())
     verdicts = {name: verdict(getattr(figures, name), least) for name, least in thresholds.items()}
     return Marks(paper, calls, figures, verdicts)
 

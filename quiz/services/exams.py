@@ -6,9 +6,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cases.core.cells import quoted
 from cases.models import Case, Collection, Patient
-from jobs.core.refusal import Conflict, Refusal
+from common.errors import Conflict, Refusal
+from common.text import quoted
 from quiz.models import Course, Exam, Paper
 from quiz.services import exam_patients
 from quiz.services.sittings import close_sitting, locked

@@ -6,7 +6,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from cases.models import User
-from jobs.core.refusal import Conflict, Refusal
+from common.errors import Conflict, Refusal
 from quiz.models import Course, Invitation
 from quiz.services.courses import enrol
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from cases.models import Case, Collection, User
+from common.proportions import Call, DiagnosticFigures, Estimate
 from difficulty.models import Rating, RatingCount
 from difficulty.services.lookup import physician_figures
-from quiz.core.proportions import Call, Estimate, Figures
 from quiz.core.trend import accuracy_range
 from quiz.models import Ability, Answer
 from quiz.services.banks import current_bank
@@ -29,8 +29,8 @@ class Comparison(NamedTuple):
     """On the cases that the trainee has answered and physicians have rated."""
 
     cases: int
-    trainee: Figures
-    physicians: Figures
+    trainee: DiagnosticFigures
+    physicians: DiagnosticFigures
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Progress:
     answers: int
     level: Level | None
     curve: list[CurvePoint]
-    figures: Figures  # without fresh repeats, which test memory
-    recent: Figures
+    figures: DiagnosticFigures  # without fresh repeats, which test memory
+    recent: DiagnosticFigures
     comparison: Comparison | None
 
 
@@ -67,8 +67,8 @@ def progress(trainee: User, collection: Collection) -> Progress:
         answers=len(estimates),
         curve=_curve(estimates, collection),
         level=level_of(ability) if ability else None,
-        figures=Figures.of([call for _, call in calls]),
-        recent=Figures.of([call for _, call in calls[-RECENT_ANSWERS:]]),
+        figures=DiagnosticFigures.of([call for _, call in calls]),
+        recent=DiagnosticFigures.of([call for _, call in calls[-RECENT_ANSWERS:]]),
         comparison=_compare(calls, Case.objects.filter(pk__in=counted.values("item__case"))),
     )
 
@@ -89,7 +89,7 @@ def _compare(calls: list[tuple[int, Call]], cases: QuerySet[Case]) -> Comparison
     if not rated:
         return None
     votes = physician_figures(cases)
-    physicians = Figures.counted(
+    physicians = DiagnosticFigures.counted(
         {
             Call(True, True): votes.true_positive,
             Call(True, False): votes.false_negative,
@@ -97,5 +97,5 @@ def _compare(calls: list[tuple[int, Call]], cases: QuerySet[Case]) -> Comparison
             Call(False, True): votes.false_positive,
         }
     )
-    own = Figures.of([call for case, call in calls if case in rated])
+    own = DiagnosticFigures.of([call for case, call in calls if case in rated])
     return Comparison(len(rated), own, physicians)

@@ -7,7 +7,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
 from cases.models import Collection, Correction, User
-from jobs.core.refusal import Conflict
+from common.errors import Conflict
 from quiz.models import Answer, Dispute
 from quiz.models.answers import AnswerQuerySet
 

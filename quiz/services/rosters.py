@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from cases.models import Role, User
 from cases.services.accounts import add_user
-from jobs.core.refusal import Conflict, Refusal
+from common.errors import Conflict, Refusal
 from quiz.core.rosters import RosterEntry, read_roster
 from quiz.models import Course
 from quiz.services.courses import enrol

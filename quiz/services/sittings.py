@@ -9,7 +9,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
 from cases.models import User
-from jobs.core.refusal import Conflict, Refusal
+from common.errors import Conflict, Refusal
 from quiz.models import Exam, Occasion, Paper, Quiz, Sitting
 from quiz.services.exam_patients import seen_patients
 from quiz.services.exam_quizzes import start_exam_quiz

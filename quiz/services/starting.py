@@ -6,7 +6,7 @@ import numpy as np
 from django.utils import timezone
 
 from cases.models import Collection, User
-from jobs.core.refusal import Conflict, Refusal
+from common.errors import Conflict, Refusal
 from quiz.core.bank import Bank
 from quiz.core.levels import TOLERANCE, draw_pool, level_targets, nearest_level, shortfall
 from quiz.core.selection import draw_review

@@ -3,9 +3,9 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 
-from cases.templatetags.figures import percent
+from common.proportions import Proportion
+from common.templatetags.figures import percent
 from quiz.core.gain import Gain
-from quiz.core.proportions import Proportion
 from quiz.services.sittings import sittings_to_sit
 
 register = template.Library()

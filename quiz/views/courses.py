@@ -11,7 +11,8 @@ from django.views.decorators.http import require_POST
 
 from cases.access import current_user, managed_collection
 from cases.models import Collection
-from cases.pages import paginate, posted
+from common.web.forms import posted
+from common.web.pages import paginate
 from quiz.core.trend import IDLE_DAYS, MIN_ANSWERS, STRONG_ACCURACY, WINDOW
 from quiz.forms.courses import CourseForm, HandOverForm
 from quiz.models import Course

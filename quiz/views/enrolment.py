@@ -9,10 +9,11 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from cases.access import current_user
-from cases.core.limits import MAX_TABLE_BYTES
 from cases.models import User
-from cases.pages import csv_download, form_errors, paginate, posted
 from cases.services.accounts import sign_in_path
+from common.limits import MAX_TABLE_BYTES
+from common.web.forms import form_errors, posted
+from common.web.pages import csv_download, paginate
 from quiz.forms.courses import InvitationForm, RosterForm, SignUpForm
 from quiz.models import Course
 from quiz.services import invitations, rosters

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 
 from cases.access import current_user
 from cases.models import User
-from quiz.core.proportions import FIGURE_NAMES, Verdict
+from common.proportions import FIGURE_NAMES, Verdict
 from quiz.models import Exam, Occasion
 from quiz.services.course_access import taught_exam
 from quiz.services.exam_reports import ExamReport, Marks, exam_report

@@ -11,7 +11,8 @@ from django.views.decorators.http import require_POST
 
 from cases.access import current_user
 from cases.models import Collection, User
-from cases.pages import form_errors, paginate, posted
+from common.web.forms import form_errors, posted
+from common.web.pages import paginate
 from quiz.forms.exams import ExamForm, ExamSizeForm, SittingForm, StandardsForm
 from quiz.models import Course, Exam, Paper
 from quiz.services import exam_patients, sittings

@@ -5,8 +5,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from cases.access import current_user
-from cases.media import send_file
-from jobs.core.refusal import Conflict
+from common.errors import Conflict
+from common.web.files import send_file
 from quiz.services.feedback import example_case, item_case, panel_votes, shown_examples, why_closed
 from quiz.services.flagging import MAX_COMMENT_LENGTH, latest_dispute
 from quiz.services.ownership import own_item

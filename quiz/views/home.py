@@ -6,8 +6,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from cases.access import current_user, open_collection
 from cases.models import Collection
-from cases.pages import paginate
-from jobs.core.refusal import Conflict, Refusal
+from common.errors import Conflict, Refusal
+from common.web.pages import paginate
 from quiz.models import Mode
 from quiz.services.offers import offers_to
 from quiz.services.standing import LEVELS

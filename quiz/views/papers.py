@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from cases.access import current_user
-from cases.media import send_file
+from common.web.files import send_file
 from quiz.models import Answer, Paper
 from quiz.services import sittings
 from quiz.services.course_access import enrolled_exam, own_papers

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 
 from cases.access import current_user
 from cases.models import Collection, User
-from cases.pages import paginate
+from common.web.pages import paginate
 from quiz.services.blinding import is_blinded
 from quiz.services.course_access import taught_course
 from quiz.services.progress import RECENT_ANSWERS, practised_collections, progress

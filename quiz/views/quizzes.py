@@ -3,7 +3,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from cases.access import current_user
-from cases.pages import paginate
+from common.web.pages import paginate
 from quiz.services.ending import end_quiz
 from quiz.services.ownership import own_quiz
 from quiz.services.summaries import summarise

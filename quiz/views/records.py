@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from cases.access import current_user, managed_collection
-from cases.pages import csv_download, paginate
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.web.pages import csv_download, paginate
 from quiz.forms.courses import ReplyForm
 from quiz.services import records as service
 from quiz.services.exports import answer_rows, imrmc_rows

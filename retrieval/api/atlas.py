@@ -10,8 +10,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from cases.access import current_user, open_collection
-from cases.media import send_file
 from cases.models import Case
+from common.web.files import send_file
 from retrieval.forms import LARGEST_PIXEL, SMALLEST_PIXEL
 from retrieval.services import atlas as atlases
 from retrieval.services.atlas import Atlas, Blinded

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from cases.core.charts import ACCENT, GRID, INK, MUTED, SERIES, chart
+from common.charts import ACCENT, GRID, INK, MUTED, SERIES, chart
 from retrieval.core.voting import Roc
 
 

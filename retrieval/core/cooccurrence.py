@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from retrieval.core.neighbours import Floats, Integers
+from common.arrays import Floats, Integers
 
 
 def same_word_shares(

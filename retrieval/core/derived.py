@@ -4,12 +4,13 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from common.files import write_atomically
 from retrieval.core.describing import describe
 from retrieval.core.footage import Footage
 from retrieval.core.images import to_jpeg
 from retrieval.core.mosaics import build_mosaics
 from retrieval.core.recipe import Recipe
-from retrieval.core.storage import digest, save_description, write_whole
+from retrieval.core.storage import digest, save_description
 
 # Raise this when the same file and recipe would be described differently.
 VERSION = 2
@@ -63,10 +64,10 @@ def _store_mosaics(footage: Footage, listing: Path) -> None:
     stored = []
     for mosaic in build_mosaics(footage):
         file = f"{listing.stem}-{mosaic.segment}.jpg"
-        write_whole(listing.with_name(file), to_jpeg(mosaic.picture))
+        write_atomically(listing.with_name(file), to_jpeg(mosaic.picture))
         height, width = mosaic.picture.shape
         stored.append(StoredMosaic(file, mosaic.first_frame, width, height))
-    write_whole(listing, json.dumps([asdict(entry) for entry in stored]).encode())
+    write_atomically(listing, json.dumps([asdict(entry) for entry in stored]).encode())
     for other in listing.parent.glob("mosaic-*"):
         if not other.name.startswith(listing.stem):
             other.unlink(missing_ok=True)

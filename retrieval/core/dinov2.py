@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from retrieval.core.grid import Grid
 from retrieval.core.images import Image, Mask
 

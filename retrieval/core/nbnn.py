@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from retrieval.core.neighbours import Flags, Floats
+from common.arrays import Flags, Floats
 
 # Every region is compared with every region of the pool, so the pool is bounded.
 POOL_SIZE = 40_000

@@ -5,14 +5,12 @@ Cases are known by their position in the arrays, and equal distances are ranked 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.integer[Any]]
-Flags = NDArray[np.bool_]
+from common.arrays import Flags, Floats, Integers
 
 NO_CASE = -1
 # Values in one block of the screening pass: small enough to stay in the processor's cache.

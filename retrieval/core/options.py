@@ -8,15 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from cases.core.parameters import Parameters
-from retrieval.core.neighbours import (
-    Flags,
-    Floats,
-    Integers,
-    Neighbours,
-    chi2,
-    fill_lists,
-    lopo_neighbours,
-)
+from common.arrays import Flags, Floats, Integers
+from retrieval.core.neighbours import Neighbours, chi2, fill_lists, lopo_neighbours
 
 # With more patients than this, several are held out together.
 MOST_FOLDS = 100

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from cases.core.decoding import open_recording
-from cases.core.limits import MAX_SEARCH_SECONDS
 from cases.core.parameters import Parameters
+from common.limits import MAX_SEARCH_SECONDS
 from retrieval.core.describing import describe_file
 from retrieval.core.description import Description
 from retrieval.core.recipe import Recipe, zoom

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from cases.core.drafts import written
+from common.files import write_atomically
 from retrieval.core.description import Description, Preview, Regions, Track
 
 VECTOR = np.dtype("<f4")
@@ -43,11 +43,6 @@ def neighbour_pairs(content: bytes | memoryview) -> list[tuple[int, float]]:
     return list(np.frombuffer(content, NEIGHBOUR).tolist())
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    with written(path) as draft:
-        draft.write_bytes(content)
-
-
 def pack(*unnamed: Any, **arrays: Any) -> bytes:
     buffer = io.BytesIO()
     np.savez(buffer, *unnamed, allow_pickle=False, **arrays)
@@ -72,7 +67,7 @@ def save_description(description: Description, path: Path) -> None:
         preview_frame=description.preview.frame,
         preview_centres=description.preview.centres,
     )
-    write_whole(path, content)
+    write_atomically(path, content)
 
 
 def load_description(path: Path) -> Description:

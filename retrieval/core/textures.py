@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from retrieval.core.neighbours import Flags, Floats
+from common.arrays import Flags, Floats
 
 Grey = NDArray[np.uint8]
 

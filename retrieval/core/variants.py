@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cases.core.parameters import Parameters
+from common.arrays import Flags, Floats, Integers
 from retrieval.core.baselines import evenly
 from retrieval.core.description import Regions
 from retrieval.core.nbnn import POOL_SIZE, class_distances, nbnn_score
-from retrieval.core.neighbours import Flags, Floats, Integers
 from retrieval.core.options import Gallery
 from retrieval.core.outcomes import Outcome, averaged, knn_outcome, vote_outcome, votes_by_k
 from retrieval.core.signatures import histograms

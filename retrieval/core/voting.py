@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from retrieval.core.neighbours import NO_CASE, Flags, Floats, Integers, Neighbours
+from common.arrays import Flags, Floats, Integers
+from retrieval.core.neighbours import NO_CASE, Neighbours
 
 NO_SUBTYPE = -1
 

@@ -8,11 +8,11 @@ from django.conf import settings
 from django.utils import timezone
 
 from cases.models import Case, Collection, Kind
-from jobs.core.isolation import isolated
-from jobs.core.refusal import Refusal
-from jobs.core.step import Step
+from common.errors import Refusal
+from jobs.isolation import isolated
 from jobs.models import Job
 from jobs.queue import enqueue
+from jobs.registry import Step
 from retrieval.core.baselines import BASELINES
 from retrieval.core.catalogue import FAMILIES
 from retrieval.core.dinov2 import check_model, has_extra

@@ -9,10 +9,11 @@ import numpy as np
 
 from cases.core.parameters import Parameters
 from cases.models import Case
-from jobs.core.isolation import isolated
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.files import write_atomically
+from jobs.isolation import isolated
 from retrieval.core.baselines import BASELINES, baseline_features
-from retrieval.core.storage import digest, pack, write_whole
+from retrieval.core.storage import digest, pack
 from retrieval.models import Comparison
 from retrieval.services.descriptions import CaseDescription, case_descriptions
 
@@ -71,7 +72,7 @@ def extract(description: CaseDescription, family: str) -> None:
         if family in BASELINES:
             frames = np.unique(description.load().scales[0].frame)
             rows = isolated(baseline_features, source.original, source.start, source.end, frames)
-            write_whole(path, pack(**rows))
+            write_atomically(path, pack(**rows))
     except Refusal as refusal:
         raise Refusal(f"{description.case.name}: {refusal}") from refusal
 

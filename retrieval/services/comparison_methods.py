@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from cases.models import Case, Kind
-from jobs.core.progress import Report
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.progress import Report
 from retrieval.core import variants
 from retrieval.core.baselines import BASELINES, baseline_signatures
 from retrieval.core.description import Regions

@@ -10,12 +10,13 @@ from django.conf import settings
 
 from cases.core.parameters import Parameters
 from cases.models import Case, Collection
-from jobs.core.isolation import isolated
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.files import write_atomically
+from jobs.isolation import isolated
 from retrieval.core.derived import Source, derive
 from retrieval.core.description import Description
 from retrieval.core.recipe import Recipe, usual_pixel_size, zoom
-from retrieval.core.storage import load_description, write_whole
+from retrieval.core.storage import load_description
 
 logger = logging.getLogger(__name__)
 
@@ -67,12 +68,12 @@ class CaseDescription:
         except OSError:
             raise  # the disk's fault, not the case's: no index should be built without it
         except Refusal as refusal:
-            write_whole(marker, str(refusal).encode())
+            write_atomically(marker, str(refusal).encode())
             raise
         except Exception as error:
             logger.exception("Describing case %s failed", self.case.pk)
             message = f"Describing it raised {type(error).__name__}. The server's log says more."
-            write_whole(marker, message.encode())
+            write_atomically(marker, message.encode())
             raise Refusal(message) from error
 
     def load(self) -> Description:

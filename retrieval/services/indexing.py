@@ -8,11 +8,11 @@ from django.conf import settings
 
 from cases.core.parameters import Parameters
 from cases.models import Case, Collection, Kind
-from jobs.core.isolation import isolated
-from jobs.core.progress import Report, no_report
-from jobs.core.refusal import Refusal
-from jobs.core.step import Step
-from jobs.writing import delete_in_turns, in_turns
+from common.errors import Refusal
+from common.progress import Report, no_report
+from jobs.batches import delete_in_batches, in_batches
+from jobs.isolation import isolated
+from jobs.registry import Step
 from retrieval.core.dinov2 import check_model
 from retrieval.core.options import Gallery, neighbour_lists
 from retrieval.core.storage import digest, neighbour_bytes, vectors
@@ -84,7 +84,7 @@ def build_index(collection: Collection, report: Report = no_report) -> Index | N
     _find_neighbours(signatures, parameters)
     # Nothing reads an index that is not live, so it can be written in short transactions.
     index.save()
-    for batch in in_turns(signatures):
+    for batch in in_batches(signatures):
         Signature.objects.bulk_create(batch)
     return index
 
@@ -106,7 +106,7 @@ def prune_indexes(collection: Collection) -> None:
             for case in Case.objects.filter(pk=case_id).only("key"):
                 (case.folder / file).unlink(missing_ok=True)
     replaced = collection.indexes.filter(live=False)
-    delete_in_turns(Signature.objects.filter(index__in=replaced))
+    delete_in_batches(Signature.objects.filter(index__in=replaced))
     replaced.delete()
 
 

@@ -9,7 +9,8 @@ import numpy as np
 from django.db.models import QuerySet
 
 from cases.models import Case, Collection
-from retrieval.core.neighbours import NO_CASE, Flags, Floats, Integers, Neighbours, chi2
+from common.arrays import Flags, Floats, Integers
+from retrieval.core.neighbours import NO_CASE, Neighbours, chi2
 from retrieval.core.options import Gallery
 from retrieval.core.storage import NEIGHBOUR, neighbour_pairs, vectors
 from retrieval.models import Index, Signature

@@ -11,9 +11,9 @@ from pathlib import Path
 from django.conf import settings
 from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 
-from cases.core.limits import MAX_SEARCH_BYTES, MIB
-from jobs.core.isolation import isolated
-from jobs.core.refusal import Conflict, Refusal
+from common.errors import Conflict, Refusal
+from common.limits import MAX_SEARCH_BYTES, MIB
+from jobs.isolation import isolated
 from retrieval.core.options import search
 from retrieval.core.painting import paint_words
 from retrieval.core.queries import describe_query

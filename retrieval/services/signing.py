@@ -6,8 +6,8 @@ import numpy as np
 
 from cases.core.parameters import Parameters
 from cases.models import Case
-from jobs.core.progress import Report
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from common.progress import Report
 from retrieval.core.signatures import feature_signatures, signature_and_cooccurrence
 from retrieval.core.storage import load_descriptors, pack, vector_bytes
 from retrieval.core.vocabulary import learn_words, sample_descriptors

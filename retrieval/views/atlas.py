@@ -5,7 +5,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from cases.access import current_user, open_collection
-from cases.pages import form_errors, paginate, posted
+from common.web.forms import form_errors, posted
+from common.web.pages import paginate
 from retrieval.forms import BrowseForm, SearchForm
 from retrieval.services import atlas as atlases
 from retrieval.services.atlas import Atlas, Blinded

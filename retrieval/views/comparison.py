@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from cases.access import managed_collection
 from cases.models import Collection
-from cases.pages import csv_download, download
+from common.web.pages import csv_download, download
 from retrieval.core.catalogue import METHODS, PLOTTED_AT_FIRST
 from retrieval.services import comparison_reports as reports
 from retrieval.services.comparing import is_comparing, request_comparison

@@ -6,7 +6,7 @@ import zipfile
 import cv2
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from tests.factories import texture
+from tests.support.factories import texture
 
 HEADER = "case,file,patient,diagnosis"
 

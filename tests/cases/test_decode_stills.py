@@ -8,7 +8,7 @@ import tifffile
 from PIL import Image
 
 from cases.core.decoding import colour_frames, grey_frames, open_recording
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from tests.cases.media_files import bar_number, moving_bar, noisy_frames
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.*")

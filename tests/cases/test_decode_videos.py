@@ -4,11 +4,11 @@ import av
 import numpy as np
 import pytest
 
-from cases.core import limits
 from cases.core.decoding import colour_frames, grey_frames, open_recording
-from jobs.core.refusal import Refusal
+from common import limits
+from common.errors import Refusal
 from tests.cases.media_files import bar_number, moving_bar, noisy_frames, write_video
-from tests.real_data import real_data
+from tests.support.real_data import real_data
 
 FORMATS = [
     ("a.mp4", "libx264", {}),

@@ -7,10 +7,10 @@ from cases.core.decoding import open_recording
 from cases.core.playback import encode_clip
 from cases.models import Case, Patient
 from cases.services.editing import edit_case, request_trim
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from jobs.models import Job
 from tests.cases.manifest_files import HEADER, as_form
-from tests.factories import make_collection, rebuild, run_jobs, texture
+from tests.support.factories import make_collection, rebuild, run_jobs, texture
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from cases.core.polarity import evident_positive
 from cases.models import Case, Collection, Correction, Upload
 from cases.services.collections import create_collection, find_collection
 from cases.services.editing import edit_case
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from jobs.models import Job
 from tests.cases.manifest_files import HEADER, bank, picture, saved
 

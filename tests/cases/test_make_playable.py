@@ -5,7 +5,7 @@ from PIL import Image
 
 from cases.core.decoding import colour_frames, grey_frames
 from cases.core.playback import make_playable
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from tests.cases.media_files import bar_number, moving_bar, noisy_frames, write_video
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from cases.core.parameters import PRESETS, Parameters
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 
 
 def test_values_are_read_as_typed():

@@ -5,8 +5,8 @@ from cases.core.decoding import grey_frames
 from cases.core.locating import on_disk
 from cases.core.manifests import ManifestRow
 from cases.services.staging import stage_import
-from tests.factories import make_collection, run_jobs
-from tests.real_data import real_data
+from tests.support.factories import make_collection, run_jobs
+from tests.support.real_data import real_data
 
 # Every 16th pixel of the frame on show.
 PIXELS = """video => {

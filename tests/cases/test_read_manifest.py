@@ -1,8 +1,8 @@
 import pytest
 
 from cases.core.manifests import ManifestRow, read_features, read_manifest
-from jobs.core.refusal import Refusal
-from tests.real_data import real_data
+from common.errors import Refusal
+from tests.support.real_data import real_data
 
 HEADER = "case,file,patient,diagnosis,microns_per_pixel\n"
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from cases.core.decoding import grey_frames, open_recording
 from cases.core.playback import keep_original, make_playable
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from tests.cases.media_files import mkt_bytes, mkt_chunk
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=60)

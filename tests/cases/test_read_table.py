@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cases.core import limits
-from cases.core.cells import fold, parse_number
-from cases.core.spreadsheet import csv_lines
-from cases.core.tables import read_records, read_table
-from jobs.core.refusal import Refusal
+from common import limits
+from common.errors import Refusal
+from common.tables.reading import read_records, read_table
+from common.tables.writing import csv_lines
+from common.text import fold, parse_number
 from tests.cases.table_files import as_text, as_workbook, saved
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)

@@ -1,7 +1,7 @@
 import pytest
 from django.test import RequestFactory
 
-from cases.media import MAX_RANGE_BYTES, send_file
+from common.web.files import MAX_RANGE_BYTES, send_file
 
 CONTENT = bytes(range(256)) * 10_000
 

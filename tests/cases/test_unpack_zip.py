@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from cases.core import limits
 from cases.core.archives import unpack
-from jobs.core.refusal import Refusal
+from common import limits
+from common.errors import Refusal
 
 
 def write_zip(tmp_path, names, content=b"pixels" * 100, method=zipfile.ZIP_DEFLATED):

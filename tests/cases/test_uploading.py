@@ -7,7 +7,7 @@ from cases.models import Case, Upload, UploadEntry
 from cases.services import ingesting
 from jobs.models import Job
 from tests.cases.manifest_files import HEADER, as_form, bank, picture, zipped
-from tests.factories import make_collection, run_jobs
+from tests.support.factories import make_collection, run_jobs
 
 
 @pytest.fixture

@@ -1,12 +1,12 @@
 """One invented study, and ways to read any text as ratings of its cases."""
 
-from cases.core.tables import read_tables
 from cases.models import Case, Patient, Subtype
+from common.tables.reading import read_tables
 from difficulty.core.rating_files.catalogue import Catalogue, Diagnosis
 from difficulty.core.rating_files.layout import Choices
 from difficulty.core.rating_files.privacy import without_locations
 from difficulty.core.rating_files.reading import read_ratings
-from tests.factories import make_collection
+from tests.support.factories import make_collection
 
 B, N = "benign", "neoplastic"
 TRUTH = {"polyp_1": B, "polyp_2": N, "polyp_10": N}

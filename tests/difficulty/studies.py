@@ -6,7 +6,7 @@ from cases.models import Case, Patient
 from difficulty.models import CaseDifficulty
 from difficulty.services.rating_imports import import_ratings
 from tests.difficulty.banks import synthetic_study
-from tests.factories import make_collection, rebuild, run_jobs
+from tests.support.factories import make_collection, rebuild, run_jobs
 
 READERS = {"Ada": "expert", "Ben": "expert", "Cy": "expert", "Di": "non_expert", "Ed": "non_expert"}
 

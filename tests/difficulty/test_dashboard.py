@@ -14,7 +14,7 @@ from difficulty.core.dashboard.study import histogram
 from difficulty.services.evaluation import evaluation
 from difficulty.services.rating_imports import import_ratings
 from tests.difficulty.studies import rate, rows_of, study_collection
-from tests.factories import make_collection, make_user, run_jobs
+from tests.support.factories import make_collection, make_user, run_jobs
 
 pytestmark = pytest.mark.django_db
 

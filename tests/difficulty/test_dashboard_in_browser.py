@@ -1,8 +1,8 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.browser import assert_accessible, both_sizes
 from tests.difficulty.studies import study_collection
+from tests.support.browser import assert_accessible, both_sizes
 
 
 @both_sizes

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from django.core.management import call_command
 
+from common.errors import Refusal
 from difficulty.services.exports import case_rows
-from jobs.core.refusal import Refusal
 from tests.difficulty.studies import study_collection
-from tests.factories import make_collection
-from tests.real_data import real_data
+from tests.support.factories import make_collection
+from tests.support.real_data import real_data
 
 
 def run(*arguments):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.working_difficulty import figures, simulate
 from difficulty.core.evidence import Observations, combine, rating_value
+from tests.support.simulated_answers import figures, simulate
 
 
 def working(predicted, answers):

@@ -14,7 +14,7 @@ from difficulty.services.lookup import (
 )
 from difficulty.services.rating_imports import import_ratings
 from tests.difficulty.studies import READERS, rate, rows_of, study_collection
-from tests.factories import make_collection, rebuild
+from tests.support.factories import make_collection, rebuild
 
 pytestmark = pytest.mark.django_db
 

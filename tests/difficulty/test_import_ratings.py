@@ -6,18 +6,18 @@ import pytest
 from django.core.management import call_command
 
 from cases.core.manifests import read_manifest
-from cases.core.spreadsheet import csv_lines
 from cases.models import Case, Collection, Label, Patient, Subtype
+from common.errors import Conflict, Refusal
+from common.tables.writing import csv_lines
 from difficulty.core.rating_files.layout import Choices
 from difficulty.models import Rating, RatingCount, RatingImport, Reader
 from difficulty.services import rating_imports
 from difficulty.services.rating_exports import rating_rows, template_rows
 from difficulty.services.rating_imports import import_ratings, store_ratings, undo_import
 from difficulty.services.rating_previews import preview_ratings, rating_tables
-from jobs.core.refusal import Conflict, Refusal
 from jobs.models import Job
 from tests.difficulty.rating_files import RATINGS, WIDE, B, N, study
-from tests.real_data import real_data
+from tests.support.real_data import real_data
 
 pytestmark = pytest.mark.django_db
 TOTALS = "case,readers,wrong\npolyp_1,2,1\npolyp_2,2,0\npolyp_10,2,1"

@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
 from difficulty.models import Rating, Reader
-from tests.browser import assert_accessible, both_sizes
 from tests.difficulty.rating_files import B, N, study
+from tests.support.browser import assert_accessible, both_sizes
 
 CODED_TWICE = (
     "Lesion;Ann;Bob;Age;Light\npolyp_1;1;2;1;white\npolyp_2;2;2;2;white\npolyp_10;1;2;1;white\n"

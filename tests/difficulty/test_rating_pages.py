@@ -12,7 +12,7 @@ from difficulty.services.rating_imports import import_ratings
 from difficulty.services.rating_uploads import receive_ratings
 from tests.cases.table_files import as_workbook
 from tests.difficulty.rating_files import WIDE, B, N, study
-from tests.factories import make_user
+from tests.support.factories import make_user
 
 SURVEY = (
     "ResponseId,IPAddress,LocationLatitude,LocationLongitude,Source,Q1,Q2\n"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from tests.difficulty.rating_files import RATINGS, TRUTH, WIDE, B, N, problem, ratings, read
 
 LONG = "case,reader,diagnosis\n"
@@ -40,7 +40,7 @@ def test_problems_name_the_place(text, message):
 
 
 def test_too_many_ratings(monkeypatch):
-    monkeypatch.setattr("cases.core.limits.MAX_RATINGS", 5)
+    monkeypatch.setattr("common.limits.MAX_RATINGS", 5)
     assert "more than 5 ratings" in problem(WIDE)
 
 

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from benchmarks.installation import installation
 from tests.cases.manifest_files import bank, saved
+from tests.support.installation import installation
 
 
 @pytest.fixture

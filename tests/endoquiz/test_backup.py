@@ -20,14 +20,14 @@ from django.db import connection
 from cases.core.decoding import count_frames
 from cases.models import Case, Collection, User
 from cases.services.accounts import new_token
+from common.errors import Refusal
 from difficulty.services.rating_imports import import_ratings
 from endoquiz.backups.restoring import restore
 from endoquiz.backups.writing import back_up
 from endoquiz.database import prepare_database
 from endoquiz.management.commands.export import TABLES
-from jobs.core.refusal import Refusal
-from tests.factories import make_collection, make_user, rebuild
 from tests.quiz.practice import Player
+from tests.support.factories import make_collection, make_user, rebuild
 
 ACCESS_LOG = "tables/axes_accesslog.jsonl"
 

@@ -10,7 +10,7 @@ from jobs.models import Job
 from jobs.queue import retry
 from jobs.running import run_next
 from quiz.models import Course
-from tests.factories import run_jobs
+from tests.support.factories import run_jobs
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ from difficulty.models import Rating
 from quiz.models import Answer, Course
 from quiz.services.drawing import next_item
 from quiz.services.starting import start_quiz
-from tests.endoquiz.world import World, routes
-from tests.factories import run_jobs
 from tests.quiz.courses import answer
+from tests.support.factories import run_jobs
+from tests.support.world import World, routes
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from django.db import connection, transaction
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from tests.endoquiz.world import World, routes
-from tests.factories import make_user
+from tests.support.factories import make_user
+from tests.support.world import World, routes
 
 pytestmark = pytest.mark.django_db
 

@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from tests.browser import assert_accessible, both_sizes
 from tests.cases.manifest_files import bank
-from tests.factories import run_jobs
+from tests.support.browser import assert_accessible, both_sizes
+from tests.support.factories import run_jobs
 
 CASES = 24
 

@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from benchmarks.installation import ROOT
-from benchmarks.services import free_port, listening, wait_until
+from tests.support.installation import ROOT
+from tests.support.services import free_port, listening, wait_until
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from benchmarks.installation import ROOT, Client
-from benchmarks.services import listening, wait_until
+from tests.support.installation import ROOT, Client
+from tests.support.services import listening, wait_until
 
 
 def group_is_gone(process):

@@ -11,11 +11,11 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
+from common.errors import Refusal
 from endoquiz import cli
 from endoquiz.backups.restoring import restore
 from endoquiz.backups.schema import Schema, applied_migrations
 from endoquiz.backups.writing import back_up
-from jobs.core.refusal import Refusal
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -79,7 +79,7 @@ def dependency(settings, tmp_path, monkeypatch):
 @pytest.fixture
 def run(monkeypatch):
     """Run the `endoquiz` command in this process, and return its exit status or message."""
-    monkeypatch.setattr("jobs.core.isolation.limit_native_threads", lambda: None)
+    monkeypatch.setattr("jobs.isolation.limit_native_threads", lambda: None)
     monkeypatch.setattr("django.setup", lambda: None)
     monkeypatch.setattr("os.environ", dict(os.environ))
 

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from jobs.core.isolation import isolated
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
+from jobs.isolation import isolated
 
 
 def test_a_call_runs_in_another_process_which_is_reused():

@@ -7,12 +7,11 @@ from django.utils import timezone
 
 from jobs import queue
 from jobs.attempt import Attempt, Superseded
-from jobs.core.step import Step
 from jobs.models import Job, State, Worker
 from jobs.queue import enqueue
-from jobs.running import run_next
-from jobs.sweeping import MAX_INTERRUPTIONS, sweep
-from tests.factories import run_jobs
+from jobs.registry import Step
+from jobs.running import MAX_INTERRUPTIONS, run_next, sweep
+from tests.support.factories import run_jobs
 
 
 def claim_and_die():

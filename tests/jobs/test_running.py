@@ -2,14 +2,14 @@ import errno
 
 import pytest
 
-from jobs.core.refusal import Conflict, Refusal
-from jobs.core.step import Step
+from common.errors import Conflict, Refusal
 from jobs.models import Job, State
 from jobs.queue import enqueue, retry
+from jobs.registry import Step
 from jobs.running import run_next
 from jobs.status import needing_attention
 from jobs.waiting import wait_for
-from tests.factories import run_jobs
+from tests.support.factories import run_jobs
 
 
 def raising(error):

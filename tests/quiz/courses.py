@@ -5,7 +5,7 @@ from quiz.models import Occasion
 from quiz.services import courses, exams, sittings
 from quiz.services.answering import record_answer
 from quiz.services.drawing import next_item
-from tests.factories import make_collection, make_user
+from tests.support.factories import make_collection, make_user
 
 
 def make_course(owner=None, trainees=(), collection=None, name="Spring intake"):

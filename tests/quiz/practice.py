@@ -3,7 +3,7 @@
 import numpy as np
 
 from cases.models import Case
-from tests.factories import make_collection, rebuild
+from tests.support.factories import make_collection, rebuild
 
 
 def ready_collection(cases=40, **fields):

@@ -9,8 +9,8 @@ from quiz.services.abilities import replay_abilities
 from quiz.services.blinding import is_blinded
 from quiz.services.evidence import first_answers
 from quiz.services.exam_quizzes import start_exam_quiz
-from tests.factories import rebuild, run_jobs
 from tests.quiz.practice import Player, ready_collection
+from tests.support.factories import rebuild, run_jobs
 
 both_modes = pytest.mark.parametrize("options", [{}, {"level": 4}], ids=["adaptive", "level"])
 

@@ -11,9 +11,9 @@ from quiz import course_urls
 from quiz.models import Dispute
 from quiz.services import exams
 from quiz.services.invitations import invite
-from tests.factories import make_user
 from tests.quiz.courses import make_course, make_exam, sit
 from tests.quiz.test_exam_secrecy import routes
+from tests.support.factories import make_user
 
 TRAINEE, CLASSMATE, OUTSIDER = "trainee", "classmate", "outsider"
 STAFF = {"instructor", "admin"}

@@ -8,8 +8,8 @@ from django.urls import reverse
 from quiz.models import Item, Quiz
 from quiz.services.blinding import is_blinded
 from quiz.services.exam_quizzes import start_exam_quiz
-from tests.factories import make_collection
 from tests.quiz.practice import Player, ready_collection
+from tests.support.factories import make_collection
 
 both_modes = pytest.mark.parametrize("options", [{}, {"level": 4}], ids=["adaptive", "level"])
 

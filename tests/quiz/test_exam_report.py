@@ -5,8 +5,8 @@ from cases.models import Case
 from quiz.models import Occasion
 from quiz.services import sittings
 from quiz.services.exam_reports import exam_report
-from tests.factories import make_user
 from tests.quiz.courses import make_course, make_exam, sit
+from tests.support.factories import make_user
 
 PAIR = (Occasion.BEFORE, Occasion.AFTER)
 

@@ -17,9 +17,9 @@ from quiz.services import courses, exams, sittings
 from quiz.services.banks import current_bank
 from quiz.services.drawing import next_item
 from quiz.services.starting import start_quiz
-from tests.factories import make_user
 from tests.quiz.courses import answer, make_course, make_exam, sit
 from tests.quiz.practice import ready_collection
+from tests.support.factories import make_user
 
 # These say nothing of cases: the first is slow to make, and the second would end the session.
 SKIPPED = ("api/v1/schema/", "sign-out/")

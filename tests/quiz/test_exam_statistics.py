@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
+from common.proportions import Call, DiagnosticFigures, Proportion, Verdict, verdict, wilson
 from quiz.core.cusum import Cusum, design
 from quiz.core.gain import Gain, course_gain, trainee_gain
-from quiz.core.proportions import Call, Figures, Proportion, Verdict, verdict, wilson
 
 
 @pytest.mark.parametrize(("hits", "total"), [(0, 1), (0, 20), (1, 29), (81, 263), (20, 20)])
@@ -18,7 +18,7 @@ def test_wilson_agrees_with_scipy(hits, total):
 
 
 def test_figures_of_a_small_table():
-    figures = Figures.of(
+    figures = DiagnosticFigures.of(
         [Call(True, True, "high")] * 4
         + [Call(True, False, "high")]
         + [Call(True, False, "low")] * 2
@@ -36,7 +36,7 @@ def test_figures_of_a_small_table():
         "high_confidence_npv": (5, 6),
         "high_confidence_share": (10, 16),
     }
-    assert Figures.of([]).npv.estimate is None
+    assert DiagnosticFigures.of([]).npv.estimate is None
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 
 from quiz.models import Exam
 from quiz.services.starting import start_quiz
-from tests.browser import assert_accessible, both_sizes
 from tests.quiz.courses import answer, sit
 from tests.quiz.practice import ready_collection
+from tests.support.browser import assert_accessible, both_sizes
 
 COURSE = "<b>Spring</b> intake"
 

@@ -7,8 +7,8 @@ from django.utils import timezone
 from cases.models import Collection, User
 from quiz.models import Course
 from quiz.services.invitations import invite
-from tests.factories import make_collection, make_user
 from tests.quiz.courses import make_course, make_exam, sit
+from tests.support.factories import make_collection, make_user
 
 PASSWORD = "crypts and vessels"
 NEWCOMER = {"username": "newcomer", "password1": PASSWORD, "password2": PASSWORD}

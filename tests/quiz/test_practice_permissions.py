@@ -2,7 +2,7 @@ from django.contrib.auth.models import Group
 from django.test import Client
 from django.urls import reverse
 
-from tests.factories import make_user
+from tests.support.factories import make_user
 
 
 def routes(player):

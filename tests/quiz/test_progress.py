@@ -12,9 +12,9 @@ from quiz.models import Ability, Answer, Dispute, Occasion
 from quiz.services import sittings
 from quiz.services.standings import standings
 from quiz.services.starting import start_quiz
-from tests.factories import make_user
 from tests.quiz.courses import answer, make_course, make_exam, sit
 from tests.quiz.practice import ready_collection
+from tests.support.factories import make_user
 
 
 @pytest.fixture

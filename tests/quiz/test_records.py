@@ -4,8 +4,8 @@ import io
 import pytest
 from django.urls import reverse
 
-from cases.core.spreadsheet import csv_lines
 from cases.models import Case, Correction
+from common.tables.writing import csv_lines
 from difficulty.core.rating_files.layout import Choices
 from difficulty.models import Rating
 from difficulty.services.rating_imports import import_ratings
@@ -13,8 +13,8 @@ from quiz.core.replay import read_log
 from quiz.models import Dispute, Occasion
 from quiz.services import records, sittings
 from quiz.services.exports import answer_rows, imrmc_rows
-from tests.factories import make_user
 from tests.quiz.courses import make_course, make_exam, sit
+from tests.support.factories import make_user
 
 
 @pytest.fixture

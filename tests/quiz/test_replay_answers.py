@@ -4,9 +4,9 @@ import json
 import pytest
 from django.core.management import call_command
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from quiz.core.replay import predict, read_log
-from tests.real_data import real_data
+from tests.support.real_data import real_data
 
 HEADER = "learner,case,diagnosis,correct\n"
 

@@ -6,16 +6,16 @@ from django.urls import reverse
 from django.utils import timezone
 
 from cases.models import Case
-from jobs.core.refusal import Conflict, Refusal
+from common.errors import Conflict, Refusal
 from quiz.models import Answer, Exam, Occasion
 from quiz.services import courses, exams, sittings
 from quiz.services.answering import record_answer
 from quiz.services.drawing import next_item
 from quiz.services.exam_patients import Candidate, suggest
 from quiz.services.starting import start_quiz
-from tests.factories import make_collection
 from tests.quiz.courses import answer, make_course, make_exam, sit
 from tests.quiz.practice import ready_collection
+from tests.support.factories import make_collection
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from difficulty.services.rating_imports import import_ratings
 from quiz.models import Answer, Dispute, Item, Quiz
 from quiz.services.exam_quizzes import start_exam_quiz
 from quiz.services.starting import start_quiz
-from tests.browser import DESKTOP, TABLET, assert_accessible
 from tests.quiz.practice import ready_collection
+from tests.support.browser import DESKTOP, TABLET, assert_accessible
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ import zipfile
 from contextlib import closing
 from pathlib import Path
 
-from benchmarks.services import postgres, postgres_programs
+from tests.support.services import postgres, postgres_programs
 
 from .comparing import trimmed
 

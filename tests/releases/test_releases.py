@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from benchmarks.installation import installation
+from tests.support.installation import installation
 
 from .comparing import differences
 

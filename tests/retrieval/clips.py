@@ -5,9 +5,9 @@ import hashlib
 import cv2
 import numpy as np
 
-from benchmarks.sweeps import probe_frames, write_clip
 from cases.core.playback import make_playable
-from tests.factories import make_case
+from tests.support.factories import make_case
+from tests.support.sweeps import probe_frames, write_clip
 
 
 def tissue(seed=0, width=700):

@@ -7,8 +7,8 @@ import numpy as np
 from django.core.management import call_command
 
 from cases.models import Case, Patient, Subtype
-from tests.factories import make_collection
 from tests.retrieval.indexes import reindex
+from tests.support.factories import make_collection
 
 
 def feature_collection(cases=12, subtypes=("plain", "tubular", "villous"), **fields):

@@ -7,7 +7,7 @@ from retrieval.services.indexing import (
     description_steps,
     prune_indexes,
 )
-from tests.factories import run_jobs
+from tests.support.factories import run_jobs
 
 
 def reindex(collection, allow_failure=False, **changes):

@@ -8,9 +8,9 @@ from django.utils import timezone
 
 from cases.models import Subtype
 from quiz.services.exam_quizzes import start_exam_quiz
-from tests.factories import make_case, make_collection, make_user
 from tests.retrieval.clips import make_clip_case, straight, sweep
 from tests.retrieval.indexes import reindex
+from tests.support.factories import make_case, make_collection, make_user
 
 pytestmark = pytest.mark.django_db
 

@@ -1,10 +1,10 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.browser import assert_accessible, both_sizes
-from tests.factories import make_collection
 from tests.retrieval.clips import make_clip_case, straight, sweep
 from tests.retrieval.indexes import reindex
+from tests.support.browser import assert_accessible, both_sizes
+from tests.support.factories import make_collection
 
 
 @both_sizes

@@ -4,9 +4,9 @@ from django.urls import reverse
 
 from quiz.services.exam_quizzes import start_exam_quiz
 from retrieval.services import searching
-from tests.factories import make_collection
 from tests.retrieval.clips import make_clip_case, straight, sweep
 from tests.retrieval.indexes import reindex
+from tests.support.factories import make_collection
 
 pytestmark = pytest.mark.django_db
 

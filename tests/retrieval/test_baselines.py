@@ -8,7 +8,7 @@ from retrieval.core.description import Regions
 from retrieval.core.nbnn import class_distances, nbnn_score
 from retrieval.core.outcomes import McNemar, averaged, holm, mcnemar
 from retrieval.core.variants import Cohort, video_outcomes
-from tests.factories import texture
+from tests.support.factories import texture
 
 FEATURES = {
     "sparse-sift": lambda frame, field: textures.sparse_sift(frame, field, 500),

@@ -3,14 +3,14 @@ import numpy as np
 import pytest
 
 from cases.models import Case, Patient
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from jobs.models import Job, State
 from retrieval.services import descriptions, signing
 from retrieval.services.exports import neighbour_rows
 from retrieval.services.indexing import build_index
 from retrieval.services.lookup import live_index, load_index
-from tests.factories import make_case, make_collection
 from tests.retrieval.indexes import pending_cases, reindex
+from tests.support.factories import make_case, make_collection
 
 pytestmark = pytest.mark.django_db
 

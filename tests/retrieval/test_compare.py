@@ -1,17 +1,17 @@
 import pytest
 from django.core.management import call_command
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from jobs.models import Job
 from jobs.running import run_next
 from retrieval.core.catalogue import CASE_METHODS, SUBSEQUENCE_METHODS
 from retrieval.services import comparing, comparison_features
 from retrieval.services.comparison_reports import comparison_report
 from retrieval.services.evaluation import retrieval_figures
-from tests.factories import make_collection, run_jobs
 from tests.retrieval.clips import make_clip_case, straight, sweep
 from tests.retrieval.comparisons import compare, feature_collection
 from tests.retrieval.indexes import reindex
+from tests.support.factories import make_collection, run_jobs
 
 pytestmark = pytest.mark.django_db
 

@@ -8,9 +8,9 @@ from playwright.sync_api import expect
 
 from retrieval.services.evaluation import retrieval_figures
 from retrieval.services.lookup import live_index
-from tests.browser import assert_accessible, both_sizes
-from tests.factories import make_collection, make_user, run_jobs
 from tests.retrieval.comparisons import compare, feature_collection
+from tests.support.browser import assert_accessible, both_sizes
+from tests.support.factories import make_collection, make_user, run_jobs
 
 pytestmark = pytest.mark.django_db
 

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from benchmarks.sweeps import write_clip
 from cases.core.parameters import Parameters
 from retrieval.core import describing
 from retrieval.core.describing import describe_file
@@ -13,9 +12,10 @@ from retrieval.core.signatures import signature
 from retrieval.core.vocabulary import learn_words
 from retrieval.services.descriptions import source_of
 from retrieval.services.exports import frame_rows
-from tests.factories import make_collection
 from tests.retrieval.clips import make_clip_case, straight, sweep
 from tests.retrieval.indexes import pending_cases, reindex
+from tests.support.factories import make_collection
+from tests.support.sweeps import write_clip
 
 
 @pytest.fixture

@@ -6,17 +6,17 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.sweeps import write_clip
 from cases.core.parameters import Parameters
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from retrieval.core import dinov2
 from retrieval.core.describing import describe_file
 from retrieval.core.recipe import Recipe
 from retrieval.services.indexing import description_steps
 from retrieval.services.lookup import load_index
-from tests.factories import make_collection, texture
 from tests.retrieval.clips import straight, sweep
 from tests.retrieval.indexes import reindex
+from tests.support.factories import make_collection, texture
+from tests.support.sweeps import write_clip
 
 PARAMETERS = Parameters(descriptor="dinov2")
 

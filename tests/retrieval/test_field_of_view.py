@@ -7,8 +7,8 @@ import pytest
 from cases.core.decoding import grey_frames
 from retrieval.core.field_of_view import diameter, find_clip_field, find_field
 from retrieval.core.grid import disk_grid
-from tests.factories import texture
-from tests.real_data import real_data
+from tests.support.factories import texture
+from tests.support.real_data import real_data
 
 
 def disc(x=150, y=130, radius=110, shape=(260, 320)):

@@ -8,7 +8,7 @@ from retrieval.core.neighbours import lopo_neighbours
 from retrieval.core.recipe import Recipe
 from retrieval.core.signatures import signature
 from retrieval.core.vocabulary import learn_words, sample_descriptors
-from tests.real_data import real_data
+from tests.support.real_data import real_data
 
 
 def test_nine_in_ten_are_classified_by_other_patients_cases():

@@ -8,8 +8,8 @@ from retrieval.core.grid import disk_grid
 from retrieval.core.neighbours import chi2
 from retrieval.core.sift import DenseSift
 from retrieval.core.vocabulary import assign_words, learn_words, sample_descriptors
-from tests.factories import texture
-from tests.real_data import real_data
+from tests.support.factories import texture
+from tests.support.real_data import real_data
 
 SIDE = 400
 FIELD = np.hypot(*np.mgrid[:SIDE, :SIDE] - (SIDE - 1) / 2) < SIDE / 2

@@ -3,8 +3,8 @@ import pytest
 from retrieval.core.neighbours import chi2
 from retrieval.services import indexing, lookup
 from retrieval.services.lookup import examples_for, load_index, similar_cases, with_cases
-from tests.factories import make_collection
 from tests.retrieval.indexes import reindex
+from tests.support.factories import make_collection
 
 pytestmark = pytest.mark.django_db
 

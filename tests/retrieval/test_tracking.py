@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from benchmarks.sweeps import probe_frames, wander
 from retrieval.core.description import UNSTABLE
 from retrieval.core.field_of_view import find_clip_field
 from retrieval.core.footage import Footage
 from retrieval.core.tracking import follow
-from tests.real_data import real_data
 from tests.retrieval.clips import straight, sweep, tissue
+from tests.support.real_data import real_data
+from tests.support.sweeps import probe_frames, wander
 
 
 def track_of(frames):

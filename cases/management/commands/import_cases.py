@@ -8,15 +8,15 @@ from django.db import transaction
 from cases.core.locating import on_disk
 from cases.core.manifests import read_features, read_manifest
 from cases.core.parameters import PRESETS
-from cases.core.tables import read_file
-from cases.management.arguments import add_pairs
 from cases.models import Outcome, Upload
 from cases.services.collections import create_collection, find_collection, set_parameters
 from cases.services.labels import settle_classes
 from cases.services.rebuilds import latest_rebuild
 from cases.services.staging import stage_import
 from cases.services.uploads import outcome_counts
-from jobs.core.refusal import Refusal
+from common.arguments import add_pairs
+from common.errors import Refusal
+from common.tables.reading import read_file
 from jobs.waiting import wait_for
 
 

@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from cases.management.arguments import add_pairs
 from cases.services.collections import collection_named, rebuild_with
+from common.arguments import add_pairs
 from jobs.waiting import wait_for
 
 

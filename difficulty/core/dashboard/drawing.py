@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from cases.core.charts import ACCENT, INK, MUTED, NEGATIVE, POSITIVE
+from common.arrays import Integers
+from common.charts import ACCENT, INK, MUTED, NEGATIVE, POSITIVE
 from difficulty.core.dashboard.study import BINS, EDGES, Point, Study
 from difficulty.core.dashboard.tables import class_subsets
 from difficulty.core.names import PANELS, PREDICTIONS, SHORT_NAMES, WITHIN_CLASS
-from retrieval.core.neighbours import Integers
 
 MOST_POINTS = 2000
 _PREDICTED, _OBSERVED = "Predicted difficulty", "Readers who were wrong"

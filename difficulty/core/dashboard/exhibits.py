@@ -101,7 +101,7 @@ def figure(exhibit: Exhibit, study: Study, urls: Mapping[int, str] | None = None
     """The figure as SVG. Its points link to their cases if it is given their `urls`."""
     from matplotlib.axes import Axes
 
-    from cases.core.charts import MUTED, chart
+    from common.charts import MUTED, chart
     from difficulty.core.dashboard import drawing
 
     # A figure that leaves the page must still say whose errors it shows, and if they are real.

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from common.arrays import Floats, Integers
 from difficulty.core.names import PANELS
-from retrieval.core.neighbours import Floats, Integers
 
 BINS = 10
 EDGES = np.linspace(0, 1, BINS + 1)

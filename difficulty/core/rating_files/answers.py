@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from functools import cache
 
-from cases.core.cells import fold, is_missing, plain_name, quoted
-from cases.core.tables import Row
+from common.tables.reading import Row
+from common.text import counted, fold, is_missing, listed, plain_name, quoted
 from difficulty.core.rating_files import vocabulary
 from difficulty.core.rating_files.catalogue import NO_RATING, Diagnosis
 from difficulty.core.rating_files.draft import MOST_CODES
-from difficulty.core.rating_files.findings import Entry, Findings, Problem, counted, listed
+from difficulty.core.rating_files.findings import Entry, Findings, Problem
 from difficulty.core.rating_files.layout import Choices, Column, Role
 from difficulty.core.rating_files.references import References
 from difficulty.core.rating_files.rows import without_repeats

@@ -5,10 +5,10 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, TypeVar
 
-from cases.core.cells import fold, is_missing, parse_number, quoted
+from common.errors import Refusal
+from common.text import fold, is_missing, parse_number, quoted
 from difficulty.core.rating_files import vocabulary
 from difficulty.core.rating_files.layout import Choices
-from jobs.core.refusal import Refusal
 
 _MEDIA_SUFFIX = re.compile(r"\.(mp4|mov|avi|mpe?g|wmv|mkv|webm|png|jpe?g|tiff?|mkt)$")
 _WORD = re.compile(r"[^\W_]+")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from cases.core.cells import is_missing, parse_number, quoted
-from cases.core.tables import Row
+from common.tables.reading import Row
+from common.text import is_missing, parse_number, quoted
 from difficulty.core.rating_files import vocabulary
 from difficulty.core.rating_files.catalogue import Catalogue
 from difficulty.core.rating_files.findings import Findings, Problem, Tally

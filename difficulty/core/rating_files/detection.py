@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from cases.core.cells import fold, quoted
-from cases.core.tables import Table
+from common.errors import Refusal
+from common.tables.reading import Table
+from common.text import fold, quoted
 from difficulty.core.rating_files import vocabulary
 from difficulty.core.rating_files.catalogue import Catalogue
 from difficulty.core.rating_files.draft import Draft
@@ -14,7 +15,6 @@ from difficulty.core.rating_files.layout import COUNTS, Choices, Column, Layout,
 from difficulty.core.rating_files.row_per_case import guess_row_per_case
 from difficulty.core.rating_files.row_per_rating import guess_row_per_rating
 from difficulty.core.rating_files.row_per_reader import guess_row_per_reader
-from jobs.core.refusal import Refusal
 
 # Enough to judge which header is the right one.
 _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 3000, 10

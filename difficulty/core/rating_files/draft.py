@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from cases.core.cells import fold, is_missing
+from common.text import fold, is_missing
 from difficulty.core.rating_files import vocabulary
 from difficulty.core.rating_files.catalogue import Catalogue
 from difficulty.core.rating_files.layout import Column, Layout, Role

@@ -1,9 +1,7 @@
 """What reading a file found: its ratings, and what the user should know or must settle."""
 
 from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import NamedTuple
 
 from difficulty.core.rating_files.catalogue import Diagnosis
@@ -42,12 +40,3 @@ class Findings:
     scores: bool = False  # values on a scale, which a threshold would explain
     problems: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-
-
-def listed(things: Collection[str], most: int = 5) -> str:
-    shown = ", ".join(islice(things, most))
-    return shown + (f" and {len(things) - most:,} more" if len(things) > most else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

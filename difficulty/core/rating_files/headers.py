@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from cases.core.cells import fold, is_missing, words
-from cases.core.tables import HEADER_SEARCH_ROWS, Row, Table
+from common.tables.reading import HEADER_SEARCH_ROWS, Row, Table
+from common.text import fold, is_missing, words
 from difficulty.core.rating_files import vocabulary
 from difficulty.core.rating_files.catalogue import Catalogue
 from difficulty.core.rating_files.layout import Column, Layout

@@ -6,7 +6,7 @@ Taking them for two people would count every rating twice.
 
 from collections.abc import Iterable, Mapping
 
-from cases.core.cells import fold
+from common.text import fold
 from difficulty.core.rating_files.catalogue import name_parts
 
 Answers = Mapping[str, str]  # the label that one reader gave each case

@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from cases.core.cells import fold, quoted
-from cases.core.tables import Row, column_letter
+from common.errors import Refusal
+from common.tables.reading import Row, column_letter
+from common.text import fold, quoted
 from difficulty.core.rating_files.vocabulary import (
     HISTOLOGY,
     ONE_READER,
@@ -14,7 +15,6 @@ from difficulty.core.rating_files.vocabulary import (
     TRUTH,
     heading_words,
 )
-from jobs.core.refusal import Refusal
 
 
 class Role(StrEnum):

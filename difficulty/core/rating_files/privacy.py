@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from cases.core.cells import words
-from cases.core.tables import HEADER_SEARCH_ROWS, Table
+from common.tables.reading import HEADER_SEARCH_ROWS, Table
+from common.text import words
 from difficulty.core.rating_files.catalogue import Catalogue
 
 _PLACE = re.compile(

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from cases.core import limits
-from cases.core.cells import quoted
-from cases.core.tables import Table
+from common import limits
+from common.tables.reading import Table
+from common.text import listed, quoted
 from difficulty.core.rating_files.answers import read_answers
 from difficulty.core.rating_files.catalogue import Catalogue
 from difficulty.core.rating_files.counts import read_counts
 from difficulty.core.rating_files.detection import find_layout
-from difficulty.core.rating_files.findings import Findings, Problem, listed
+from difficulty.core.rating_files.findings import Findings, Problem
 from difficulty.core.rating_files.layout import COUNTS, Choices, Role, Shape
 from difficulty.core.rating_files.references import References
 from difficulty.core.rating_files.rows import chosen_rows, offer_selectors

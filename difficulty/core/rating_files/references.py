@@ -1,9 +1,9 @@
 """Checks a file's cases, and its own idea of the truth, against the collection."""
 
-from cases.core.cells import is_missing, quoted
-from cases.core.tables import Row
+from common.tables.reading import Row
+from common.text import counted, is_missing, listed, quoted
 from difficulty.core.rating_files.catalogue import Catalogue
-from difficulty.core.rating_files.findings import Findings, Problem, counted, listed
+from difficulty.core.rating_files.findings import Findings, Problem
 from difficulty.core.rating_files.layout import Column, Role
 
 

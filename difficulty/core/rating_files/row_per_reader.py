@@ -2,7 +2,7 @@
 
 import re
 
-from cases.core.cells import fold
+from common.text import fold
 from difficulty.core.rating_files import vocabulary
 from difficulty.core.rating_files.draft import Draft
 from difficulty.core.rating_files.layout import Column, Role

@@ -3,10 +3,10 @@
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TypeVar
 
-from cases.core.cells import fold, quoted
-from cases.core.tables import Row
+from common.tables.reading import Row
+from common.text import counted, fold, listed, quoted
 from difficulty.core.rating_files import vocabulary
-from difficulty.core.rating_files.findings import Findings, Problem, counted, listed
+from difficulty.core.rating_files.findings import Findings, Problem
 from difficulty.core.rating_files.layout import Choices, Column, Role
 
 _MOST_SELECTORS, _MOST_SELECTOR_VALUES = 6, 20

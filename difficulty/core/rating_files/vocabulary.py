@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from cases.core.cells import words
+from common.text import words
 
 _PERSON = (
     "reader|rater|observer|obs|physician|doctor|dr|pathologist|endoscopist|radiologist|clinician"

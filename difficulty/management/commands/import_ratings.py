@@ -6,16 +6,16 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from cases.core.cells import fold, quoted
-from cases.core.tables import read_file
 from cases.services.collections import collection_named
 from cases.services.rebuilds import request_rebuild
-from difficulty.core.rating_files.findings import Problem, counted
+from common.errors import Refusal
+from common.tables.reading import read_file
+from common.text import counted, fold, quoted
+from difficulty.core.rating_files.findings import Problem
 from difficulty.core.rating_files.layout import Choices, Role
 from difficulty.models import Expertise
 from difficulty.services.rating_imports import store_ratings
 from difficulty.services.rating_previews import preview_ratings, rating_tables
-from jobs.core.refusal import Refusal
 from jobs.waiting import wait_for
 
 

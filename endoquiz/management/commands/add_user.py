@@ -5,8 +5,8 @@ from django.core.management import BaseCommand
 
 from cases.models import Role, User
 from cases.services import accounts
+from common.errors import Refusal
 from endoquiz.server import public_url
-from jobs.core.refusal import Refusal
 
 
 class Command(BaseCommand):

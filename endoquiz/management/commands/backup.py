@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from endoquiz.backups.progress import terminal_report
+from common.progress import terminal_report
 from endoquiz.backups.writing import back_up
 
 

@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from common.errors import Refusal
+from common.progress import terminal_report
 from endoquiz.backups.checking import file_faults
-from endoquiz.backups.progress import terminal_report
-from jobs.core.refusal import Refusal
 
 
 class Command(BaseCommand):

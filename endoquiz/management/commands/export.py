@@ -5,11 +5,11 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from cases.core.spreadsheet import csv_lines
 from cases.services.collections import collection_named
+from common.errors import Refusal
+from common.tables.writing import csv_lines
 from difficulty.services.exports import case_rows
 from difficulty.services.rating_exports import rating_rows
-from jobs.core.refusal import Refusal
 from quiz.services.exports import answer_rows, imrmc_rows
 from retrieval.services.exports import frame_rows, neighbour_rows
 

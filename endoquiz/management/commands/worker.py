@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 from jobs.worker import run_worker
 
 

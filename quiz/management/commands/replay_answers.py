@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from cases.core.tables import read_file
+from common.tables.reading import read_file
 from quiz.core.replay import log_loss, predict, read_log
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from cases.services.collections import collection_named
-from cases.templatetags.figures import fixed
+from common.templatetags.figures import fixed
 from jobs.waiting import wait_for
 from retrieval.api.comparisons import ComparisonSerializer
 from retrieval.core.catalogue import METHODS

@@ -4,27 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases.core import limits
-from cases.core.cells import fold, parse_number, quoted, tidy, words
-from cases.core.delimited import delimited_rows
-from cases.core.workbooks import workbook_sheets
-from jobs.core.refusal import Refusal
-
-__all__ = [
-    "HEADER_SEARCH_ROWS",
-    "Record",
-    "Row",
-    "Table",
-    "body_rows",
-    "column_letter",
-    "find_header",
-    "fold",
-    "parse_number",
-    "read_file",
-    "read_records",
-    "read_table",
-    "read_tables",
-]
+from common import limits
+from common.errors import Refusal
+from common.tables.delimited import delimited_rows
+from common.tables.workbooks import workbook_sheets
+from common.text import fold, quoted, tidy, words
 
 HEADER_SEARCH_ROWS = 50
 

@@ -52,7 +52,7 @@ class Call(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Figures:
+class DiagnosticFigures:
     accuracy: Proportion
     sensitivity: Proportion
     specificity: Proportion

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from pebble import ProcessExpired, ProcessPool
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 
 Result = TypeVar("Result")
 

@@ -10,8 +10,8 @@ from itertools import islice
 
 import charset_normalizer
 
-from cases.core import limits
-from jobs.core.refusal import Refusal
+from common import limits
+from common.errors import Refusal
 
 # A short table is too little text to tell the many one-byte code pages apart.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]

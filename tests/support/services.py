@@ -1,6 +1,6 @@
 """Throwaway PostgreSQL and Redis servers on loopback.
 
-`python -m benchmarks.services COMMAND…` runs a command with their URLs in its environment.
+`python -m tests.support.services COMMAND…` runs a command with their URLs in its environment.
 """
 
 import os

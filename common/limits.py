@@ -1,6 +1,6 @@
 """Every stated limit on what users bring. Each lies well above real use."""
 
-from jobs.core.refusal import Refusal
+from common.errors import Refusal
 
 MIB = 2**20
 GIB = 2**30

@@ -1,9 +1,10 @@
-"""The text of one cell: how it is tidied, compared and read as a number."""
+"""Tidying, comparing and quoting users' text, and reading numbers from it."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import islice
 
 _INVISIBLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _ESCAPED = re.compile(r"""'([=+\-@].*)|="([^"]*)\"""", re.DOTALL)
@@ -87,3 +88,12 @@ def parse_number(text: str, mark: str = "") -> float:
         if math.isfinite(number):
             return number
     raise ValueError("is not a number")
+
+
+def listed(things: Collection[str], most: int = 5) -> str:
+    shown = ", ".join(islice(things, most))
+    return shown + (f" and {len(things) - most:,} more" if len(things) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

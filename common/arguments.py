@@ -1,3 +1,5 @@
+"""Arguments that several commands take."""
+
 from argparse import ArgumentParser, ArgumentTypeError
 
 

@@ -4,18 +4,18 @@ import re
 
 from django.urls import URLResolver, get_resolver
 
-from cases.core.spreadsheet import csv_lines
 from cases.models import Case, Upload, UploadEntry, User
 from cases.services.accounts import new_token
 from cases.services.editing import edit_case
+from common.tables.writing import csv_lines
 from difficulty.services.rating_imports import import_ratings
 from difficulty.services.rating_uploads import receive_ratings
 from jobs.models import Job
 from quiz.models import Dispute
 from quiz.services import courses, exams, invitations
 from quiz.services.starting import start_quiz
-from tests.factories import make_collection, make_user, rebuild, run_jobs
 from tests.quiz.courses import answer, make_course, make_exam, sit
+from tests.support.factories import make_collection, make_user, rebuild, run_jobs
 
 MARKUP = '=<x-evil a="1">\'$é'
 

@@ -1,32 +1,15 @@
-"""Small things that many pages need."""
+"""Pagination and downloads."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from django.core.paginator import Page, Paginator
-from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.http import content_disposition_header
 
-from cases.core.spreadsheet import csv_lines
-from jobs.core.refusal import Refusal
+from common.tables.writing import csv_lines
 
 Response = TypeVar("Response", bound=HttpResponseBase)
-
-
-def posted(request: HttpRequest) -> QueryDict | None:
-    """Data for a form, which stays unbound on a GET."""
-    return request.POST if request.method == "POST" else None
-
-
-@contextmanager
-def form_errors(form: BaseForm) -> Iterator[None]:
-    """Show a service's refusal on the form, so that what was typed is kept."""
-    try:
-        yield
-    except Refusal as refusal:
-        form.add_error(None, str(refusal))
 
 
 def paginate(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:

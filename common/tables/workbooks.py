@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from cases.core import limits
-from jobs.core.refusal import Refusal
+from common import limits
+from common.errors import Refusal
 
 
 def workbook_sheets(data: bytes, name: str) -> Iterator[tuple[str, Iterator[list[str]]]]:

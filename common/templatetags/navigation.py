@@ -2,8 +2,6 @@ from django import template
 from django.urls import reverse
 from django.utils.html import format_html
 
-from cases.models import Collection, User
-
 register = template.Library()
 
 
@@ -16,8 +14,3 @@ def nav_link(
     if path == url or (path.startswith(url) and url != "/" and not exact):
         return format_html('<a href="{}" aria-current="page">{}</a>', url, text)
     return format_html('<a href="{}">{}</a>', url, text)
-
-
-@register.filter
-def manages(user: User, collection: Collection) -> bool:
-    return Collection.objects.managed_by(user).filter(pk=collection.pk).exists()

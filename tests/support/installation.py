@@ -12,9 +12,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from benchmarks.services import Redis, free_port, listening, production, wait_until
+from tests.support.services import Redis, free_port, listening, production, wait_until
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 SETUPS = ("sqlite", "postgresql")
 
 

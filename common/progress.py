@@ -1,9 +1,16 @@
-"""Progress on standard error, for the commands that do their work outside a job."""
+"""Progress reports from long computations."""
 
 import sys
 import time
+from typing import Protocol
 
-from jobs.core.progress import Report
+
+class Report(Protocol):
+    def __call__(self, done: int, total: int, note: str = "") -> None: ...
+
+
+def no_report(done: int, total: int, note: str = "") -> None:
+    """For callers that nobody is watching."""
 
 
 def terminal_report() -> Report:

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 Row = TypeVar("Row")
 
 
-def in_turns(rows: Sequence[Row], size: int = 60) -> Iterator[Sequence[Row]]:
+def in_batches(rows: Sequence[Row], size: int = 60) -> Iterator[Sequence[Row]]:
     """Batches to write one transaction each.
 
     SQLite has one writer and no queue: the others poll. Back-to-back transactions would starve
@@ -23,6 +23,6 @@ def in_turns(rows: Sequence[Row], size: int = 60) -> Iterator[Sequence[Row]]:
             time.sleep(time.monotonic() - began)
 
 
-def delete_in_turns(rows: QuerySet[Any]) -> None:
-    for batch in in_turns(list(rows.values_list("pk", flat=True)), 200):
+def delete_in_batches(rows: QuerySet[Any]) -> None:
+    for batch in in_batches(list(rows.values_list("pk", flat=True)), 200):
         rows.model.objects.filter(pk__in=batch).delete()
