@@ -7,8 +7,8 @@ import av
 
 from benchmarks.cpu_time import least_cpu_times
 from benchmarks.data import DATA
-from cases.core.decoding import count_frames
-from cases.core.playback import make_playable
+from cases.media.decoding import count_frames
+from cases.media.playback import make_playable
 
 CLIP = DATA / "pcle" / "colon.mpeg"
 

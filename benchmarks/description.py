@@ -7,10 +7,10 @@ import numpy as np
 
 from benchmarks.cpu_time import least_cpu_times
 from benchmarks.data import DATA
-from cases.core.decoding import grey_frames
-from retrieval.core.field_of_view import find_field
+from cases.media.decoding import grey_frames
+from cases.media.field_of_view import find_field
+from cases.media.images import resized
 from retrieval.core.grid import disk_grid
-from retrieval.core.images import resized
 from retrieval.core.sift import DenseSift
 
 RADIUS, STEP = 60, 20

@@ -15,7 +15,7 @@ POOLS = 500
 
 
 def imported_bank() -> Bank:
-    from cases.services.collections import collection_named
+    from cases.collections.services import collection_named
     from quiz.services.banks import current_bank
 
     manifest = DATA / "colon-histology" / "cases.csv"

@@ -3,10 +3,11 @@
 import numpy as np
 from django.db import transaction
 
-from cases.models import Case, Kind, Patient, Role
-from cases.services.accounts import add_user, new_token
-from cases.services.collections import create_collection
-from cases.services.rebuilds import request_rebuild
+from accounts.models import Role
+from accounts.people import add_user, new_token
+from cases.collections.services import create_collection
+from cases.models import Case, Kind, Patient
+from cases.rebuilds import request_rebuild
 from jobs.waiting import wait_for
 from quiz.models import Ability, Answer, Item, Mode, Quiz
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.data import DATA
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from retrieval.core.options import Gallery, neighbour_lists
 from retrieval.core.voting import figures, votes
 from tests.support.installation import installation

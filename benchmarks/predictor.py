@@ -95,7 +95,7 @@ def main() -> None:
     arguments = parser.parse_args()
     os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
     django.setup()
-    from cases.services.collections import collection_named
+    from cases.collections.services import collection_named
     from difficulty.services.fitting import load_bank
     from difficulty.services.readings import load_readings
 

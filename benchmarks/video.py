@@ -12,13 +12,13 @@ import numpy as np
 
 from benchmarks.cpu_time import least_cpu_times
 from benchmarks.data import DATA
-from cases.core.decoding import grey_frames
-from cases.core.parameters import Parameters
+from cases.media.decoding import grey_frames
+from cases.media.images import resized
+from cases.parameters import Parameters
 from retrieval.core import describing
 from retrieval.core.describing import describe_file
 from retrieval.core.description import Description
 from retrieval.core.footage import Footage
-from retrieval.core.images import resized
 from retrieval.core.mosaics import build_mosaics
 from retrieval.core.neighbours import chi2
 from retrieval.core.recipe import Recipe

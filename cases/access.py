@@ -1,48 +1,19 @@
-"""Who may see what. Middleware has already required a sign-in for every page."""
+"""Look up collections, cases and jobs that the user may manage or practise on."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
-from rest_framework.permissions import BasePermission
-from rest_framework.request import Request
 
-from cases.models import Case, Collection, Role, User
+from accounts.access import current_user
+from accounts.models import User
+from cases.models import Case, Collection
+from jobs.models import Job, JobQuerySet
+from jobs.status import with_failures
 
-View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 Row = TypeVar("Row", bound=Model)
-
-
-def current_user(request: HttpRequest) -> User:
-    return cast(User, request.user)
-
-
-def role_required(*roles: Role) -> Callable[[View], View]:
-    def guard(view: View) -> View:
-        @wraps(view)
-        def guarded(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-            if current_user(request).role not in roles:
-                raise PermissionDenied
-            return view(request, *args, **kwargs)
-
-        return cast(View, guarded)
-
-    return guard
-
-
-instructor_required = role_required(Role.INSTRUCTOR, Role.ADMIN)
-admin_required = role_required(Role.ADMIN)
-
-
-class IsInstructor(BasePermission):
-    """Instructors and admins."""
-
-    def has_permission(self, request: Request, view: object) -> bool:
-        return isinstance(request.user, User) and request.user.teaches
 
 
 def _managed_collections(request: HttpRequest) -> QuerySet[Collection]:
@@ -70,3 +41,11 @@ def managed_case(request: HttpRequest, pk: int) -> Case:
 def open_collection(request: HttpRequest, pk: int) -> Collection:
     """A collection that the user may practise on."""
     return get_object_or_404(Collection.objects.open_to(current_user(request)), pk=pk)
+
+
+def visible_jobs(user: User) -> JobQuerySet:
+    """An admin sees every job, an instructor those of the collections that they manage."""
+    jobs = with_failures(Job.objects.all())
+    if user.is_admin:
+        return jobs
+    return jobs.filter(subject__in=[row.subject for row in Collection.objects.managed_by(user)])

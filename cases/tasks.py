@@ -1,6 +1,7 @@
+from cases.editing import services as editing
+from cases.importing import ingesting
 from cases.models import Case, Outcome, Upload, UploadEntry
-from cases.services import editing, ingesting
-from cases.services.rebuilds import request_rebuild
+from cases.rebuilds import request_rebuild
 from jobs.attempt import Attempt
 from jobs.registry import Step, handler
 

@@ -9,8 +9,9 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from cases.models import Case, Collection, Outcome, Patient, UploadEntry, User
-from cases.services.rebuilds import request_rebuild, request_recalibration
+from accounts.models import User
+from cases.models import Case, Collection, Outcome, Patient, UploadEntry
+from cases.rebuilds import request_rebuild, request_recalibration
 from common.errors import Refusal
 from difficulty.models import RatingUpload
 from jobs.models import Job

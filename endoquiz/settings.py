@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "difficulty",
     "retrieval",
     "cases",
+    "accounts",
     "jobs",
     "common",
     "django.contrib.auth",
@@ -129,13 +130,13 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "cases:sign_in"
+LOGIN_URL = LOGOUT_REDIRECT_URL = "accounts:sign_in"
 LOGIN_REDIRECT_URL = "/"
 PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
 
 # A hospital shares one address, so a lock on the address alone would shut everyone out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_USERNAME_CALLABLE = "cases.services.accounts.throttled_name"
+AXES_USERNAME_CALLABLE = "accounts.sign_in.throttled_name"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True

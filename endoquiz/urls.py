@@ -1,6 +1,7 @@
 from django.urls import URLPattern, URLResolver, include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
+from cases import urls as cases_urls
 from endoquiz.views import erasure
 from endoquiz.views.health import healthz
 from quiz.services.blinding import is_blinded
@@ -9,7 +10,7 @@ from retrieval.urls import pages as retrieval_pages
 
 api: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
-    path("", include("cases.api")),
+    *cases_urls.api_patterns,
     *retrieval_routes(is_blinded),
     path("", include("difficulty.api")),
     path("", include("quiz.api")),
@@ -21,6 +22,7 @@ urlpatterns = [
     path("people/<int:user_id>/erase/", erasure.person, name="erase_person"),
     path("patients/<int:patient_id>/erase/", erasure.patient, name="erase_patient"),
     path("collections/<int:collection_id>/erase/", erasure.collection, name="erase_collection"),
+    path("", include("accounts.urls")),
     path("", include("cases.urls")),
     path("", include((retrieval_pages(is_blinded), "retrieval"))),
     path("", include("difficulty.urls")),

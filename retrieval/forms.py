@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from cases.core.decoding import SUFFIXES
+from cases.media.decoding import SUFFIXES
 from cases.models import Collection, Subtype
 from common.limits import MAX_SEARCH_BYTES, MAX_SEARCH_SECONDS
 

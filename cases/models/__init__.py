@@ -1,7 +1,6 @@
 from cases.models.cases import Case, Correction, Kind, Patient
 from cases.models.collections import Collection, Label, Subtype
 from cases.models.uploads import Outcome, Upload, UploadEntry
-from cases.models.users import Role, User
 
 __all__ = [
     "Case",
@@ -11,9 +10,7 @@ __all__ = [
     "Label",
     "Outcome",
     "Patient",
-    "Role",
     "Subtype",
     "Upload",
     "UploadEntry",
-    "User",
 ]

@@ -6,8 +6,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.models import User
 from cases.models.collections import Collection, Label, Subtype
-from cases.models.users import User
 
 
 class Patient(models.Model):

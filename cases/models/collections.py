@@ -5,8 +5,8 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
-from cases.core.parameters import Parameters
-from cases.models.users import User
+from accounts.models import User
+from cases.parameters import Parameters
 
 
 class CollectionQuerySet(models.QuerySet["Collection"]):

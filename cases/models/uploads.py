@@ -6,9 +6,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.models import User
 from cases.models.cases import Case
 from cases.models.collections import Collection
-from cases.models.users import User
 from jobs.models import Job
 
 

@@ -1,39 +1,5 @@
-from django.contrib.auth.models import AbstractUser
-from django.contrib.auth.models import UserManager as DjangoUserManager
-from django.db import models
-from django.db.models.functions import Lower
+"""A released migration imports the manager from here."""
 
+from accounts.models import UserManager
 
-class Role(models.TextChoices):
-    TRAINEE = "trainee"
-    INSTRUCTOR = "instructor"
-    ADMIN = "admin"
-
-
-class UserManager(DjangoUserManager["User"]):
-    def get_by_natural_key(self, username: str | None) -> "User":
-        # Tablets capitalise the first letter of a name.
-        return self.get(username__iexact=username)
-
-
-class User(AbstractUser):
-    role = models.CharField(max_length=10, choices=Role, default=Role.TRAINEE)
-
-    objects = UserManager()  # type: ignore[misc]
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                Lower("username"),
-                name="username_unique_in_any_case",
-                violation_error_message="Someone already has that name.",
-            )
-        ]
-
-    @property
-    def is_admin(self) -> bool:
-        return self.role == Role.ADMIN
-
-    @property
-    def teaches(self) -> bool:
-        return self.role != Role.TRAINEE
+__all__ = ["UserManager"]

@@ -1,4 +1,5 @@
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 from common.templatetags.navigation import register
 
 

@@ -9,7 +9,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from cases.access import IsInstructor, current_user, managed, managed_collection
+from accounts.access import IsInstructor, current_user
+from cases.access import managed, managed_collection
 from common import limits
 from difficulty.api.rating_serializers import (
     ChoicesSerializer,

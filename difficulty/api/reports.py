@@ -5,7 +5,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from cases.access import IsInstructor, managed_collection
+from accounts.access import IsInstructor
+from cases.access import managed_collection
 from difficulty.models import CaseDifficulty
 from difficulty.services.case_lists import LISTS, listed_cases
 from difficulty.services.evaluation import evaluation

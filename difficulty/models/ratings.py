@@ -5,7 +5,8 @@ from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
-from cases.models import Case, Collection, Label, Subtype, User
+from accounts.models import User
+from cases.models import Case, Collection, Label, Subtype
 
 Row = TypeVar("Row", bound=models.Model)
 

@@ -5,8 +5,9 @@ from itertools import islice
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from cases.models import Collection, Subtype, User
-from cases.services.rebuilds import request_rebuild
+from accounts.models import User
+from cases.models import Collection, Subtype
+from cases.rebuilds import request_rebuild
 from common.errors import Conflict, Refusal
 from difficulty.core.rating_files.layout import Choices
 from difficulty.models import Rating, RatingCount, RatingImport, Reader

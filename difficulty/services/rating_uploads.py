@@ -7,7 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 from common.tables.reading import Row, Table
 from common.text import tidy
 from difficulty.core.rating_files.layout import Choices

@@ -3,7 +3,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from cases.access import current_user, managed, managed_collection
+from accounts.access import current_user
+from cases.access import managed, managed_collection
 from common import limits
 from common.errors import Refusal
 from common.text import counted

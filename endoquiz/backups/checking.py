@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from cases.core.decoding import count_frames
+from cases.media.decoding import count_frames
 from cases.models import Case
 from common.errors import Refusal
 from common.progress import Report, no_report

@@ -7,13 +7,14 @@ import numpy as np
 from django.conf import settings
 from django.db import transaction
 
-from cases.core.locating import on_disk
-from cases.core.manifests import ManifestRow
-from cases.models import Collection, Role, User
-from cases.services import accounts
-from cases.services.collections import create_collection, set_parameters
-from cases.services.labels import settle_classes
-from cases.services.staging import stage_import
+from accounts import people
+from accounts.models import Role, User
+from cases.collections.services import create_collection, set_parameters
+from cases.importing.classes import settle_classes
+from cases.importing.locating import on_disk
+from cases.importing.manifests import ManifestRow
+from cases.importing.staging import stage_import
+from cases.models import Collection
 from common.errors import Refusal
 from common.tables.writing import csv_lines
 from difficulty.services.rating_imports import import_ratings
@@ -35,7 +36,7 @@ SEED = 0
 def demo_accounts() -> list[User]:
     names = {role: f"demo-{role}" for role in Role.values}
     return [
-        User.objects.filter(username__iexact=name).first() or accounts.add_user(name, role)
+        User.objects.filter(username__iexact=name).first() or people.add_user(name, role)
         for role, name in names.items()
     ]
 

@@ -7,7 +7,7 @@ import av
 import cv2
 import numpy as np
 
-from cases.core.recording import Frame
+from cases.media.recording import Frame
 from common.files import atomic_write
 from endoquiz.demo.cohort import Tissue
 from endoquiz.demo.tissue import Field, noise, paint

@@ -3,8 +3,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from cases.access import admin_required, current_user
-from cases.models import Collection, Patient, User
+from accounts.access import admin_required, current_user
+from accounts.models import User
+from cases.models import Collection, Patient
 from endoquiz import erasure
 
 
@@ -13,7 +14,7 @@ from endoquiz import erasure
 def person(request: HttpRequest, user_id: int) -> HttpResponse:
     erasure.erase_person(get_object_or_404(User, pk=user_id), heir=current_user(request))
     messages.success(request, "The person and their answers are erased.")
-    return redirect("cases:people")
+    return redirect("accounts:people")
 
 
 @admin_required

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from cases.access import current_user
+from accounts.access import current_user
 from quiz.api.figures import IntervalSerializer, TraineeFiguresSerializer
 from quiz.api.quizzes import QuizSerializer
 from quiz.core.gain import Gain

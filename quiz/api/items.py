@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from cases.access import current_user
+from accounts.access import current_user
 from common.web.files import send_file
 from quiz.models import Answer, Confidence
 from quiz.services.answering import record_answer

@@ -6,7 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from cases.access import current_user, open_collection
+from accounts.access import current_user
+from cases.access import open_collection
 from quiz.api.figures import (
     DiagnosticFiguresSerializer,
     IntervalSerializer,

@@ -10,9 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from cases.access import current_user
+from accounts.access import current_user
+from cases.collections.services import find_collection
 from cases.models import Collection, Kind
-from cases.services.collections import find_collection
 from quiz.core.levels import LEVELS
 from quiz.models import Quiz
 from quiz.services.drawing import next_item

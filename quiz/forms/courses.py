@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import UserCreationForm
 
-from cases.models import Role, User
+from accounts.models import Role, User
 
 
 class CourseForm(forms.Form):

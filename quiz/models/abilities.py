@@ -2,7 +2,8 @@ from datetime import datetime
 
 from django.db import models
 
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 from quiz.core.learner import Skill, after_break
 
 

@@ -4,7 +4,8 @@ from django.db import models
 from django.db.models import BooleanField, ExpressionWrapper, F, Q
 from django.utils import timezone
 
-from cases.models import Case, Label, Subtype, User
+from accounts.models import User
+from cases.models import Case, Label, Subtype
 from quiz.models.quizzes import Item, Mode
 
 

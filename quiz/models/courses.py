@@ -5,7 +5,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 
 
 class CourseQuerySet(models.QuerySet["Course"]):

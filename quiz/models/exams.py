@@ -3,7 +3,8 @@ from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
-from cases.models import Case, Collection, User
+from accounts.models import User
+from cases.models import Case, Collection
 from quiz.models.courses import Course
 from quiz.models.quizzes import Quiz
 

@@ -5,7 +5,8 @@ from django.db.models import F, Q
 from django.urls import reverse
 from django.utils import timezone
 
-from cases.models import Case, Collection, Label, User
+from accounts.models import User
+from cases.models import Case, Collection, Label
 from quiz.core.levels import LEVELS
 from quiz.models.abilities import Ability
 

@@ -6,8 +6,8 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from cases.models import User
-from cases.services.rebuilds import request_recalibration
+from accounts.models import User
+from cases.rebuilds import request_recalibration
 from common.errors import Conflict
 from quiz.core.learner import Challenge, observe, side_of
 from quiz.core.memory import Memory

@@ -1,6 +1,7 @@
 """What must stay hidden from a trainee who has a question still to answer."""
 
-from cases.models import Case, Collection, User
+from accounts.models import User
+from cases.models import Case, Collection
 from quiz.models import Answer, Item, Mode, Quiz
 
 # Built once: for every answer, composing a query costs more than running it.

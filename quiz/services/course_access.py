@@ -4,7 +4,8 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 from quiz.models import Course, Exam, Paper
 
 _EXAMS = Exam.objects.select_related("course", "collection")

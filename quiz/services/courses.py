@@ -6,7 +6,8 @@ from django.contrib.auth.models import Group
 from django.db import transaction
 from django.utils import timezone
 
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 from common.errors import Conflict
 from common.text import quoted
 from quiz.models import Course, Quiz

@@ -3,7 +3,8 @@
 import numpy as np
 from django.utils import timezone
 
-from cases.models import Case, User
+from accounts.models import User
+from cases.models import Case
 from common.arrays import Flags
 from quiz.core.bank import Bank
 from quiz.core.memory import Memory

@@ -4,8 +4,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from cases.models import User
-from cases.services.rebuilds import request_recalibration
+from accounts.models import User
+from cases.rebuilds import request_recalibration
 from common.errors import Conflict
 from quiz.models import Quiz
 from quiz.services.ownership import own_quiz

@@ -1,6 +1,7 @@
 """What trainees' answers say about the cases."""
 
-from cases.models import Collection, Role
+from accounts.models import Role
+from cases.models import Collection
 from difficulty.core.evidence import FirstAnswer
 from quiz.models import Answer
 

@@ -6,7 +6,7 @@ and per-class figures wait until no exam of the trainee's could still ask about 
 
 from django.db.models import QuerySet
 
-from cases.models import User
+from accounts.models import User
 from common.proportions import Proportion
 from quiz.models import Answer, Exam, Paper
 from quiz.services.blinding import is_blinded

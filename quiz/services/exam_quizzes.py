@@ -4,7 +4,8 @@ import random
 from collections.abc import Iterable
 from datetime import datetime
 
-from cases.models import Case, Collection, User
+from accounts.models import User
+from cases.models import Case, Collection
 from common.errors import Refusal
 from quiz.models import Ability, Mode, Quiz
 from quiz.services.choices import offered_choices

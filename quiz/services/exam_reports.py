@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import NamedTuple
 
-from cases.models import User
+from accounts.models import User
 from common.proportions import Call, DiagnosticFigures, Verdict, verdict
 from quiz.core import cusum
 from quiz.core.gain import Gain, course_gain, trainee_gain

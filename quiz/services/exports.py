@@ -9,7 +9,8 @@ from functools import cache
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 from quiz.models import Occasion
 from quiz.services.records import visible_answers
 

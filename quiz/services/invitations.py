@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from cases.models import User
+from accounts.models import User
 from common.errors import Conflict, Refusal
 from quiz.models import Course, Invitation
 from quiz.services.courses import enrol

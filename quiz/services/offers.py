@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
-from cases.models import Case, Collection, Subtype, User
+from accounts.models import User
+from cases.models import Case, Collection, Subtype
 from difficulty.models import CaseDifficulty
 from jobs.models import Job
 from quiz.core.memory import Memory

@@ -6,7 +6,8 @@ from django.db.models import F
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 from quiz.models import Item, Quiz
 from quiz.models.quizzes import QuizQuerySet
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from cases.models import Case, Collection, User
+from accounts.models import User
+from cases.models import Case, Collection
 from common.proportions import Call, DiagnosticFigures, Estimate
 from difficulty.models import Rating, RatingCount
 from difficulty.services.lookup import physician_figures

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
-from cases.models import Collection, Correction, User
+from accounts.models import User
+from cases.models import Collection, Correction
 from common.errors import Conflict
 from quiz.models import Answer, Dispute
 from quiz.models.answers import AnswerQuerySet

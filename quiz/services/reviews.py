@@ -3,7 +3,8 @@
 from django.db.models import F, Max, QuerySet
 from django.db.models.lookups import Exact
 
-from cases.models import Case, Collection, User
+from accounts.models import User
+from cases.models import Case, Collection
 from quiz.models import Answer, Confidence
 
 

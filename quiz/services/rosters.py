@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
-from cases.models import Role, User
-from cases.services.accounts import add_user
+from accounts.models import Role, User
+from accounts.people import add_user
 from common.errors import Conflict, Refusal
 from quiz.core.rosters import RosterEntry, read_roster
 from quiz.models import Course

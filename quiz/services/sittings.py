@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils import timezone
 
-from cases.models import User
+from accounts.models import User
 from common.errors import Conflict, Refusal
 from quiz.models import Exam, Occasion, Paper, Quiz, Sitting
 from quiz.services.exam_patients import seen_patients

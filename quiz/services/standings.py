@@ -8,7 +8,8 @@ from django.db.models import Window
 from django.db.models.functions import RowNumber
 from django.utils import timezone
 
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 from quiz.core.learner import Skill
 from quiz.core.trend import MIN_ANSWERS, WINDOW, Trend, expected_accuracy, trend
 from quiz.models import Ability, Answer, Course

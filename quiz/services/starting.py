@@ -5,7 +5,8 @@ from datetime import timedelta
 import numpy as np
 from django.utils import timezone
 
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 from common.errors import Conflict, Refusal
 from quiz.core.bank import Bank
 from quiz.core.levels import TOLERANCE, draw_pool, level_targets, nearest_level, shortfall

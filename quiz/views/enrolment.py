@@ -8,9 +8,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from cases.access import current_user
-from cases.models import User
-from cases.services.accounts import sign_in_path
+from accounts.access import current_user
+from accounts.models import User
+from accounts.sign_in import sign_in_path
 from common.limits import MAX_TABLE_BYTES
 from common.web.forms import form_errors, posted
 from common.web.pages import csv_download, paginate

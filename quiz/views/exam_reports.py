@@ -6,8 +6,8 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from cases.access import current_user
-from cases.models import User
+from accounts.access import current_user
+from accounts.models import User
 from common.proportions import FIGURE_NAMES, Verdict
 from quiz.models import Exam, Occasion
 from quiz.services.course_access import taught_exam

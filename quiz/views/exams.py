@@ -9,8 +9,9 @@ from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 
-from cases.access import current_user
-from cases.models import Collection, User
+from accounts.access import current_user
+from accounts.models import User
+from cases.models import Collection
 from common.web.forms import form_errors, posted
 from common.web.pages import paginate
 from quiz.forms.exams import ExamForm, ExamSizeForm, SittingForm, StandardsForm

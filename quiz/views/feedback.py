@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from cases.access import current_user
+from accounts.access import current_user
 from common.errors import Conflict
 from common.web.files import send_file
 from quiz.services.feedback import example_case, item_case, panel_votes, shown_examples, why_closed

@@ -4,7 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from cases.access import current_user, open_collection
+from accounts.access import current_user
+from cases.access import open_collection
 from cases.models import Collection
 from common.errors import Conflict, Refusal
 from common.web.pages import paginate

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from cases.access import current_user
+from accounts.access import current_user
 from common.web.files import send_file
 from quiz.models import Answer, Paper
 from quiz.services import sittings

@@ -6,8 +6,9 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from cases.access import current_user
-from cases.models import Collection, User
+from accounts.access import current_user
+from accounts.models import User
+from cases.models import Collection
 from common.web.pages import paginate
 from quiz.services.blinding import is_blinded
 from quiz.services.course_access import taught_course

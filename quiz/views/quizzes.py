@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from cases.access import current_user
+from accounts.access import current_user
 from common.web.pages import paginate
 from quiz.services.ending import end_quiz
 from quiz.services.ownership import own_quiz

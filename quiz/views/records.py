@@ -7,7 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from cases.access import current_user, managed_collection
+from accounts.access import current_user
+from cases.access import managed_collection
 from common.errors import Refusal
 from common.web.pages import csv_download, paginate
 from quiz.forms.courses import ReplyForm

@@ -5,7 +5,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from cases.access import IsInstructor, managed_collection
+from accounts.access import IsInstructor
+from cases.access import managed_collection
 from retrieval.services.comparing import request_comparison
 from retrieval.services.comparison_reports import ComparisonReport, MethodReport, comparison_report
 

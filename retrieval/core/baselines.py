@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cases.media.images import resized
 from common.arrays import Floats
 from retrieval.core import textures
 from retrieval.core.footage import Footage
-from retrieval.core.images import resized
 from retrieval.core.signatures import feature_signatures
 from retrieval.core.vocabulary import assign_words, learn_words, sample_descriptors
 

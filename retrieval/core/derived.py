@@ -4,10 +4,10 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from cases.media.images import to_jpeg
 from common.files import write_atomically
 from retrieval.core.describing import describe
 from retrieval.core.footage import Footage
-from retrieval.core.images import to_jpeg
 from retrieval.core.mosaics import build_mosaics
 from retrieval.core.recipe import Recipe
 from retrieval.core.storage import digest, save_description

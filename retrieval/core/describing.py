@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from cases.media.field_of_view import diameter
+from cases.media.images import Image, Mask, resized, to_jpeg
 from retrieval.core.description import UNSTABLE, Description, Preview, Regions
 from retrieval.core.dinov2 import Dinov2
-from retrieval.core.field_of_view import diameter
 from retrieval.core.footage import Footage
 from retrieval.core.grid import Grid, disk_grid
-from retrieval.core.images import Image, Mask, resized, to_jpeg
 from retrieval.core.mosaics import build_mosaics
 from retrieval.core.overlap import Views, choose_views, overlap_weights
 from retrieval.core.recipe import Recipe

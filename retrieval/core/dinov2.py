@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from cases.media.images import Image, Mask
 from common.errors import Refusal
 from retrieval.core.grid import Grid
-from retrieval.core.images import Image, Mask
 
 DEFAULT_MODEL = "facebook/dinov2-small"
 PATCH = 14

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from cases.core.decoding import colour_frames, grey_frames
+from cases.media.decoding import colour_frames, grey_frames
+from cases.media.field_of_view import find_clip_field
+from cases.media.images import Image, Mask
 from retrieval.core.description import Track
-from retrieval.core.field_of_view import find_clip_field
-from retrieval.core.images import Image, Mask
 from retrieval.core.tracking import follow, still_track
 
 

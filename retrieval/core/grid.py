@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.core.field_of_view import depth
-from retrieval.core.images import Mask, Points
+from cases.media.field_of_view import depth
+from cases.media.images import Mask, Points
 
 MOST_DISKS = 20_000  # a picture that would hold more gets a wider step
 

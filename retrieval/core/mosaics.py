@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.core.field_of_view import depth, diameter
+from cases.media.field_of_view import depth, diameter
+from cases.media.images import Image, Mask, Points, blurred, resized
 from retrieval.core.footage import Footage
-from retrieval.core.images import Image, Mask, Points, blurred, resized
 from retrieval.core.overlap import choose_views
 
 SPACING = 0.06  # of the field's diameter, between the frames that are blended

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from common.arrays import Flags, Floats, Integers
 from retrieval.core.neighbours import Neighbours, chi2, fill_lists, lopo_neighbours
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from common.arrays import Flags, Floats, Integers
 from retrieval.core.options import Gallery, neighbour_lists
 from retrieval.core.voting import figures, votes

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from cases.media.images import Mask, Points
 from retrieval.core.description import UNSTABLE, Track
-from retrieval.core.images import Mask, Points
 
 
 @dataclass(frozen=True)

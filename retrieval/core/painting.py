@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from cases.media.images import Image, to_jpeg
 from retrieval.core.description import Description
-from retrieval.core.images import Image, to_jpeg
 from retrieval.core.vocabulary import assign_words
 
 OPACITY = 0.45

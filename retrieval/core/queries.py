@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from cases.core.decoding import open_recording
-from cases.core.parameters import Parameters
+from cases.media.decoding import open_recording
+from cases.parameters import Parameters
 from common.limits import MAX_SEARCH_SECONDS
 from retrieval.core.describing import describe_file
 from retrieval.core.description import Description

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from retrieval.core.dinov2 import DEFAULT_MODEL
 
 

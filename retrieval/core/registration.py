@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.core.field_of_view import diameter
-from retrieval.core.images import Image, Mask, blurred, vertex
+from cases.media.field_of_view import diameter
+from cases.media.images import Image, Mask, blurred, vertex
 
 REDUCTION = 4  # enough to lose the fibres, unless the field would leave this range of diameters
 SMALLEST, LARGEST = 60, 180

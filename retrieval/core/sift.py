@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from retrieval.core.images import Image, Mask, Points, blurred, resized, vertex
+from cases.media.images import Image, Mask, Points, blurred, resized, vertex
 
 RADIUS = 8  # of a disk in the reduced picture
 SMOOTHING = 1.0  # σ in the reduced picture

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from cases.media.field_of_view import diameter
+from cases.media.images import Image, Mask
 from retrieval.core.description import UNSTABLE, Track
-from retrieval.core.field_of_view import diameter
-from retrieval.core.images import Image, Mask
 from retrieval.core.registration import Registrar
 
 REPEAT_DIFFERENCE = 1.5  # mean, in grey levels: above coding noise, below the sensor's

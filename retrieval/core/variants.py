@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from common.arrays import Flags, Floats, Integers
 from retrieval.core.baselines import evenly
 from retrieval.core.description import Regions

@@ -1,7 +1,7 @@
 from django.db import models
 
-from cases.core.parameters import Parameters
 from cases.models import Collection
+from cases.parameters import Parameters
 
 
 class Comparison(models.Model):

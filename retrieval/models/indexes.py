@@ -1,8 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
-from cases.core.parameters import Parameters
 from cases.models import Case, Collection
+from cases.parameters import Parameters
 
 
 class Index(models.Model):

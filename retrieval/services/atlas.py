@@ -10,7 +10,8 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 from numpy.typing import NDArray
 
-from cases.models import Case, Collection, User
+from accounts.models import User
+from cases.models import Case, Collection
 from retrieval.core.derived import StoredMosaic
 from retrieval.core.painting import paint_words, word_colours
 from retrieval.core.storage import load_description, unpack, vectors

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from cases.core.parameters import Parameters
 from cases.models import Case
+from cases.parameters import Parameters
 from common.errors import Refusal
 from common.files import write_atomically
 from jobs.isolation import isolated

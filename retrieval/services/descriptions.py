@@ -8,8 +8,8 @@ from pathlib import Path
 
 from django.conf import settings
 
-from cases.core.parameters import Parameters
 from cases.models import Case, Collection
+from cases.parameters import Parameters
 from common.errors import Refusal
 from common.files import write_atomically
 from jobs.isolation import isolated

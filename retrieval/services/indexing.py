@@ -6,8 +6,8 @@ from dataclasses import asdict
 import numpy as np
 from django.conf import settings
 
-from cases.core.parameters import Parameters
 from cases.models import Case, Collection, Kind
+from cases.parameters import Parameters
 from common.errors import Refusal
 from common.progress import Report, no_report
 from jobs.batches import delete_in_batches, in_batches

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cases.core.parameters import Parameters
 from cases.models import Case
+from cases.parameters import Parameters
 from common.errors import Refusal
 from common.progress import Report
 from retrieval.core.signatures import feature_signatures, signature_and_cooccurrence

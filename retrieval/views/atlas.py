@@ -4,7 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from cases.access import current_user, open_collection
+from accounts.access import current_user
+from cases.access import open_collection
 from common.web.forms import form_errors, posted
 from common.web.pages import paginate
 from retrieval.forms import BrowseForm, SearchForm

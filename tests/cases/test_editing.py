@@ -3,13 +3,13 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from cases.core.decoding import open_recording
-from cases.core.playback import encode_clip
+from cases.editing.services import edit_case, request_trim
+from cases.media.decoding import open_recording
+from cases.media.playback import encode_clip
 from cases.models import Case, Patient
-from cases.services.editing import edit_case, request_trim
 from common.errors import Refusal
 from jobs.models import Job
-from tests.cases.manifest_files import HEADER, as_form
+from tests.cases.importing.manifest_files import HEADER, as_form
 from tests.support.factories import make_collection, rebuild, run_jobs, texture
 
 

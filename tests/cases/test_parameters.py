@@ -1,6 +1,6 @@
 import pytest
 
-from cases.core.parameters import PRESETS, Parameters
+from cases.parameters import PRESETS, Parameters
 from common.errors import Refusal
 
 

@@ -7,11 +7,11 @@ from django.urls import path
 from PIL import Image
 from playwright.sync_api import expect
 
-from cases.core.playback import make_playable
+from cases.media.playback import make_playable
 from cases.models import Case
 from common.web.files import send_file
 from endoquiz.urls import urlpatterns as site
-from tests.cases.media_files import moving_bar, write_video
+from tests.cases.media.media_files import moving_bar, write_video
 from tests.support.browser import TABLET, assert_accessible, both_sizes
 
 PAGE = """{% extends "base.html" %}{% load static viewer %}

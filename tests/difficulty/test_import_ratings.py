@@ -5,7 +5,7 @@ import json
 import pytest
 from django.core.management import call_command
 
-from cases.core.manifests import read_manifest
+from cases.importing.manifests import read_manifest
 from cases.models import Case, Collection, Label, Patient, Subtype
 from common.errors import Conflict, Refusal
 from common.tables.writing import csv_lines

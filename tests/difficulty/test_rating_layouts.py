@@ -3,7 +3,7 @@
 import pytest
 
 from difficulty.core.rating_files.findings import Tally
-from tests.cases.table_files import as_workbook
+from tests.common.table_files import as_workbook
 from tests.difficulty.rating_files import CODES, RATINGS, TRUTH, WIDE, B, N, ratings, read
 
 ANN, BOB = f"{B},{N},{B}", f"{N},{N},{N}"

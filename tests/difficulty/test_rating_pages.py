@@ -10,7 +10,7 @@ from django.urls import reverse
 from difficulty.models import Rating, RatingImport, RatingUpload, Reader
 from difficulty.services.rating_imports import import_ratings
 from difficulty.services.rating_uploads import receive_ratings
-from tests.cases.table_files import as_workbook
+from tests.common.table_files import as_workbook
 from tests.difficulty.rating_files import WIDE, B, N, study
 from tests.support.factories import make_user
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.cases.manifest_files import bank, saved
+from tests.cases.importing.manifest_files import bank, saved
 from tests.support.installation import installation
 
 

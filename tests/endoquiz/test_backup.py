@@ -17,9 +17,10 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 
-from cases.core.decoding import count_frames
-from cases.models import Case, Collection, User
-from cases.services.accounts import new_token
+from accounts.models import User
+from accounts.people import new_token
+from cases.media.decoding import count_frames
+from cases.models import Case, Collection
 from common.errors import Refusal
 from difficulty.services.rating_imports import import_ratings
 from endoquiz.backups.restoring import restore

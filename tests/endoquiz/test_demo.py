@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from cases.models import Collection, Role
+from accounts.models import Role
+from cases.models import Collection
 from difficulty.models import Rating
 from difficulty.services.lookup import live_model
 from endoquiz.demo import building, clips, cohort

@@ -3,7 +3,8 @@ import io
 import pytest
 from django.core.management import call_command
 
-from cases.models import Case, Collection, User
+from accounts.models import User
+from cases.models import Case, Collection
 from difficulty.models import Rating
 from quiz.models import Answer, Course
 from quiz.services.drawing import next_item

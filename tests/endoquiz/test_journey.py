@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.cases.manifest_files import bank
+from tests.cases.importing.manifest_files import bank
 from tests.support.browser import assert_accessible, both_sizes
 from tests.support.factories import run_jobs
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from cases.services.editing import edit_case
+from cases.editing.services import edit_case
 from quiz.models import Ability, Answer, Item, Quiz
 from quiz.services.abilities import replay_abilities
 from quiz.services.blinding import is_blinded

@@ -1,7 +1,7 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from cases.services.rebuilds import request_rebuild
+from cases.rebuilds import request_rebuild
 from tests.quiz.practice import Player, ready_collection
 from tests.support.factories import make_collection, run_jobs
 

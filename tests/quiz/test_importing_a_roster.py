@@ -2,13 +2,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from cases.models import User
-from cases.services.accounts import add_user, new_token
+from accounts.models import User
+from accounts.people import add_user, new_token
 from common.errors import Refusal
 from quiz.core.rosters import MAX_ROSTER_ROWS, read_roster
 from quiz.services.courses import enrol
 from quiz.services.rosters import import_roster, unused_accounts
-from tests.cases.table_files import as_workbook
+from tests.common.table_files import as_workbook
 from tests.quiz.courses import make_course
 from tests.support.factories import make_user
 

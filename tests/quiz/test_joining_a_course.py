@@ -4,7 +4,8 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
-from cases.models import Collection, User
+from accounts.models import User
+from cases.models import Collection
 from quiz.models import Course
 from quiz.services.invitations import invite
 from tests.quiz.courses import make_course, make_exam, sit

@@ -5,7 +5,7 @@ import hashlib
 import cv2
 import numpy as np
 
-from cases.core.playback import make_playable
+from cases.media.playback import make_playable
 from tests.support.factories import make_case
 from tests.support.sweeps import probe_frames, write_clip
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from retrieval.core import textures
 from retrieval.core.baselines import baseline_signatures
 from retrieval.core.description import Regions

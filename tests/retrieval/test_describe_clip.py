@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from retrieval.core import describing
 from retrieval.core.describing import describe_file
 from retrieval.core.description import Description, Regions

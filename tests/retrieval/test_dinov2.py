@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from common.errors import Refusal
 from retrieval.core import dinov2
 from retrieval.core.describing import describe_file

@@ -2,7 +2,7 @@ import csv
 
 import numpy as np
 
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from retrieval.core.describing import describe_file
 from retrieval.core.neighbours import lopo_neighbours
 from retrieval.core.recipe import Recipe

@@ -2,8 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
+from cases.media.field_of_view import find_field
 from retrieval.core import mosaics
-from retrieval.core.field_of_view import find_field
 from retrieval.core.mosaics import stitch
 from tests.retrieval.clips import straight, sweep, tissue
 

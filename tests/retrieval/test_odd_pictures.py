@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from retrieval.core.derived import Source, derive
 from retrieval.core.painting import paint_words
 from retrieval.core.recipe import Recipe
 from retrieval.core.signatures import signature_and_cooccurrence
 from retrieval.core.storage import load_description
 from retrieval.core.vocabulary import learn_words
-from tests.cases.media_files import write_video
+from tests.cases.media.media_files import write_video
 
 sides = st.sampled_from([16, 18, 34, 70, 150, 900])
 parameters = st.builds(

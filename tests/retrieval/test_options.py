@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from cases.core.parameters import Parameters
+from cases.parameters import Parameters
 from retrieval.core import options
 from retrieval.core.cooccurrence import same_word_shares
 from retrieval.core.options import Gallery, fisher_criterion, neighbour_lists, search

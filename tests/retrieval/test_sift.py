@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from cases.core.decoding import grey_frames
+from cases.media.decoding import grey_frames
 from retrieval.core import sift
 from retrieval.core.grid import disk_grid
 from retrieval.core.neighbours import chi2

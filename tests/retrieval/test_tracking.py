@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from cases.media.field_of_view import find_clip_field
 from retrieval.core.description import UNSTABLE
-from retrieval.core.field_of_view import find_clip_field
 from retrieval.core.footage import Footage
 from retrieval.core.tracking import follow
 from tests.retrieval.clips import straight, sweep, tissue

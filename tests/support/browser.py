@@ -7,7 +7,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import sync_playwright
 
-from cases.services.accounts import sign_in_path
+from accounts.sign_in import sign_in_path
 
 DESKTOP = {"viewport": {"width": 1366, "height": 860}}
 TABLET = {"viewport": {"width": 820, "height": 1180}, "has_touch": True}

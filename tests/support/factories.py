@@ -7,8 +7,9 @@ import shutil
 import cv2
 import numpy as np
 
-from cases.models import Case, Collection, Label, Patient, User
-from cases.services.rebuilds import request_rebuild
+from accounts.models import User
+from cases.models import Case, Collection, Label, Patient
+from cases.rebuilds import request_rebuild
 from jobs.models import Job, State
 from jobs.running import run_next
 

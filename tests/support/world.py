@@ -4,9 +4,10 @@ import re
 
 from django.urls import URLResolver, get_resolver
 
-from cases.models import Case, Upload, UploadEntry, User
-from cases.services.accounts import new_token
-from cases.services.editing import edit_case
+from accounts.models import User
+from accounts.people import new_token
+from cases.editing.services import edit_case
+from cases.models import Case, Upload, UploadEntry
 from common.tables.writing import csv_lines
 from difficulty.services.rating_imports import import_ratings
 from difficulty.services.rating_uploads import receive_ratings

@@ -5,15 +5,15 @@ from typing import Any
 from django.core.management import BaseCommand
 from django.db import transaction
 
-from cases.core.locating import on_disk
-from cases.core.manifests import read_features, read_manifest
-from cases.core.parameters import PRESETS
+from cases.collections.services import create_collection, find_collection, set_parameters
+from cases.importing.classes import settle_classes
+from cases.importing.locating import on_disk
+from cases.importing.manifests import read_features, read_manifest
+from cases.importing.staging import stage_import
+from cases.importing.uploads import outcome_counts
 from cases.models import Outcome, Upload
-from cases.services.collections import create_collection, find_collection, set_parameters
-from cases.services.labels import settle_classes
-from cases.services.rebuilds import latest_rebuild
-from cases.services.staging import stage_import
-from cases.services.uploads import outcome_counts
+from cases.parameters import PRESETS
+from cases.rebuilds import latest_rebuild
 from common.arguments import add_pairs
 from common.errors import Refusal
 from common.tables.reading import read_file

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from cases.services.collections import collection_named, rebuild_with
+from cases.collections.services import collection_named, rebuild_with
 from common.arguments import add_pairs
 from jobs.waiting import wait_for
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from cases.services.collections import collection_named
+from cases.collections.services import collection_named
 from common.templatetags.figures import fixed, percent
 from difficulty.core.names import ESTIMATORS, PANELS, PREDICTIONS
 from difficulty.services.evaluation import evaluation

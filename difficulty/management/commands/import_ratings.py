@@ -6,8 +6,8 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from cases.services.collections import collection_named
-from cases.services.rebuilds import request_rebuild
+from cases.collections.services import collection_named
+from cases.rebuilds import request_rebuild
 from common.errors import Refusal
 from common.tables.reading import read_file
 from common.text import counted, fold, quoted

@@ -3,8 +3,9 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from cases.models import Role, User
-from cases.services import accounts
+from accounts.models import Role, User
+from accounts.people import add_user, new_token
+from accounts.sign_in import sign_in_path
 from common.errors import Refusal
 from endoquiz.server import public_url
 
@@ -18,10 +19,10 @@ class Command(BaseCommand):
         parser.add_argument("--token", action="store_true", help="print an API token instead")
 
     def handle(self, *, name: str, role: str, token: bool, **options: Any) -> None:
-        user = User.objects.filter(username__iexact=name).first() or accounts.add_user(name, role)
+        user = User.objects.filter(username__iexact=name).first() or add_user(name, role)
         if user.role != role:
             raise Refusal(f"{user} has the role {user.role}. An admin can change it under People.")
         if not user.is_active:
             raise Refusal(f"{user} is suspended. An admin can change that under People.")
-        link = public_url() + accounts.sign_in_path(user)
-        self.stdout.write(accounts.new_token(user) if token else link)
+        link = public_url() + sign_in_path(user)
+        self.stdout.write(new_token(user) if token else link)

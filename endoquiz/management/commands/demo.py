@@ -1,6 +1,6 @@
 from django.conf import settings
 
-from cases.services.accounts import sign_in_path
+from accounts.sign_in import sign_in_path
 from endoquiz.demo.building import demo_accounts, start_demo
 from endoquiz.management.commands import start
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from cases.services.collections import collection_named
+from cases.collections.services import collection_named
 from common.errors import Refusal
 from common.tables.writing import csv_lines
 from difficulty.services.exports import case_rows

@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand
 
-from cases.models import Role, User
+from accounts.models import Role, User
 from endoquiz.server import serve
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from cases.services.collections import collection_named
+from cases.collections.services import collection_named
 from common.templatetags.figures import fixed
 from jobs.waiting import wait_for
 from retrieval.api.comparisons import ComparisonSerializer

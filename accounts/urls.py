@@ -1,0 +1,16 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path
+
+from accounts import people_views, views
+
+app_name = "accounts"
+urlpatterns = [
+    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign_in"),
+    path("sign-in/<int:user_id>/<token>/", views.sign_in_link, name="sign_in_link"),
+    path("sign-out/", LogoutView.as_view(), name="sign_out"),
+    path("account/", views.account, name="account"),
+    path("account/tokens/", views.make_token, name="new_token"),
+    path("account/tokens/<slug:key>/revoke/", views.revoke_token, name="revoke_token"),
+    path("people/", people_views.people, name="people"),
+    path("people/<int:user_id>/", people_views.person, name="person"),
+]

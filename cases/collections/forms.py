@@ -1,0 +1,79 @@
+from dataclasses import Field, fields
+from typing import Any
+
+from django import forms
+
+from accounts.models import Role, User
+from cases.collections.services import find_collection
+from cases.models import Collection
+from cases.parameters import Parameters
+
+
+class NewCollectionForm(forms.Form):
+    name = forms.CharField(max_length=100, help_text="For example: Colonic polyps")
+    negative = forms.CharField(label="Negative class", max_length=100, initial="benign")
+    positive = forms.CharField(
+        label="Positive class",
+        max_length=100,
+        initial="neoplastic",
+        help_text="The diagnosis that must not be missed. Spell both as your manifest does.",
+    )
+    preset = forms.ChoiceField(
+        label="Tissue",
+        required=False,
+        choices=[("", "Other"), ("colon", "Colon pCLE"), ("barrett", "Barrett's oesophagus pCLE")],
+        help_text="Sets the scale at which cases are compared. You can change it later.",
+    )
+
+
+class CollectionForm(forms.ModelForm[Collection]):
+    class Meta:
+        model = Collection
+        fields = ["name", "description", "owner"]
+        widgets = {"description": forms.Textarea({"rows": 3})}
+        help_texts = {
+            "description": "Shown to trainees. Credit the source of the cases here.",
+            "owner": "With no owner, every instructor can manage the collection.",
+        }
+
+    def __init__(self, *args: Any, user: User, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        owner = self.fields["owner"]
+        assert isinstance(owner, forms.ModelChoiceField)
+        owner.queryset = User.objects.exclude(role=Role.TRAINEE).order_by("username")
+        owner.empty_label = "No owner"
+        if not user.is_admin:
+            del self.fields["owner"]
+
+    def clean_name(self) -> str:
+        name: str = self.cleaned_data["name"]
+        if find_collection(name) not in (None, self.instance):
+            raise forms.ValidationError("A collection with that name already exists.")
+        return name
+
+
+class CriteriaForm(forms.ModelForm[Collection]):
+    class Meta:
+        model = Collection
+        fields = ["criteria"]
+        labels = {"criteria": "Diagnostic criteria"}
+        widgets = {"criteria": forms.Textarea({"rows": 14})}
+        help_texts = {"criteria": "Plain text. Leave an empty line between paragraphs."}
+
+
+class ParametersForm(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for setting in fields(Parameters):
+            self.fields[setting.name] = _form_field(setting)
+
+
+def _form_field(setting: Field[Any]) -> forms.Field:
+    about = setting.metadata
+    texts = {"label": about["label"], "help_text": about["help"]}
+    if "choices" in about:
+        return forms.ChoiceField(choices=[(name, name) for name in about["choices"]], **texts)
+    if isinstance(setting.default, bool):
+        return forms.BooleanField(required=False, **texts)
+    number = forms.IntegerField if isinstance(setting.default, int) else forms.FloatField
+    return number(min_value=about["min"], max_value=about["max"], **texts)

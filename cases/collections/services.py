@@ -1,0 +1,65 @@
+"""Creating collections and changing their method."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from cases.models import Collection, Label
+from cases.parameters import PRESETS, Parameters
+from cases.rebuilds import request_rebuild
+from common.errors import Refusal
+from common.text import fold, plain_name, quoted, tidy
+from jobs.models import Job
+
+
+def find_collection(name: str) -> Collection | None:
+    # Compared here, since SQLite ignores the case of ASCII letters only.
+    names = Collection.objects.values_list("name", "pk")
+    found = [pk for stored, pk in names if fold(stored) == fold(tidy(name))]
+    return Collection.objects.filter(pk__in=found).first()
+
+
+def collection_named(name: str) -> Collection:
+    if collection := find_collection(name):
+        return collection
+    names = ", ".join(Collection.objects.values_list("name", flat=True))
+    known = f"There are: {names}." if names else "Make one with import_cases."
+    raise Refusal(f"There is no collection {quoted(name)}. {known}")
+
+
+@transaction.atomic
+def create_collection(
+    name: str, *, negative: str = "", positive: str = "", preset: str = "", **fields: Any
+) -> Collection:
+    # Every parameter is stored, so that a later change of a default leaves the collection as it is.
+    parameters = asdict(Parameters().updated(PRESETS.get(preset, {})))
+    collection = Collection(name=plain_name(tidy(name)), parameters=parameters, **fields)
+    try:
+        collection.full_clean()
+    except ValidationError as error:
+        raise Refusal(f"The collection's name cannot be used. {error.messages[0]}") from error
+    if find_collection(name):
+        raise Refusal("A collection with that name already exists.")
+    if negative and len({fold(tidy(negative)), fold(tidy(positive))} - {""}) < 2:
+        raise Refusal("The two classes need different names.")
+    collection.save()
+    for label, is_positive in ((negative, False), (positive, True)):
+        if label:
+            Label.objects.create(
+                collection=collection, name=plain_name(tidy(label)), positive=is_positive
+            )
+    return collection
+
+
+def set_parameters(collection: Collection, changes: Mapping[str, Any]) -> None:
+    collection.parameters = asdict(collection.method.updated(changes))
+    collection.save(update_fields=["parameters"])
+
+
+@transaction.atomic
+def rebuild_with(collection: Collection, changes: Mapping[str, Any]) -> Job:
+    set_parameters(collection, changes)
+    return request_rebuild(collection)

@@ -1,0 +1,129 @@
+"""Changing a stored case."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from accounts.models import User
+from cases.models import Case, Collection, Correction, Kind, Label, Patient, Subtype
+from cases.rebuilds import request_rebuild
+from common.errors import Refusal
+from common.text import fold, plain_name, quoted, tidy
+from jobs.attempt import Attempt
+from jobs.isolation import isolated
+from jobs.queue import enqueue
+from jobs.registry import Step
+
+# No signature, neighbour or difficulty depends on these.
+FOR_DISPLAY = {"explanation", "key_time"}
+SPOKEN = {"label": "diagnosis", "microns_per_pixel": "pixel size"}
+
+
+def subtype_named(label: Label, name: str) -> Subtype | None:
+    """The class's subtype of that name, created if it is new."""
+    if not name:
+        return None
+    known = {fold(subtype.name): subtype for subtype in label.subtypes.all()}
+    return known.get(fold(name)) or Subtype.objects.create(label=label, name=plain_name(name))
+
+
+def patient_named(collection: Collection, pseudonym: str) -> Patient:
+    patients, pseudonym = collection.patients, plain_name(pseudonym)
+    return (
+        patients.filter(pseudonym=pseudonym).first()
+        or patients.filter(pseudonym__iexact=pseudonym).first()
+        or patients.create(pseudonym=pseudonym)
+    )
+
+
+@transaction.atomic
+def edit_case(case: Case, user: User, reason: str = "", **fields: Any) -> None:
+    """`diagnosis`, `subtype` and `patient` are given by name. Absent fields stay as they are."""
+    diagnosis = fields.pop("diagnosis", case.label.name)
+    labels = {fold(label.name): label for label in case.collection.labels.all()}
+    if not (label := labels.get(fold(diagnosis))):
+        raise Refusal(f"This collection has no class {quoted(diagnosis)}.")
+    former = case.subtype.name if case.subtype else ""
+    subtype = fields.get("subtype", former) or ""
+    if label != case.label and subtype == former:
+        subtype = ""  # it belonged to the other class
+    fields |= {"label": label, "subtype": subtype_named(label, subtype)}
+    if set(revise_case(case, fields, user, reason)) - FOR_DISPLAY:
+        request_rebuild(case.collection)
+
+
+@transaction.atomic
+def revise_case(
+    case: Case,
+    fields: Mapping[str, Any],
+    user: User | None,
+    reason: str,
+    *,
+    from_manifest: bool = False,
+) -> list[str]:
+    """Save those of `fields` that differ, and name them. `patient` is given as a pseudonym."""
+    fields, former_patient = dict(fields), case.patient
+    if "patient" in fields:
+        fields["patient"] = _new_patient(case, tidy(fields["patient"]))
+    changes = {name: value for name, value in fields.items() if getattr(case, name) != value}
+    if (changes.get("key_time") or 0) > case.duration:
+        raise Refusal(f"The key frame must lie within the clip's {case.duration:.2f} seconds.")
+    label, subtype = changes.get("label", case.label), changes.get("subtype", case.subtype)
+    # Adding a subtype where there was none contradicts nothing.
+    if label != case.label or (case.subtype and subtype != case.subtype):
+        if not reason.strip():
+            raise Refusal("Give a reason for changing the diagnosis. Trainees will see it.")
+        Correction.objects.create(
+            case=case,
+            old_label=case.label,
+            new_label=label,
+            old_subtype=case.subtype,
+            new_subtype=subtype,
+            reason=reason,
+            user=user,
+            from_manifest=from_manifest,
+        )
+    for name, value in changes.items():
+        setattr(case, name, value)
+    case.save(update_fields=changes)
+    if "patient" in changes and not former_patient.cases.exists():
+        former_patient.delete()
+    return [SPOKEN.get(name, name) for name in changes]
+
+
+def _new_patient(case: Case, pseudonym: str) -> Patient:
+    if fold(pseudonym) == fold(case.patient.pseudonym):
+        return case.patient
+    if not pseudonym:
+        raise Refusal("The patient's pseudonym is missing.")
+    if case.patient.reserved:
+        raise Refusal(f"The patient {quoted(str(case.patient))} is reserved for an exam.")
+    return patient_named(case.collection, pseudonym)
+
+
+def request_trim(case: Case, start: float | None, end: float | None) -> None:
+    if case.kind != Kind.VIDEO:
+        raise Refusal("Only a clip can be trimmed.")
+    if end is not None and end <= (start or 0):
+        raise Refusal("The end must come after the start.")
+    arguments = {"case_id": case.pk, "start": start or None, "end": end}
+    enqueue(
+        Step("trim", f"Trimming {case.name}", arguments),
+        subject=case.collection.subject,
+        lock=f"case:{case.pk}",
+    )
+
+
+def trim(job: Attempt, case: Case, start: float | None, end: float | None) -> None:
+    """Cut the playable copy anew. The original stays whole, so a trim can be undone."""
+    from cases.media.playback import make_playable
+
+    facts = isolated(make_playable, case.original_path, case.folder, start, end)
+    if case.key_time is not None:
+        moved = case.key_time + (case.trim_start or 0) - (start or 0)
+        case.key_time = moved if 0 <= moved <= facts.duration else None
+    case.trim_start, case.trim_end, case.duration = start, end, facts.duration
+    with job.committing():
+        case.save(update_fields=["trim_start", "trim_end", "duration", "key_time"])
+        request_rebuild(case.collection)

@@ -1,0 +1,143 @@
+"""The second half of an import: turning staged entries into cases, in background jobs."""
+
+import shutil
+from dataclasses import asdict
+from typing import Any
+
+from cases.editing.services import patient_named, revise_case, subtype_named
+from cases.importing.staging import duplicate_message
+from cases.models import Case, Collection, Outcome, Upload, UploadEntry
+from common.errors import Refusal
+from common.text import fold
+from jobs.attempt import Attempt
+from jobs.isolation import isolated
+from jobs.registry import Step
+
+MEDIA_FIELDS = ("kind", "playable", "poster", "width", "height", "frame_rate", "duration")
+
+
+def sort_entries(job: Attempt, upload: Upload) -> list[Step]:
+    """Settle the entries that need no decoding, and return a step for each of the others."""
+    collection = upload.collection
+    stored = {fold(case.name): case for case in collection.cases.only("name", "checksum")}
+    checksums = {case.checksum for case in stored.values()}
+    patients = {fold(patient.pseudonym): patient.pseudonym for patient in collection.patients.all()}
+    entries = list(upload.entries.filter(outcome=Outcome.WAITING))
+    steps, respelt = [], []
+    for number, entry in enumerate(entries):
+        job.report(number, len(entries), "Checking what is new")
+        known = stored.get(fold(entry.name))
+        spelling = (
+            known.name if known else entry.name,
+            patients.get(fold(entry.patient), entry.patient),
+        )
+        if spelling != (entry.name, entry.patient):
+            entry.name, entry.patient = spelling
+            respelt.append(entry)
+        has_media = known and known.checksum
+        if entry.file and not has_media and entry.details["checksum"] not in checksums:
+            steps.append(Step("ingest", f"Converting {entry.file}", {"entry_id": entry.pk}))
+        else:
+            _settle(job, entry)
+    UploadEntry.objects.bulk_update(respelt, ["name", "patient"], batch_size=500)
+    return steps
+
+
+def ingest(job: Attempt, entry: UploadEntry) -> None:
+    from cases.media.playback import make_playable
+
+    # An attempt that was killed just before its commit has already moved the folder.
+    if (moved := Case(key=entry.key).folder).exists():
+        moved.rename(entry.folder)
+    try:
+        facts = isolated(make_playable, entry.folder / entry.details["original"], entry.folder)
+    except Refusal as refusal:
+        _settle(job, entry, problem=str(refusal))
+    else:
+        _settle(job, entry, asdict(facts))
+
+
+def _settle(
+    job: Attempt, entry: UploadEntry, facts: dict[str, Any] | None = None, problem: str = ""
+) -> None:
+    with job.committing():
+        # Two imports of one manifest may run at once.
+        Collection.objects.select_for_update(no_key=True).get(pk=entry.upload.collection_id)
+        try:
+            entry.outcome, entry.message = (
+                (Outcome.FAILED, problem) if problem else _store(entry, facts)
+            )
+        except Refusal as refusal:
+            entry.outcome, entry.message = Outcome.FAILED, str(refusal)
+        entry.details = {}
+        entry.save()
+    shutil.rmtree(entry.folder, ignore_errors=True)
+
+
+def _store(entry: UploadEntry, facts: dict[str, Any] | None) -> tuple[Outcome, str]:
+    collection, details = entry.upload.collection, entry.details
+    case = entry.case = collection.cases.filter(name=entry.name).first()
+    if entry.file:
+        holder = collection.cases.filter(checksum=details["checksum"]).first()
+        if case and case.checksum and holder != case:
+            raise Refusal("A case of this name has a different file. Give the new one a new name.")
+        if holder and holder != case:
+            return Outcome.DUPLICATE, duplicate_message(entry, holder.name, holder.label.name)
+    elif not case and not details.get("features"):
+        raise Refusal("The row names no file.")
+
+    label = collection.labels.get(name=details["diagnosis"])
+    # An empty cell leaves what is stored as it is.
+    optional = ("explanation", "microns_per_pixel", "features")
+    fields = {name: details[name] for name in optional if details.get(name)}
+    subtype = subtype_named(label, details["subtype"])
+    if case:
+        outcome = _update(case, entry, fields | {"label": label, "subtype": subtype})
+    else:
+        patient = patient_named(collection, entry.patient)
+        case = entry.case = Case.objects.create(
+            collection=collection,
+            name=entry.name,
+            patient=patient,
+            label=label,
+            subtype=subtype,
+            **fields,
+        )
+        outcome = Outcome.IMPORTED, ""
+    if facts and not case.checksum:
+        _adopt_media(case, entry, facts)
+        return Outcome.IMPORTED, ""
+    return outcome
+
+
+def _update(case: Case, entry: UploadEntry, fields: dict[str, Any]) -> tuple[Outcome, str]:
+    if fields["label"] == case.label:
+        fields["subtype"] = fields["subtype"] or case.subtype
+    note = "It stays retired." if case.retired else ""
+    # Importing an old manifest again must not undo what an instructor has since corrected.
+    last = case.corrections.first()
+    stale = last and not last.from_manifest and last.old_label == fields["label"]
+    if last and stale and fields["subtype"] in (None, last.old_subtype):
+        fields |= {"label": case.label, "subtype": case.subtype}
+        note = "The diagnosis corrected on the case's page was kept."
+    reason = f"Changed in {entry.upload.name}"
+    changed = revise_case(
+        case, fields | {"patient": entry.patient}, entry.upload.user, reason, from_manifest=True
+    )
+    if changed:
+        return Outcome.UPDATED, f"Changed: {', '.join(changed)}. {note}".strip()
+    return Outcome.UNCHANGED, note
+
+
+def _adopt_media(case: Case, entry: UploadEntry, facts: dict[str, Any]) -> None:
+    for name in MEDIA_FIELDS:
+        setattr(case, name, facts[name])
+    case.key, case.original, case.checksum = (
+        entry.key,
+        entry.details["original"],
+        entry.details["checksum"],
+    )
+    case.microns_per_pixel = case.microns_per_pixel or facts["microns_per_pixel"]
+    case.save()
+    case.folder.parent.mkdir(exist_ok=True)
+    entry.folder.rename(case.folder)

@@ -1,0 +1,93 @@
+"""Files sent through the web: a manifest with its media, loose or in zips."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from django.conf import settings
+from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
+from django.db import transaction
+from django.db.models import Count
+
+from accounts.models import User
+from cases.importing.archives import unpack
+from cases.importing.classes import settle_classes
+from cases.importing.locating import Locate, among
+from cases.importing.manifests import ManifestRow, read_manifest
+from cases.importing.staging import stage_import
+from cases.models import Collection, Outcome, Upload
+from common.errors import Refusal
+from common.tables.reading import read_file
+from common.text import quoted
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
+MOST_TABLES = 20
+
+
+def receive_upload(collection: Collection, files: Sequence[UploadedFile], user: User) -> Upload:
+    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+        paths = _unpacked(files, Path(scratch))
+        tables = [name for name in paths if name.lower().endswith(TABLE_SUFFIXES)]
+        name, rows = _manifest({name: paths.pop(name) for name in tables})
+        with transaction.atomic():
+            rows = settle_classes(collection, rows)
+        locate = among(paths)
+        unlisted = _unlisted(paths, rows, locate)
+        return stage_import(collection, name, rows, locate, unlisted=unlisted, user=user)
+
+
+def outcome_counts(upload: Upload) -> dict[str, int]:
+    counts = dict(upload.entries.order_by().values_list("outcome").annotate(Count("pk")))
+    return {outcome: counts[outcome] for outcome in Outcome.values if outcome in counts}
+
+
+def _unpacked(files: Sequence[UploadedFile], scratch: Path) -> dict[str, Path]:
+    paths: dict[str, Path] = {}
+    for number, file in enumerate(files):
+        name, path = file.name or "", scratch / str(number)
+        if isinstance(file, TemporaryUploadedFile):
+            path = Path(file.temporary_file_path())
+        else:
+            with path.open("wb") as copy:
+                shutil.copyfileobj(file, copy)
+        found = {name: path}
+        if name.lower().endswith(".zip"):
+            folder = scratch / f"{number}-unpacked"
+            found = {member.as_posix(): folder / member for member in unpack(path, folder)}
+        if twice := found.keys() & paths.keys():
+            raise Refusal(f"{quoted(min(twice))} is in the upload twice.")
+        paths |= found
+    return paths
+
+
+def _manifest(tables: dict[str, Path]) -> tuple[str, list[ManifestRow]]:
+    """The one table that reads as a manifest. A zip may hold others, such as ratings."""
+    if len(tables) > MOST_TABLES:
+        raise Refusal(f"The upload holds over {MOST_TABLES} tables. Send only the manifest.")
+    manifests, problems = [], []
+    for path_name, path in tables.items():
+        name = PurePosixPath(path_name).name
+        try:
+            manifests.append((name, read_manifest(read_file(path), name)))
+        except Refusal as refusal:
+            problems.append(str(refusal))
+    if len(manifests) > 1:
+        names = " and ".join(quoted(name) for name, _ in manifests)
+        raise Refusal(f"{names} are each a manifest. Send one at a time.")
+    if not manifests:
+        raise Refusal(
+            " ".join(problems)
+            or "There is no manifest. Add a CSV or XLSX file with the columns case, file, "
+            "patient and diagnosis."
+        )
+    return manifests[0]
+
+
+def _unlisted(paths: dict[str, Path], rows: list[ManifestRow], locate: Locate) -> list[str]:
+    named = set()
+    for row in rows:
+        with suppress(Refusal):
+            named.add(locate(row.file))
+    return [name for name, path in paths.items() if path not in named]

@@ -1,0 +1,61 @@
+"""Frames from any video, still or .mkt file. The content decides the format, never the name."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cases.media import mkt, stills, videos
+from cases.media.recording import Frame, Recording
+from common.errors import Refusal
+
+SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".avi", ".mpg", ".mpeg", ".ts", ".wmv", ".mkv", ".webm", ".mkt"}
+    | {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp"}
+)
+
+
+def open_recording(path: Path) -> Recording:
+    with path.open("rb") as file:
+        head = file.read(16)
+    if not head:
+        raise Refusal("The file is empty.")
+    if head.startswith(mkt.MAGIC):
+        return mkt.open_mkt(path)
+    if head.startswith(stills.MAGIC):
+        return stills.open_still(path)
+    return videos.open_video(path)
+
+
+def grey_frames(
+    path: Path,
+    start: float | None = None,
+    end: float | None = None,
+    only: Sequence[int] | None = None,
+) -> Iterator[Frame]:
+    """Yield (height, width) frames, one at a time, from `start` to `end` seconds.
+
+    `only` picks ascending positions among those frames, and spares converting the rest.
+    """
+    return _frames(path, start, end, only, colour=False)
+
+
+def colour_frames(
+    path: Path,
+    start: float | None = None,
+    end: float | None = None,
+    only: Sequence[int] | None = None,
+) -> Iterator[Frame]:
+    """Like `grey_frames`, as (height, width, 3) RGB."""
+    return _frames(path, start, end, only, colour=True)
+
+
+def count_frames(path: Path) -> int:
+    """By decoding them all, so that any damage is refused."""
+    return sum(1 for _ in grey_frames(path))
+
+
+def _frames(
+    path: Path, start: float | None, end: float | None, only: Sequence[int] | None, colour: bool
+) -> Iterator[Frame]:
+    recording = open_recording(path)
+    trimmed = recording.between(start, end)
+    yield from recording.read(trimmed if only is None else [trimmed[n] for n in only], colour)

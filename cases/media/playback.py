@@ -1,0 +1,141 @@
+"""The stored copies of a case: the original, and one for browsers that holds only pixels."""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+from typing import Literal
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+from PIL import Image
+
+from cases.media import mkt
+from cases.media.decoding import open_recording
+from cases.media.recording import Frame
+from common.errors import Refusal
+from common.files import atomic_write
+
+CLIP, STILL, POSTER = "playable.mp4", "playable.jpg", "poster.jpg"
+POSTER_SIDE = 384
+KEY_FRAME_INTERVAL = 12  # A step backwards decodes from the key frame before.
+MAX_BITS_PER_PIXEL = 1
+
+
+@dataclass(frozen=True)
+class MediaFacts:
+    """Of the playable copy. `playable` and `poster` are names of files in the case's folder."""
+
+    kind: Literal["video", "image"]
+    width: int
+    height: int
+    frames: int
+    frame_rate: float
+    duration: float
+    microns_per_pixel: float | None
+    playable: str
+    poster: str
+
+
+def keep_original(source: Path, target: Path) -> None:
+    """Copy a file into the store, unchanged but for the patient id of a .mkt file."""
+    with source.open("rb") as file:
+        is_mkt = file.read(len(mkt.MAGIC)) == mkt.MAGIC
+    with atomic_write(target) as draft:
+        shutil.copyfile(source, draft)
+        if is_mkt:
+            mkt.blank_patient(draft)
+
+
+def make_playable(
+    original: Path, folder: Path, start: float | None = None, end: float | None = None
+) -> MediaFacts:
+    """Write a playable copy and a poster into `folder`, from `start` to `end` seconds."""
+    recording = open_recording(original)
+    wanted = recording.between(start, end)
+    frames = recording.read(wanted, True)
+    poster = next(frames, None)
+    if poster is None:
+        raise Refusal("The trim leaves no frame of the clip.")
+    height, width = poster.shape[:2]
+    count, rate = 1, 0.0
+    is_still = recording.frame_count == 1
+    if is_still:
+        _write_jpeg(Image.fromarray(poster), folder / STILL, quality=95)
+    else:
+        rate = float(recording.frame_rate)
+        with atomic_write(folder / CLIP) as draft:
+            encoded = encode_clip(chain([poster], frames), draft, recording.frame_rate)
+            for count, frame in enumerate(encoded, 1):
+                if count <= len(wanted) // 2 + 1:
+                    poster = frame
+    thumbnail = Image.fromarray(poster)
+    thumbnail.thumbnail((POSTER_SIDE, POSTER_SIDE))
+    _write_jpeg(thumbnail, folder / POSTER, quality=85)
+    return MediaFacts(
+        kind="image" if is_still else "video",
+        width=width,
+        height=height,
+        frames=count,
+        frame_rate=rate,
+        duration=count / rate if rate else 0.0,
+        microns_per_pixel=recording.microns_per_pixel,
+        playable=STILL if is_still else CLIP,
+        poster=POSTER,
+    )
+
+
+def encode_clip(frames: Iterable[Frame], target: Path, rate: Fraction) -> Iterator[Frame]:
+    """Write RGB frames as H.264 that every browser plays, yielding each once it is taken in."""
+    options = {"movflags": "+faststart", "fflags": "+bitexact"}
+    reformatter = VideoReformatter()
+    with av.open(str(target), "w", format="mp4", container_options=options) as container:
+        stream = container.add_stream("libx264", rate=rate)
+        for number, pixels in enumerate(frames):
+            frame = reformatter.reformat(
+                av.VideoFrame.from_ndarray(_even(pixels), format="rgb24"),
+                format="yuv420p",
+                dst_colorspace=Colorspace.ITU709,
+                dst_color_range=ColorRange.MPEG,
+                threads=1,
+            )
+            if number == 0:
+                _configure(stream, frame.width, frame.height, rate)
+            frame.pts, frame.time_base = number, 1 / rate
+            container.mux(stream.encode(frame))
+            yield pixels
+        container.mux(stream.encode())
+
+
+def _configure(stream: av.VideoStream, width: int, height: int, rate: Fraction) -> None:
+    stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+    # Speckle does not compress: without a ceiling a copy can be many times its original.
+    ceiling = min(max(int(MAX_BITS_PER_PIXEL * width * height * rate), 500_000), 40_000_000)
+    stream.codec_context.options = {
+        "preset": "superfast",
+        "crf": "21",
+        "maxrate": str(ceiling),
+        "bufsize": str(ceiling),
+        "g": str(KEY_FRAME_INTERVAL),
+        "bf": "0",
+        "colorspace": "bt709",
+        "color_primaries": "bt709",
+        "color_trc": "iec61966-2-1",
+        "color_range": "tv",
+    }
+
+
+def _even(pixels: Frame) -> Frame:
+    """H.264 in 4:2:0 needs even sides. Repeating an edge keeps the scale exact."""
+    height, width = pixels.shape[:2]
+    if height % 2 or width % 2:
+        return np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
+    return pixels
+
+
+def _write_jpeg(picture: Image.Image, target: Path, quality: int) -> None:
+    with atomic_write(target) as draft:
+        picture.save(draft, "JPEG", quality=quality, subsampling=0)

@@ -1,0 +1,191 @@
+"""Video files, through FFmpeg."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, cast
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, VideoReformatter
+from numpy.typing import NDArray
+
+from cases.media import containers
+from cases.media.recording import (
+    PROBE_FRAME_RATE,
+    Frame,
+    Recording,
+    Truncated,
+    Window,
+    as_rgb,
+    playable_rate,
+    window_sample,
+)
+from common import limits
+from common.errors import Refusal
+
+# Without these a playlist named .mp4 makes FFmpeg read other files on the server.
+OPEN_OPTIONS = {
+    "format_whitelist": "mov,avi,mpeg,mpegvideo,mpegts,asf,matroska",
+    "protocol_whitelist": "none",
+}
+# FFmpeg decodes a frame before its size can be checked, and a later frame may be larger.
+DECODER_OPTIONS = {"max_pixels": str(limits.MAX_STILL_PIXELS)}
+FORMATS = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, PNG, JPEG, TIFF, BMP or Cellvizio .mkt"
+DAMAGED = "The video is damaged and cannot be decoded. Copy or export it again."
+LUMA_BLACK, LUMA_GAIN = 16, 255 / 219
+PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<ASX", b"<asx")
+
+
+def open_video(path: Path) -> Recording:
+    with _opened(path) as stream:
+        count, rate = _survey(stream)
+        layout = stream.codec_context.format
+        is_deep_grey = layout is not None and layout.name.startswith("gray1")
+
+    def read(wanted: Sequence[int], colour: bool) -> Iterator[Frame]:
+        if not is_deep_grey:
+            yield from _pixels(path, wanted, "rgb24" if colour else "gray")
+            return
+        window = Window.fitted(_pixels(path, window_sample(count), "gray16le"))
+        for grey in map(window.apply, _pixels(path, wanted, "gray16le")):
+            yield as_rgb(grey) if colour else grey
+
+    return Recording(count, rate, read)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[av.VideoStream]:
+    with path.open("rb") as file:
+        if containers.is_truncated(file):
+            raise Truncated()
+        file.seek(0)
+        head = file.read(512)
+        file.seek(0)
+        try:
+            container = av.open(
+                file,
+                "r",
+                options=DECODER_OPTIONS,
+                container_options=OPEN_OPTIONS,
+                metadata_errors="ignore",
+            )
+        except (av.FFmpegError, OSError) as error:
+            raise _unreadable(head) from error
+        with container:
+            try:
+                yield _main_stream(container)
+            except av.FFmpegError as error:
+                raise Refusal(DAMAGED) from error
+
+
+def _unreadable(head: bytes) -> Refusal:
+    if any(mark in head for mark in PLAYLIST_MARKS):
+        return Refusal("The file is a playlist, not a video. Use the video that it points to.")
+    if head[4:8] == b"ftyp":
+        return Refusal(
+            "The file is a truncated or damaged MP4, or a HEIC picture. Copy or export it again."
+        )
+    if head[128:132] == b"DICM":
+        return Refusal("DICOM files are not read. Export the clip as MP4 or the picture as PNG.")
+    return Refusal(f"The file is damaged, or is not a video or picture. Use {FORMATS}.")
+
+
+def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
+    cover = av.stream.Disposition.attached_pic
+    streams = [stream for stream in container.streams.video if not stream.disposition & cover]
+    if not streams:
+        raise Refusal("The file holds no video.")
+    stream = streams[0]
+    if stream.codec_context is None:
+        raise Refusal("The video's codec is not supported. Export it as H.264 in MP4.")
+    if not stream.width:
+        raise Refusal("The video is damaged, or its picture is far over the size limit.")
+    limits.check_picture_size(stream.width, stream.height, limits.MAX_VIDEO_PIXELS)
+    stream.codec_context.thread_count = 1  # Work fans out by case.
+    return stream
+
+
+def _packets(stream: av.VideoStream) -> "Iterator[av.Packet[av.VideoStream]]":
+    return cast(av.container.InputContainer, stream.container).demux(stream)
+
+
+def _survey(stream: av.VideoStream) -> tuple[int, Fraction]:
+    """Count the frames and find their mean rate, without decoding. Headers misstate both."""
+    count, times = 0, []
+    for packet in _packets(stream):
+        if packet.size and not packet.is_discard:
+            count += 1
+            limits.check_frame_count(count)
+            time = packet.dts if packet.pts is None else packet.pts
+            if time is not None:
+                times.append(time)
+    if not count:
+        raise Refusal("The video holds no frames.")
+    rate = stream.guessed_rate or PROBE_FRAME_RATE
+    if len(times) == count and stream.time_base and (span := max(times) - min(times)):
+        seconds = span * stream.time_base
+        if abs(seconds * rate - (count - 1)) > 2 + 0.02 * count:
+            rate = (count - 1) / seconds
+    return count, playable_rate(rate)
+
+
+def _pixels(path: Path, wanted: Sequence[int], layout: str) -> Iterator[NDArray[Any]]:
+    """Upright frames with square pixels, all of the size that the stream starts with."""
+    reformatter = VideoReformatter()
+    with _opened(path) as stream:
+        width, height = _square_size(stream)
+        chosen = set(wanted)
+        for number, frame in enumerate(_decoded(stream)):
+            if number == 0:
+                turns = round(frame.rotation / 90)
+            if number in chosen:
+                pixels = _converted(frame, width, height, layout, reformatter)
+                yield np.ascontiguousarray(np.rot90(pixels, turns))
+                chosen.remove(number)
+            if not chosen:
+                return
+
+
+def _converted(
+    frame: av.VideoFrame, width: int, height: int, layout: str, reformatter: VideoReformatter
+) -> NDArray[Any]:
+    is_usual = frame.format.name == "yuv420p" and frame.color_range != ColorRange.JPEG
+    if not (is_usual and (layout, width, height) == ("gray", frame.width, frame.height)):
+        return reformatter.reformat(frame, width, height, layout, threads=1).to_ndarray()
+    # Grey is the luma plane, stretched. FFmpeg takes as long to do that as to decode the frame.
+    plane = np.frombuffer(frame.planes[0], np.uint8)  # type: ignore[call-overload]
+    luma = plane.reshape(height, -1)[:, :width]
+    return cv2.addWeighted(luma, LUMA_GAIN, luma, 0, -LUMA_BLACK * LUMA_GAIN)
+
+
+def _decoded(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+    options = dict(DECODER_OPTIONS)
+    if stream.name in ("mpeg1video", "mpeg2video"):
+        # Their files can end between two packets, and their decoder then hides the half frame.
+        options["err_detect"] = "explode"
+    stream.codec_context.options = options
+    packets = _packets(stream)
+    started = False
+    for packet in packets:
+        try:
+            frames = packet.decode()
+            damaged = any(frame.is_corrupt for frame in frames)
+        except av.InvalidDataError:
+            damaged = True
+        # A capture may begin between key frames; what comes before the first is passed over.
+        if not damaged:
+            started = started or bool(frames)
+            yield from frames
+        elif started:
+            raise Refusal(DAMAGED) if any(later.size for later in packets) else Truncated()
+    if not started:
+        raise Refusal(DAMAGED)
+
+
+def _square_size(stream: av.VideoStream) -> tuple[int, int]:
+    """Frame grabbers and DVDs store pixels that are not square, which would squash the disc."""
+    aspect = stream.sample_aspect_ratio or 1
+    return round(stream.width * aspect) if 0.5 <= aspect <= 2 else stream.width, stream.height

@@ -1,0 +1,72 @@
+from itertools import islice
+
+import cv2
+import numpy as np
+import pytest
+
+from cases.media.decoding import grey_frames
+from cases.media.field_of_view import diameter, find_clip_field, find_field
+from retrieval.core.grid import disk_grid
+from tests.support.factories import texture
+from tests.support.real_data import real_data
+
+
+def disc(x=150, y=130, radius=110, shape=(260, 320)):
+    rows, columns = np.ogrid[: shape[0], : shape[1]]
+    return np.hypot(columns - x, rows - y) <= radius
+
+
+def export(inside, margin=0):
+    tissue = texture(False, 1, 320)[: len(inside)].clip(40, 255)
+    picture = np.where(inside, tissue, margin).astype(np.uint8)
+    cv2.putText(picture, "Logo", (2, 22), cv2.FONT_HERSHEY_SIMPLEX, 0.7, 255, 2)
+    picture[-12:-6, -50:-5] = 255
+    return picture
+
+
+def assert_is(found, inside):
+    assert not (found & ~inside).any()
+    assert found.sum() > 0.9 * inside.sum()
+
+
+@pytest.mark.parametrize("margin", [0, 16])
+@pytest.mark.parametrize("inside", [disc(), disc(x=200), disc(x=160, radius=145)])
+def test_the_disc_is_found_without_logo_or_scale_bar(inside, margin):
+    assert_is(find_field(export(inside, margin)), inside)
+
+
+def test_black_tissue_at_the_rim_is_still_inside():
+    picture = export(disc())
+    picture[disc(x=250, radius=50)] = 0
+    assert_is(find_field(picture), disc())
+
+
+def test_a_dark_opening_is_read_past():
+    frames = [np.zeros((260, 320), np.uint8)] * 30 + [export(disc())]
+    assert_is(find_clip_field(frames), disc())
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        texture(True, 0),
+        np.zeros((50, 50), np.uint8),
+        (texture(False, 0) > 170).astype(np.uint8) * 200,
+        np.pad(texture(False, 0).clip(40, 255), ((20, 20), (0, 0))),
+    ],
+    ids=["texture", "black", "spots on black", "letterbox"],
+)
+def test_a_picture_with_no_disc_is_used_whole(picture):
+    assert find_field(picture).all()
+
+
+def test_every_frame_of_a_real_export_gives_its_disc():
+    for frame in islice(grey_frames(real_data("pcle/colon.mpeg")), 0, None, 20):
+        assert diameter(find_field(frame)) == pytest.approx(572, abs=4)
+
+
+def test_disks_lie_wholly_inside_the_field():
+    grid = disk_grid(disc(), 30, 20)
+    assert np.linalg.norm(grid.centres - (150, 130), axis=1).max() <= 110 - 30 + 1
+    assert len(grid.centres) == pytest.approx(np.pi * 80**2 / 20**2, rel=0.15)
+    assert (np.diff(grid.centres, axis=0) == 20 * np.diff(grid.cells, axis=0)).all()
