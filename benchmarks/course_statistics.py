@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import expit
 
 from common.arrays import Floats
-from quiz.core.cusum import design
-from quiz.core.gain import course_gain, trainee_gain
-from quiz.core.learner import Challenge, Skill, observe, target_logit
-from quiz.core.trend import MIN_ANSWERS, WINDOW, Trend, trend
+from courses.statistics.cusum import design
+from courses.statistics.gain import course_gain, trainee_gain
+from courses.statistics.trend import MIN_ANSWERS, WINDOW, Trend, trend
+from quiz.learning.learner import Challenge, Skill, observe, target_logit
 
 RUNS = 2000
 

@@ -10,8 +10,8 @@ from benchmarks.data import DATA
 from cases.media.decoding import grey_frames
 from cases.media.field_of_view import find_field
 from cases.media.images import resized
-from retrieval.core.grid import disk_grid
-from retrieval.core.sift import DenseSift
+from retrieval.vision.grid import disk_grid
+from retrieval.vision.sift import DenseSift
 
 RADIUS, STEP = 60, 20
 

@@ -7,20 +7,20 @@ import statsmodels.api  # noqa: F401  (so that importing it is not timed)
 from scipy.special import expit
 
 from common.arrays import Floats
-from difficulty.core.bank import Bank
-from difficulty.core.evidence import FirstAnswer, combine, observations
-from difficulty.core.predictor import compute_attributes
-from difficulty.core.readings import Readings
-from difficulty.core.report import build_report
-from difficulty.core.validation import fit_panels
-from retrieval.core.neighbours import lopo_neighbours
+from difficulty.prediction.evidence import FirstAnswer, combine, observations
+from difficulty.prediction.inputs import IndexedCases
+from difficulty.prediction.predictor import compute_attributes
+from difficulty.prediction.readings import Readings
+from difficulty.prediction.report import build_report
+from difficulty.prediction.validation import fit_panels
+from retrieval.similarity.neighbours import lopo_neighbours
 
 # Up to 100 patients have a fold each, so 100 is the slowest number.
 SIZES = (100, 100), (1645, 100), (10_000, 2500), (10_000, 100)
 READERS, ANSWERS_PER_CASE = 6, 10
 
 
-def synthetic(cases: int, patients: int) -> tuple[Bank, Readings, Floats]:
+def synthetic(cases: int, patients: int) -> tuple[IndexedCases, Readings, Floats]:
     """Cases with embeddings as long as DINOv2's, all read by three experts and three others."""
     generator = np.random.default_rng(0)
     positive, typicality = generator.random(cases) < 0.5, generator.normal(1, 1, cases)
@@ -30,7 +30,7 @@ def synthetic(cases: int, patients: int) -> tuple[Bank, Readings, Floats]:
     signatures /= signatures.sum(axis=1, keepdims=True)
     patient = np.arange(cases) % patients
     lists = lopo_neighbours(signatures, patient, positive, 50)
-    bank = Bank(patient, positive, signatures, lists.positions, lists.distances, embeddings)
+    bank = IndexedCases(patient, positive, signatures, lists.positions, lists.distances, embeddings)
     case, reader = np.indices((cases, READERS)).reshape(2, -1)
     chance = expit(-1.5 * typicality)
     votes = positive[case] ^ (generator.random(len(case)) < chance[case])

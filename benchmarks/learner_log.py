@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from scipy.special import expit
 
 from benchmarks.data import DATA
-from quiz.core.replay import LoggedAnswer, log_loss, predict, read_log
+from quiz.learning.replay import LoggedAnswer, log_loss, predict, read_log
 
 
 def running_mean(log: Sequence[LoggedAnswer]) -> Iterator[float]:

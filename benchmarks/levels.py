@@ -8,15 +8,15 @@ import numpy as np
 from django.core.management import call_command
 
 from benchmarks.data import DATA
-from quiz.core.bank import Bank
-from quiz.core.levels import draw_pool, level_targets
+from quiz.learning.bank import Bank
+from quiz.learning.levels import draw_pool, level_targets
 
 POOLS = 500
 
 
 def imported_bank() -> Bank:
     from cases.collections.services import collection_named
-    from quiz.services.banks import current_bank
+    from quiz.banks import current_bank
 
     manifest = DATA / "colon-histology" / "cases.csv"
     call_command("import_cases", "colon", manifest, "--positive=malignant", "--set=radius=30")

@@ -10,8 +10,8 @@ import numpy as np
 
 from benchmarks.data import DATA
 from cases.parameters import Parameters
-from retrieval.core.options import Gallery, neighbour_lists
-from retrieval.core.voting import figures, votes
+from retrieval.similarity.options import Gallery, neighbour_lists
+from retrieval.similarity.voting import figures, votes
 from tests.support.installation import installation
 
 SEEDS, SHUFFLES = (0, 1, 2), 50

@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
-from retrieval.core.neighbours import lopo_neighbours
+from retrieval.similarity.neighbours import lopo_neighbours
 
 CASES, WORDS, COUNT = 10_000, 100, 20
 

@@ -7,22 +7,22 @@ import django
 import numpy as np
 
 from common.arrays import Flags, Floats, Integers
-from difficulty.core.bank import Bank, Tally
-from difficulty.core.correlation import Resampling, pearson
-from difficulty.core.folds import patient_folds
-from difficulty.core.predictor import Attributes, compute_attributes, fit_predictor
-from difficulty.core.regression import class_means, held_out
-from retrieval.core.neighbours import lopo_neighbours
+from difficulty.prediction.correlation import Resampling, pearson
+from difficulty.prediction.folds import patient_folds
+from difficulty.prediction.inputs import ErrorCounts, IndexedCases
+from difficulty.prediction.predictor import Attributes, compute_attributes, fit_predictor
+from difficulty.prediction.regression import class_means, held_out
+from retrieval.similarity.neighbours import lopo_neighbours
 
 REPEATS = 10
 
 
-def predict(attributes: Attributes, tally: Tally, folds: Integers) -> Floats:
+def predict(attributes: Attributes, tally: ErrorCounts, folds: Integers) -> Floats:
     return held_out(lambda seen: fit_predictor(attributes, seen).predicted, tally, folds)
 
 
 def correlations(
-    bank: Bank, attributes: Attributes, tally: Tally, folds: Integers
+    bank: IndexedCases, attributes: Attributes, tally: ErrorCounts, folds: Integers
 ) -> tuple[float, float]:
     """The predictor's held-out r, and its gain over the class alone."""
     baseline = held_out(lambda seen: class_means(bank.positive, seen), tally, folds)
@@ -33,13 +33,15 @@ def correlations(
     return r, r - class_r
 
 
-def subset(bank: Bank, kept: Flags) -> Bank:
+def subset(bank: IndexedCases, kept: Flags) -> IndexedCases:
     """Those cases as a collection of their own, except that the vocabulary stays."""
     patients = np.unique(bank.patients[kept], return_inverse=True)[1]
     positive, signatures = bank.positive[kept], bank.signatures[kept]
     lists = lopo_neighbours(signatures, patients, positive, bank.neighbours.shape[1])
     embeddings = None if bank.embeddings is None else bank.embeddings[kept]
-    return Bank(patients, positive, signatures, lists.positions, lists.distances, embeddings)
+    return IndexedCases(
+        patients, positive, signatures, lists.positions, lists.distances, embeddings
+    )
 
 
 def summarise(title: str, results: list[tuple[float, float]]) -> None:
@@ -50,7 +52,9 @@ def summarise(title: str, results: list[tuple[float, float]]) -> None:
     print(f"{title}: r {r}, above the class alone by {gain}", flush=True)
 
 
-def measure(bank: Bank, tally: Tally, alpha_k: int, weight: float, shuffles: int) -> None:
+def measure(
+    bank: IndexedCases, tally: ErrorCounts, alpha_k: int, weight: float, shuffles: int
+) -> None:
     generator = np.random.default_rng(0)
     attributes = compute_attributes(bank, alpha_k, weight)
     patients = int(bank.patients.max()) + 1
@@ -62,7 +66,7 @@ def measure(bank: Bank, tally: Tally, alpha_k: int, weight: float, shuffles: int
     results = []
     for _ in range(REPEATS):
         kept = generator.permutation(patients)[bank.patients] < patients // 2
-        part, ratings = subset(bank, kept), Tally(tally.readers[kept], tally.wrong[kept])
+        part, ratings = subset(bank, kept), ErrorCounts(tally.readers[kept], tally.wrong[kept])
         folds = patient_folds(part.patients, generator)
         results.append(
             correlations(part, compute_attributes(part, alpha_k, weight), ratings, folds)
@@ -77,7 +81,7 @@ def measure(bank: Bank, tally: Tally, alpha_k: int, weight: float, shuffles: int
     for _ in range(shuffles):
         order = np.arange(len(rated))
         order[rated] = generator.permutation(order[rated])
-        shuffled = Tally(tally.readers[order], tally.wrong[order])
+        shuffled = ErrorCounts(tally.readers[order], tally.wrong[order])
         predicted = predict(attributes, shuffled, folds)
         result = resampling.correlate(predicted[rated], shuffled.error[rated])
         chance.append((result.pearson.value, result.p))
@@ -96,12 +100,11 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
     django.setup()
     from cases.collections.services import collection_named
-    from difficulty.services.fitting import load_bank
-    from difficulty.services.readings import load_readings
+    from difficulty.fitting import load_indexed_cases, load_readings
 
     collection = collection_named(arguments.collection)
     index = collection.indexes.get(live=True)
-    case_ids, bank = load_bank(index)
+    case_ids, bank = load_indexed_cases(index)
     tally = load_readings(collection, case_ids)[0].tally(bank.positive)
     measure(bank, tally, index.method.alpha_k, index.method.positive_weight, arguments.shuffles)
 

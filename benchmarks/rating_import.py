@@ -27,8 +27,8 @@ def rating_file(cases: int) -> bytes:
 def import_seconds(rows: int, run: int) -> tuple[float, float]:
     """CPU time of the first import, and of the same file again."""
     from cases.models import Case, Collection, Label, Patient
-    from difficulty.models import Rating
-    from difficulty.services.rating_imports import import_ratings
+    from ratings.importing.storing import import_ratings
+    from ratings.models import Rating
 
     collection = Collection.objects.create(name=f"{rows} rows, run {run}", synthetic=True)
     labels = [

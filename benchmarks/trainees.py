@@ -7,8 +7,8 @@ from contextlib import redirect_stdout
 import numpy as np
 from scipy.special import expit
 
-from quiz.core.bank import Bank
-from quiz.core.learner import TARGET_MARGIN
+from quiz.learning.bank import Bank
+from quiz.learning.learner import TARGET_MARGIN
 from tests.support.simulated_trainees import (
     ANSWERS,
     TRAINEES,

@@ -15,15 +15,15 @@ from benchmarks.data import DATA
 from cases.media.decoding import grey_frames
 from cases.media.images import resized
 from cases.parameters import Parameters
-from retrieval.core import describing
-from retrieval.core.describing import describe_file
-from retrieval.core.description import Description
-from retrieval.core.footage import Footage
-from retrieval.core.mosaics import build_mosaics
-from retrieval.core.neighbours import chi2
-from retrieval.core.recipe import Recipe
-from retrieval.core.signatures import histograms, signature, words_of
-from retrieval.core.vocabulary import learn_words, sample_descriptors
+from retrieval.similarity.neighbours import chi2
+from retrieval.similarity.signatures import histograms, signature, words_of
+from retrieval.similarity.vocabulary import learn_words, sample_descriptors
+from retrieval.vision import extraction
+from retrieval.vision.description import Description
+from retrieval.vision.extraction import describe_file
+from retrieval.vision.footage import Footage
+from retrieval.vision.mosaics import build_mosaics
+from retrieval.vision.recipe import Recipe
 from tests.support.sweeps import probe_frames, wander, write_clip
 
 CLIP = DATA / "pcle/colon.mpeg"
@@ -71,7 +71,7 @@ def real_clip() -> None:
         f"{np.median(np.linalg.norm(track.shift[1:], axis=1)):.1f} px, "
         f"{track.segment.max() + 1} stable sub-sequences of {(track.segment >= 0).sum()} frames"
     )
-    with patch.object(describing, "SPACING", 0):
+    with patch.object(extraction, "SPACING", 0):
         every = describe_file(CLIP, COLON)
     halves = describe_file(CLIP, COLON, end=5.4), describe_file(CLIP, COLON, start=5.4)
     words = vocabulary_of(every)

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from statistics import NormalDist
 from typing import NamedTuple, Self
 
@@ -87,30 +86,3 @@ class DiagnosticFigures:
             ),
             high_confidence_share=Proportion(sure.total, everything.total),
         )
-
-
-FIGURE_NAMES = {
-    "accuracy": "Accuracy",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "npv": "NPV",
-    "high_confidence_accuracy": "High-confidence accuracy",
-    "low_confidence_accuracy": "Low-confidence accuracy",
-    "high_confidence_npv": "High-confidence NPV",
-    "high_confidence_share": "Share with high confidence",
-}
-
-
-class Verdict(StrEnum):
-    SHOWN = "shown"  # the whole interval is at or above the threshold
-    REACHED = "reached"  # the figure is, but chance could explain that
-    BELOW = "below"
-    UNKNOWN = "unknown"  # no answer bears on it
-
-
-def verdict(proportion: Proportion, threshold_percent: int) -> Verdict:
-    if proportion.estimate is None:
-        return Verdict.UNKNOWN
-    if 100 * proportion.hits < threshold_percent * proportion.total:
-        return Verdict.BELOW
-    return Verdict.SHOWN if 100 * proportion.estimate.low >= threshold_percent else Verdict.REACHED

@@ -13,11 +13,11 @@ from accounts.models import User
 from cases.models import Case, Collection, Outcome, Patient, UploadEntry
 from cases.rebuilds import request_rebuild, request_recalibration
 from common.errors import Refusal
-from difficulty.models import RatingUpload
+from courses.models import Course
 from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.registry import Step
-from quiz.models import Course
+from ratings.models import RatingUpload
 
 
 @transaction.atomic

@@ -38,8 +38,10 @@ if PUBLIC_URL:
 
 INSTALLED_APPS = [
     "endoquiz",
+    "courses",
     "quiz",
     "difficulty",
+    "ratings",
     "retrieval",
     "cases",
     "accounts",

@@ -1,14 +1,13 @@
 """The jobs that run through every app, from signatures to trainees' abilities."""
 
 from cases.models import Collection
-from difficulty.services.fitting import activate_model, fit_model, prune_models, recalibrate
+from difficulty.fitting import activate_model, fit_model, prune_models, recalibrate
 from endoquiz.demo import tasks as demo_tasks  # noqa: F401 (registers the demo's jobs)
 from endoquiz.erasure import remove_folders
 from jobs.attempt import Attempt
 from jobs.registry import Step, handler
-from quiz.services.abilities import replay_abilities
-from quiz.services.evidence import first_answers
-from retrieval.services.indexing import (
+from quiz.abilities import first_answers, replay_abilities
+from retrieval.indexing import (
     activate_index,
     build_index,
     description_steps,

@@ -1,24 +1,62 @@
-from django.urls import path
+from django.urls import include, path
 
-from quiz import course_urls
-from quiz.views import feedback, home, quizzes
+from quiz.atlas import api as atlas_api
+from quiz.atlas import views as atlas
+from quiz.feedback import api as feedback_api
+from quiz.feedback import views as feedback
+from quiz.progress import api as progress_api
+from quiz.progress import views as progress
+from quiz.taking import api as taking_api
+from quiz.taking import views as taking
+
+item = [
+    path("", feedback.feedback, {"template": "quiz/item.html"}, name="item"),
+    path("feedback/", feedback.feedback, {"template": "quiz/_feedback.html"}, name="feedback"),
+    path("poster/", feedback.poster, name="poster"),
+    path("examples/<int:number>/poster/", feedback.poster, name="example_poster"),
+]
 
 app_name = "quiz"
 urlpatterns = [
-    path("", home.home, name="home"),
-    path("collections/<int:collection_id>/quizzes/", home.start, name="start"),
-    path("quizzes/<int:quiz_id>/", quizzes.quiz, name="quiz"),
-    path("quizzes/<int:quiz_id>/end/", quizzes.end, name="end"),
-    path("items/<uuid:item_id>/", feedback.feedback, {"template": "quiz/item.html"}, name="item"),
+    path("", taking.home, name="home"),
+    path("collections/<int:collection_id>/quizzes/", taking.start, name="start"),
+    path("quizzes/<int:quiz_id>/", taking.quiz, name="quiz"),
+    path("quizzes/<int:quiz_id>/end/", taking.end, name="end"),
+    path("items/<uuid:item_id>/", include(item)),
+    path("progress/", progress.own_progress, name="progress"),
+    path("collections/<int:collection_id>/atlas/", atlas.browse, name="atlas"),
+    path("collections/<int:collection_id>/atlas/search/", atlas.search, name="atlas_search"),
+    path("atlas/<int:case_id>/", atlas.case, name="atlas_case"),
+]
+
+api_item = [
+    path("answer/", feedback_api.GiveAnswer.as_view(), name="api_answer"),
+    path("dispute/", feedback_api.DisputeCase.as_view(), name="api_dispute"),
+    path("media/", feedback_api.ItemMedia.as_view(), name="api_item_media"),
     path(
-        "items/<uuid:item_id>/feedback/",
-        feedback.feedback,
-        {"template": "quiz/_feedback.html"},
-        name="feedback",
+        "examples/<int:number>/media/",
+        feedback_api.ExampleMedia.as_view(),
+        name="api_example_media",
     ),
-    path("items/<uuid:item_id>/poster/", feedback.poster, name="poster"),
+]
+api_atlas = [
+    path("neighbours/", atlas_api.Neighbours.as_view(), name="api_atlas_neighbours"),
+    path("media/", atlas_api.Media.as_view(), name="api_atlas_media"),
+    path("poster/", atlas_api.Poster.as_view(), name="api_atlas_poster"),
+    path("words/", atlas_api.Words.as_view(), name="api_atlas_words"),
+    path("mosaics/<int:number>/", atlas_api.Mosaic.as_view(), name="api_atlas_mosaic"),
+]
+api_patterns = [
+    path("quizzes/", taking_api.Quizzes.as_view(), name="api_quizzes"),
+    path("quizzes/<int:quiz_id>/", taking_api.OneQuiz.as_view(), name="api_quiz"),
+    path("quizzes/<int:quiz_id>/next/", taking_api.NextItem.as_view(), name="api_next_item"),
+    path("quizzes/<int:quiz_id>/end/", taking_api.EndQuiz.as_view(), name="api_end_quiz"),
+    path("items/<uuid:item_id>/", include(api_item)),
+    path("collections/<int:collection_id>/progress/", progress_api.OwnProgress.as_view()),
+    path("atlas/<int:case_id>/", include(api_atlas)),
     path(
-        "items/<uuid:item_id>/examples/<int:number>/poster/", feedback.poster, name="example_poster"
+        "collections/<int:collection_id>/search/",
+        atlas_api.Search.as_view(),
+        name="api_atlas_search",
     ),
-    *course_urls.urlpatterns,
 ]

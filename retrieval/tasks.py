@@ -2,11 +2,11 @@ from cases.models import Case, Collection
 from jobs.attempt import Attempt
 from jobs.models import State
 from jobs.registry import Step, handler
+from retrieval.comparison import stages
+from retrieval.comparison.families import family_results
+from retrieval.comparison.features import extract_all
+from retrieval.description_cache import describe_cases
 from retrieval.models import Comparison, MethodResult
-from retrieval.services import comparing
-from retrieval.services.comparison_features import extract_all
-from retrieval.services.comparison_methods import family_results
-from retrieval.services.descriptions import describe_cases
 
 
 @handler("describe")
@@ -18,20 +18,20 @@ def describe(job: Attempt, cases: list[int]) -> None:
 def compare(job: Attempt, collection_id: int) -> list[Step] | None:
     if job.stage == 0:
         collection = Collection.objects.filter(pk=collection_id).first()
-        if not (planned := collection and comparing.plan_comparison(collection)):
+        if not (planned := collection and stages.plan_comparison(collection)):
             return None
         with job.committing():
-            comparing.begin_comparison(planned)
-        return comparing.feature_steps(planned)
+            stages.begin_comparison(planned)
+        return stages.feature_steps(planned)
     comparison = Comparison.objects.filter(collection=collection_id, finished_at=None).first()
     if not comparison:
         return None
     if job.stage == 1:
-        return comparing.family_steps(comparison)
-    for path in comparing.superseded_files(comparison):
+        return stages.family_steps(comparison)
+    for path in stages.superseded_files(comparison):
         path.unlink(missing_ok=True)
     with job.committing():
-        comparing.finish_comparison(comparison, job.job.steps.filter(state=State.FAILED))
+        stages.finish_comparison(comparison, job.job.steps.filter(state=State.FAILED))
     return None
 
 

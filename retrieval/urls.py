@@ -1,21 +1,14 @@
-from django.urls import URLPattern, path
+from django.urls import path
 
-from retrieval.services.atlas import Blinded
-from retrieval.views import atlas, comparison
+from retrieval.comparison import api, views
 
+_COLLECTION = "collections/<int:collection_id>"
 
-def pages(blinded: Blinded) -> list[URLPattern]:
-    guard = {"blinded": blinded}
-    collection = "collections/<int:collection_id>"
-    return [
-        path(f"{collection}/atlas/", atlas.browse, guard, "atlas"),
-        path(f"{collection}/atlas/search/", atlas.search, guard, "search"),
-        path("atlas/<int:case_id>/", atlas.case, guard, "case"),
-        path(f"{collection}/retrieval/", comparison.comparison, name="comparison"),
-        path(
-            f"{collection}/retrieval/<slug:figure>.svg", comparison.chart, name="comparison_chart"
-        ),
-        path(
-            f"{collection}/retrieval/<slug:figure>.csv", comparison.table, name="comparison_table"
-        ),
-    ]
+app_name = "retrieval"
+urlpatterns = [
+    path(f"{_COLLECTION}/retrieval/", views.comparison, name="comparison"),
+    path(f"{_COLLECTION}/retrieval/<slug:figure>.svg", views.chart, name="comparison_chart"),
+    path(f"{_COLLECTION}/retrieval/<slug:figure>.csv", views.table, name="comparison_table"),
+]
+
+api_patterns = [path(f"{_COLLECTION}/comparison/", api.Comparison.as_view(), name="api_comparison")]

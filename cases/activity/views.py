@@ -24,14 +24,14 @@ def jobs(request: HttpRequest) -> HttpResponse:
         "rows": [(job, collections.get(job.subject)) for job in page],
         "worker_alive": Worker.any_alive(),
     }
-    return render(request, "jobs/list.html", context)
+    return render(request, "cases/activity/list.html", context)
 
 
 @instructor_required
 def job(request: HttpRequest, job_id: int) -> HttpResponse:
     found = get_object_or_404(visible_jobs(current_user(request)), pk=job_id)
     page = paginate(request, found.steps.filter(state=State.FAILED).order_by("pk"))
-    return render(request, "jobs/job.html", {"job": found, "page": page})
+    return render(request, "cases/activity/job.html", {"job": found, "page": page})
 
 
 @instructor_required
@@ -44,4 +44,4 @@ def retry(request: HttpRequest, job_id: int) -> HttpResponse:
 
 def activity(request: HttpRequest, collection_id: int) -> HttpResponse:
     context = activity_context(managed_collection(request, collection_id))
-    return render(request, "jobs/_activity.html", {**context, "polled": True})
+    return render(request, "cases/activity/_activity.html", {**context, "polled": True})

@@ -17,7 +17,7 @@ def activity_context(collection: Collection) -> dict[str, Any]:
     return {"collection": collection, "jobs": jobs, "busy": busy, "stalled": stalled}
 
 
-@register.inclusion_tag("jobs/_activity.html")
+@register.inclusion_tag("cases/activity/_activity.html")
 def activity(collection: Collection) -> dict[str, Any]:
     """The collection's running and failed jobs, kept up to date while any runs."""
     return activity_context(collection)

@@ -17,7 +17,7 @@ from cases.importing.staging import stage_import
 from cases.models import Collection
 from common.errors import Refusal
 from common.tables.writing import csv_lines
-from difficulty.services.rating_imports import import_ratings
+from courses import services as courses
 from endoquiz.demo import cohort
 from endoquiz.demo.readers import simulate_ratings
 from jobs.attempt import Attempt
@@ -25,7 +25,7 @@ from jobs.isolation import isolated
 from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.registry import Step
-from quiz.services import courses
+from ratings.importing.storing import import_ratings
 
 NAME = "Demo colon"
 DESCRIPTION = "Synthetic clips of colonic mucosa, rated by simulated readers. No patient is in it."

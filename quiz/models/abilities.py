@@ -4,7 +4,7 @@ from django.db import models
 
 from accounts.models import User
 from cases.models import Collection
-from quiz.core.learner import Skill, after_break
+from quiz.learning.learner import Skill, after_break
 
 
 class Ability(models.Model):

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from cases.models import Case, Collection, Label
-from quiz.core.levels import LEVELS
+from quiz.learning.levels import LEVELS
 from quiz.models.abilities import Ability
 
 

@@ -3,15 +3,17 @@
 import numpy as np
 from scipy.special import expit
 
-from difficulty.core.bank import Bank, Tally
-from retrieval.core.neighbours import lopo_neighbours
+from difficulty.prediction.inputs import ErrorCounts, IndexedCases
+from retrieval.similarity.neighbours import lopo_neighbours
 
 
 def make_bank(signatures, positive, patients=None, embeddings=None):
     signatures, positive = np.array(signatures, float), np.array(positive, bool)
     patients = np.arange(len(positive)) if patients is None else np.array(patients)
     lists = lopo_neighbours(signatures, patients, positive, 30)
-    return Bank(patients, positive, signatures, lists.positions, lists.distances, embeddings)
+    return IndexedCases(
+        patients, positive, signatures, lists.positions, lists.distances, embeddings
+    )
 
 
 def synthetic_study(cases=60, per_patient=3, readers=9, seed=0):
@@ -24,4 +26,4 @@ def synthetic_study(cases=60, per_patient=3, readers=9, seed=0):
     signatures = counts / counts.sum(axis=1, keepdims=True)
     bank = make_bank(signatures, positive, np.arange(cases) // per_patient)
     wrong = generator.binomial(readers, expit(-1.5 * typicality))
-    return bank, Tally(np.full(cases, readers), wrong)
+    return bank, ErrorCounts(np.full(cases, readers), wrong)

@@ -4,7 +4,7 @@ import numpy as np
 
 from cases.models import Case, Patient
 from difficulty.models import CaseDifficulty
-from difficulty.services.rating_imports import import_ratings
+from ratings.importing.storing import import_ratings
 from tests.difficulty.banks import synthetic_study
 from tests.support.factories import make_collection, rebuild, run_jobs
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
-from difficulty.core.attributes import distance_margin, fisher_spread, vote_error
-from difficulty.core.bank import Bank
-from difficulty.core.classifier import classifier_features, held_out_scores
+from difficulty.prediction.attributes import distance_margin, fisher_spread, vote_error
+from difficulty.prediction.classifier import classifier_features, held_out_scores
+from difficulty.prediction.inputs import IndexedCases
 from tests.difficulty.banks import make_bank, synthetic_study
 
 
@@ -15,7 +15,7 @@ def listed():
     """Cases 0 to 2 are positive. Case 3 has only two neighbours, and case 4 none."""
     neighbours = [[1, 3, 4, 2], [0, 2, 3, 4], [3, 4, 0, 1], [4, 0, -1, -1], [-1] * 4]
     distances = [[1, 2, 4, 5]] * 3 + [[1, 3, np.inf, np.inf], [np.inf] * 4]
-    return Bank(
+    return IndexedCases(
         np.arange(5), np.arange(5) < 3, np.ones((5, 1)), np.array(neighbours), np.array(distances)
     )
 

@@ -8,11 +8,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
-from difficulty.core.dashboard import drawing
-from difficulty.core.dashboard.exhibits import EXHIBITS
-from difficulty.core.dashboard.study import histogram
-from difficulty.services.evaluation import evaluation
-from difficulty.services.rating_imports import import_ratings
+from difficulty.dashboard import charts
+from difficulty.dashboard.exhibits import EXHIBITS
+from difficulty.dashboard.study import histogram
+from difficulty.lists import evaluation
+from ratings.importing.storing import import_ratings
 from tests.difficulty.studies import rate, rows_of, study_collection
 from tests.support.factories import make_collection, make_user, run_jobs
 
@@ -68,7 +68,7 @@ def test_points_link_to_their_cases_and_a_crowd_is_sampled(get, monkeypatch):
         return page, set(re.findall(r'href="(/cases/\d+/difficulty/)"', page))
 
     assert links()[1] == {r.get_absolute_url() for r in rows_of(collection).values() if r.ratings}
-    monkeypatch.setattr(drawing, "MOST_POINTS", 5)
+    monkeypatch.setattr(charts, "MOST_POINTS", 5)
     page, sampled = links()
     assert len(sampled) == 5
     assert "a random 5 of 20 cases" in page

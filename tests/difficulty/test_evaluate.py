@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 
 from common.errors import Refusal
-from difficulty.services.exports import case_rows
+from difficulty.lists import case_rows
 from tests.difficulty.studies import study_collection
 from tests.support.factories import make_collection
 from tests.support.real_data import real_data

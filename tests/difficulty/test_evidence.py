@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from difficulty.core.evidence import Observations, combine, rating_value
+from difficulty.prediction.evidence import Observations, combine, rating_value
 from tests.support.simulated_answers import figures, simulate
 
 

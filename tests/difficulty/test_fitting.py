@@ -1,18 +1,11 @@
 import pytest
 
-from difficulty.core.evidence import FirstAnswer
+from difficulty import fitting
+from difficulty.lists import case_rows, evaluation, live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
-from difficulty.services import fitting
-from difficulty.services.evaluation import evaluation
-from difficulty.services.exports import case_rows
-from difficulty.services.lookup import (
-    PhysicianFigures,
-    Votes,
-    live_model,
-    physician_figures,
-    physician_votes,
-)
-from difficulty.services.rating_imports import import_ratings
+from difficulty.prediction.evidence import FirstAnswer
+from ratings.importing.storing import import_ratings
+from ratings.votes import PhysicianFigures, Votes, physician_figures, physician_votes
 from tests.difficulty.studies import READERS, rate, rows_of, study_collection
 from tests.support.factories import make_collection, rebuild
 

@@ -4,12 +4,12 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
-from difficulty.core.bank import Tally
-from difficulty.core.correlation import pearson
-from difficulty.core.predictor import compute_attributes, fit_predictor
-from difficulty.core.regression import held_out
-from difficulty.core.trust import Grade, judge
-from difficulty.core.validation import calibration, fit_panel
+from difficulty.prediction.correlation import pearson
+from difficulty.prediction.inputs import ErrorCounts
+from difficulty.prediction.predictor import compute_attributes, fit_predictor
+from difficulty.prediction.regression import held_out
+from difficulty.prediction.trust import Grade, judge
+from difficulty.prediction.validation import calibration, fit_panel
 from tests.difficulty.banks import make_bank, synthetic_study
 
 
@@ -26,7 +26,7 @@ def test_the_predictor_finds_what_the_class_does_not_explain():
 def test_a_harder_class_alone_earns_little_trust():
     bank, tally = synthetic_study()
     wrong = np.random.default_rng(0).binomial(9, np.where(bank.positive, 0.5, 0.1))
-    trust = judge(fit(bank, Tally(tally.readers, wrong)).validation)
+    trust = judge(fit(bank, ErrorCounts(tally.readers, wrong)).validation)
     assert trust.grade == Grade.WEAK
     assert "one diagnosis is harder" in trust.sentence
 
@@ -36,7 +36,7 @@ def test_a_harder_class_alone_earns_little_trust():
 def test_a_patients_ratings_never_reach_their_own_prediction(cases, per_patient, change):
     bank, tally = synthetic_study(cases, per_patient)
     own = bank.patients == 4
-    flipped = Tally(tally.readers, np.where(own, tally.readers - tally.wrong, tally.wrong))
+    flipped = ErrorCounts(tally.readers, np.where(own, tally.readers - tally.wrong, tally.wrong))
     before = fit(bank, tally)
     after = fit(bank, flipped if change == "flipped" else tally.without(own))
     assert (before.predicted[own] == after.predicted[own]).all()
@@ -50,7 +50,7 @@ def test_shuffled_errors_are_not_predicted():
     generator = np.random.default_rng(0)
     held, in_sample = [], []
     for _ in range(20):
-        shuffled = Tally(tally.readers, generator.permutation(tally.wrong))
+        shuffled = ErrorCounts(tally.readers, generator.permutation(tally.wrong))
         predicted = held_out(
             lambda seen: fit_predictor(attributes, seen).predicted, shuffled, bank.patients % 5
         )
@@ -63,7 +63,7 @@ def test_shuffled_errors_are_not_predicted():
 def test_a_case_weighs_as_much_as_it_has_readers():
     bank, tally = synthetic_study(readers=40)
     lone = np.arange(60) % 2 == 0
-    mixed = Tally(np.where(lone, 1, 40), np.where(lone, 1, tally.wrong))
+    mixed = ErrorCounts(np.where(lone, 1, 40), np.where(lone, 1, tally.wrong))
     predicted = fit_predictor(compute_attributes(bank, 10, 1), mixed).predicted
     assert predicted.mean() == pytest.approx(tally.error.mean(), abs=0.06)
 
@@ -88,7 +88,7 @@ def test_degenerate_banks_still_fit(kind):
 
 
 def test_calibration_by_hand():
-    tally = Tally(np.array([4, 4, 2, 0]), np.array([0, 2, 2, 0]))
+    tally = ErrorCounts(np.array([4, 4, 2, 0]), np.array([0, 2, 2, 0]))
     low, high = calibration(np.array([0.1, 0.1, 0.7, 0.9]), tally, np.arange(4))
     assert (low.cases, low.predicted, low.observed) == (2, pytest.approx(0.1), 0.25)
     # Two patients at 0 and 0.5: their mean has a standard error of 0.25.

@@ -4,8 +4,8 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats import inter_rater
 
-from difficulty.core.correlation import Correlation, Resampling
-from difficulty.core.readings import (
+from difficulty.prediction.correlation import Correlation, Resampling
+from difficulty.prediction.readings import (
     ANONYMOUS,
     Readings,
     fleiss_kappa,

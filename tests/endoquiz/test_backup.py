@@ -22,13 +22,13 @@ from accounts.people import new_token
 from cases.media.decoding import count_frames
 from cases.models import Case, Collection
 from common.errors import Refusal
-from difficulty.services.rating_imports import import_ratings
 from endoquiz.backups.restoring import restore
 from endoquiz.backups.writing import back_up
 from endoquiz.database import prepare_database
 from endoquiz.management.commands.export import TABLES
-from tests.quiz.practice import Player
+from ratings.importing.storing import import_ratings
 from tests.support.factories import make_collection, make_user, rebuild
+from tests.support.practice import Player
 
 ACCESS_LOG = "tables/axes_accesslog.jsonl"
 

@@ -3,14 +3,14 @@ import pytest
 
 from accounts.models import Role
 from cases.models import Collection
-from difficulty.models import Rating
-from difficulty.services.lookup import live_model
+from courses.models import Course
+from difficulty.lists import live_model
 from endoquiz.demo import building, clips, cohort
 from endoquiz.demo.readers import simulate_ratings
 from jobs.models import Job
 from jobs.queue import retry
 from jobs.running import run_next
-from quiz.models import Course
+from ratings.models import Rating
 from tests.support.factories import run_jobs
 
 

@@ -5,11 +5,12 @@ from django.core.management import call_command
 
 from accounts.models import User
 from cases.models import Case, Collection
-from difficulty.models import Rating
-from quiz.models import Answer, Course
-from quiz.services.drawing import next_item
-from quiz.services.starting import start_quiz
-from tests.quiz.courses import answer
+from courses.models import Course
+from quiz.models import Answer
+from quiz.taking.next_item import next_item
+from quiz.taking.starting import start_quiz
+from ratings.models import Rating
+from tests.support.courses import answer
 from tests.support.factories import run_jobs
 from tests.support.world import World, routes
 

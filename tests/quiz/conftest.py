@@ -1,6 +1,6 @@
 import pytest
 
-from tests.quiz.practice import Player, ready_collection
+from tests.support.practice import Player, ready_collection
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from cases.models import Subtype
 from jobs.models import Job
-from quiz.api.items import FeedbackSerializer
-from quiz.api.quizzes import QuestionSerializer
+from quiz.feedback.api import FeedbackSerializer
 from quiz.models import Ability, Answer, Dispute, Item
-from tests.quiz.practice import Player, ready_collection
+from quiz.taking.api import QuestionSerializer
+from tests.support.practice import Player, ready_collection
 
 
 def test_the_reply_teaches(player):

@@ -4,13 +4,12 @@ import pytest
 from django.utils import timezone
 
 from cases.editing.services import edit_case
+from quiz.abilities import first_answers, replay_abilities
 from quiz.models import Ability, Answer, Item, Quiz
-from quiz.services.abilities import replay_abilities
-from quiz.services.blinding import is_blinded
-from quiz.services.evidence import first_answers
-from quiz.services.exam_quizzes import start_exam_quiz
-from tests.quiz.practice import Player, ready_collection
+from quiz.taking.starting import start_exam_quiz
+from quiz.visibility import is_blinded
 from tests.support.factories import rebuild, run_jobs
+from tests.support.practice import Player, ready_collection
 
 both_modes = pytest.mark.parametrize("options", [{}, {"level": 4}], ids=["adaptive", "level"])
 

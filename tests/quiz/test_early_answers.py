@@ -6,10 +6,10 @@ import pytest
 from django.urls import reverse
 
 from quiz.models import Item, Quiz
-from quiz.services.blinding import is_blinded
-from quiz.services.exam_quizzes import start_exam_quiz
-from tests.quiz.practice import Player, ready_collection
+from quiz.taking.starting import start_exam_quiz
+from quiz.visibility import is_blinded
 from tests.support.factories import make_collection
+from tests.support.practice import Player, ready_collection
 
 both_modes = pytest.mark.parametrize("options", [{}, {"level": 4}], ids=["adaptive", "level"])
 
@@ -143,10 +143,10 @@ def test_the_atlas_and_the_instructors_routes_are_closed(player):
     quiz = player.start()
     case = player.case_of(player.next(quiz))
     atlas = [
-        reverse("retrieval:atlas", args=[player.collection.pk]),
+        reverse("quiz:atlas", args=[player.collection.pk]),
         *(
             reverse(name, args=[case.pk])
-            for name in ("retrieval:case", "api_atlas_media", "api_atlas_neighbours")
+            for name in ("quiz:atlas_case", "api_atlas_media", "api_atlas_neighbours")
         ),
     ]
     for url in (*atlas, case.get_absolute_url(), f"/media/cases/{case.key.hex}/playable.jpg"):

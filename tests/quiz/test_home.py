@@ -2,8 +2,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from cases.rebuilds import request_rebuild
-from tests.quiz.practice import Player, ready_collection
 from tests.support.factories import make_collection, run_jobs
+from tests.support.practice import Player, ready_collection
 
 
 def test_an_empty_site_says_what_to_do(trainee, instructor, client_of):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quiz.core.learner import Challenge, Skill, after_break, chance, observe, target_logit
-from quiz.core.memory import Memory
+from quiz.learning.learner import Challenge, Skill, after_break, chance, observe, target_logit
+from quiz.learning.memory import Memory
 
 DAY = 86_400
 challenges = st.builds(Challenge, st.floats(-8, 8), st.floats(0, 3), st.sampled_from([-1, 1]))

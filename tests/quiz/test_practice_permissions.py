@@ -22,7 +22,7 @@ def routes(player):
             for name in ("quiz:example_poster", "api_example_media")
         ),
         ("get", reverse("api_next_item", args=[quiz])),
-        *(("post", reverse(name, args=[item])) for name in ("api_answer", "api_flag_case")),
+        *(("post", reverse(name, args=[item])) for name in ("api_answer", "api_dispute")),
         *(("post", reverse(name, args=[quiz])) for name in ("api_end_quiz", "quiz:end")),
     ]
 

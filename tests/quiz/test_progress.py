@@ -6,15 +6,16 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from difficulty.services.rating_imports import import_ratings
-from quiz.core.trend import MIN_ANSWERS, Trend, trend
-from quiz.models import Ability, Answer, Dispute, Occasion
-from quiz.services import sittings
-from quiz.services.standings import standings
-from quiz.services.starting import start_quiz
-from tests.quiz.courses import answer, make_course, make_exam, sit
-from tests.quiz.practice import ready_collection
+from courses.exams import sittings
+from courses.models import Occasion
+from courses.standings import standings
+from courses.statistics.trend import MIN_ANSWERS, Trend, trend
+from quiz.models import Ability, Answer, Dispute
+from quiz.taking.starting import start_quiz
+from ratings.importing.storing import import_ratings
+from tests.support.courses import answer, make_course, make_exam, sit
 from tests.support.factories import make_user
+from tests.support.practice import ready_collection
 
 
 @pytest.fixture
@@ -94,10 +95,10 @@ def test_someone_who_has_used_up_a_small_collection_is_not_just_starting():
 
 
 def test_the_course_table_puts_those_who_need_attention_first(collection, monkeypatch):
-    for module in ("quiz.core.trend", "quiz.services.standings"):
+    for module in ("courses.statistics.trend", "courses.standings"):
         monkeypatch.setattr(f"{module}.WINDOW", 8)
         monkeypatch.setattr(f"{module}.MIN_ANSWERS", 10)
-    monkeypatch.setattr("quiz.core.trend.STRONG_ACCURACY", 1)
+    monkeypatch.setattr("courses.statistics.trend.STRONG_ACCURACY", 1)
     good, idle, _, poor = trainees = [make_user("trainee", name) for name in "abcd"]
     practise(good, collection)
     practise(poor, collection, wrong=range(12))
@@ -125,13 +126,13 @@ def test_queries_do_not_grow_with_trainees_or_answers(client_of, instructor, tra
             for who in (each, trainee):
                 answer(start_quiz(who, collection, length=2), wrong=range(12))
         urls = [
-            reverse("quiz:courses"),
+            reverse("courses:courses"),
             course.get_absolute_url(),
             exam.get_absolute_url(),
-            reverse("quiz:trainee_progress", args=[course.pk, trainee.pk]),
-            reverse("quiz:exam_report", args=[exam.pk]),
-            reverse("quiz:records", args=[collection.pk]),
-            reverse("quiz:download_answers", args=[collection.pk]),
+            reverse("courses:trainee_progress", args=[course.pk, trainee.pk]),
+            reverse("courses:exam_report", args=[exam.pk]),
+            reverse("courses:records", args=[collection.pk]),
+            reverse("courses:download_answers", args=[collection.pk]),
         ]
         with CaptureQueriesContext(connection) as queries:
             assert {client.get(url).status_code for url in urls} == {200}

@@ -5,7 +5,7 @@ import pytest
 from django.core.management import call_command
 
 from common.errors import Refusal
-from quiz.core.replay import predict, read_log
+from quiz.learning.replay import predict, read_log
 from tests.support.real_data import real_data
 
 HEADER = "learner,case,diagnosis,correct\n"

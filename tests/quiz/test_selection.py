@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from quiz.core.bank import Bank
-from quiz.core.learner import Skill
-from quiz.core.levels import draw_pool, level_targets, shortfall
-from quiz.core.memory import Memory
-from quiz.core.selection import choose_adaptively, draw_review
+from quiz.learning.bank import Bank
+from quiz.learning.learner import Skill
+from quiz.learning.levels import draw_pool, level_targets, shortfall
+from quiz.learning.memory import Memory
+from quiz.learning.selection import choose_adaptively, draw_review
 from tests.support.simulated_trainees import ability_error, calibrated_bank, on_target, simulate
 
 

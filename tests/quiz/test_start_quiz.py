@@ -1,8 +1,8 @@
 import pytest
 
 from quiz.models import Quiz
-from tests.quiz.practice import Player, ready_collection
 from tests.support.factories import make_collection, rebuild
+from tests.support.practice import Player, ready_collection
 
 
 def test_levels_rise_and_pools_match_them(player):

@@ -4,12 +4,11 @@ import pytest
 from playwright.sync_api import expect
 
 from cases.models import Subtype
-from difficulty.services.rating_imports import import_ratings
 from quiz.models import Answer, Dispute, Item, Quiz
-from quiz.services.exam_quizzes import start_exam_quiz
-from quiz.services.starting import start_quiz
-from tests.quiz.practice import ready_collection
+from quiz.taking.starting import start_exam_quiz, start_quiz
+from ratings.importing.storing import import_ratings
 from tests.support.browser import DESKTOP, TABLET, assert_accessible
+from tests.support.practice import ready_collection
 
 
 @pytest.fixture

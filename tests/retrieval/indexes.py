@@ -1,12 +1,7 @@
 """Indexing without the rest of a rebuild."""
 
 from jobs.queue import enqueue
-from retrieval.services.indexing import (
-    activate_index,
-    build_index,
-    description_steps,
-    prune_indexes,
-)
+from retrieval.indexing import activate_index, build_index, description_steps, prune_indexes
 from tests.support.factories import run_jobs
 
 

@@ -5,10 +5,10 @@ import pytest
 from cases.models import Case, Patient
 from common.errors import Refusal
 from jobs.models import Job, State
-from retrieval.services import descriptions, signing
-from retrieval.services.exports import neighbour_rows
-from retrieval.services.indexing import build_index
-from retrieval.services.lookup import live_index, load_index
+from retrieval import description_cache, indexing
+from retrieval.exports import neighbour_rows
+from retrieval.indexing import build_index
+from retrieval.lookup import live_index, load_index
 from tests.retrieval.indexes import pending_cases, reindex
 from tests.support.factories import make_case, make_collection
 
@@ -69,8 +69,8 @@ def test_a_new_label_neither_decodes_nor_learns_words(monkeypatch):
     collection = make_collection(4)
     before = load_index(reindex(collection))
     collection.cases.filter(name="case-000").update(label=collection.labels.last())
-    monkeypatch.delattr(descriptions, "isolated")
-    monkeypatch.delattr(signing, "learn_words")
+    monkeypatch.delattr(description_cache, "isolated")
+    monkeypatch.delattr(indexing, "learn_words")
     after = load_index(reindex(collection, vote_k=3))
     assert after.positive[0] != before.positive[0]
     assert (after.signatures == before.signatures).all()
@@ -92,7 +92,7 @@ def test_the_radius_is_fixed_in_microns():
     collection.cases.update(microns_per_pixel=0.5)
     collection.cases.filter(name="case-002").update(microns_per_pixel=1.0)
     cases = collection.cases.order_by("name")
-    planned = descriptions.case_descriptions(collection, cases, collection.method)
+    planned = description_cache.case_descriptions(collection, cases, collection.method)
     assert [(p.recipe.radii, p.recipe.step) for p in planned] == [((16,), 12)] * 2 + [((8,), 6)]
 
 
@@ -119,10 +119,10 @@ def test_a_fault_in_one_case_leaves_it_out_but_a_full_disk_stops_the_rebuild(mon
 
         return run
 
-    monkeypatch.setattr(descriptions, "isolated", failing_with(OSError(28, "No space left")))
+    monkeypatch.setattr(description_cache, "isolated", failing_with(OSError(28, "No space left")))
     with pytest.raises(OSError, match="No space"):
         reindex(collection, True)
-    monkeypatch.setattr(descriptions, "isolated", failing_with(MemoryError()))
+    monkeypatch.setattr(description_cache, "isolated", failing_with(MemoryError()))
     assert load_index(reindex(collection, True)).names == ["case-000", "case-002"]
 
 

@@ -3,11 +3,11 @@ import csv
 import numpy as np
 
 from cases.parameters import Parameters
-from retrieval.core.describing import describe_file
-from retrieval.core.neighbours import lopo_neighbours
-from retrieval.core.recipe import Recipe
-from retrieval.core.signatures import signature
-from retrieval.core.vocabulary import learn_words, sample_descriptors
+from retrieval.similarity.neighbours import lopo_neighbours
+from retrieval.similarity.signatures import signature
+from retrieval.similarity.vocabulary import learn_words, sample_descriptors
+from retrieval.vision.extraction import describe_file
+from retrieval.vision.recipe import Recipe
 from tests.support.real_data import real_data
 
 

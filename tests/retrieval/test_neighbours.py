@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
-from retrieval.core.neighbours import NO_CASE, chi2, chi2_distances, lopo_neighbours
+from retrieval.similarity.neighbours import NO_CASE, chi2, chi2_distances, lopo_neighbours
 
 
 def test_chi2_worked_example():

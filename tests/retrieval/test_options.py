@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from cases.parameters import Parameters
-from retrieval.core import options
-from retrieval.core.cooccurrence import same_word_shares
-from retrieval.core.options import Gallery, fisher_criterion, neighbour_lists, search
-from retrieval.core.voting import figures, votes
+from retrieval.similarity import options
+from retrieval.similarity.options import Gallery, fisher_criterion, neighbour_lists, search
+from retrieval.similarity.signatures import same_word_shares
+from retrieval.similarity.voting import figures, votes
 
 FISHER = Parameters(word_weighting="fisher")
 SELECTION = Parameters(word_weighting="selection")

@@ -1,8 +1,8 @@
 import pytest
 
-from retrieval.core.neighbours import chi2
-from retrieval.services import indexing, lookup
-from retrieval.services.lookup import examples_for, load_index, similar_cases, with_cases
+from retrieval import indexing, lookup
+from retrieval.lookup import examples_for, load_index, similar_cases, with_cases
+from retrieval.similarity.neighbours import chi2
 from tests.retrieval.indexes import reindex
 from tests.support.factories import make_collection
 

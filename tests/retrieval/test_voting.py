@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from retrieval.core.neighbours import NO_CASE, Neighbours
-from retrieval.core.voting import (
+from retrieval.similarity.neighbours import NO_CASE, Neighbours
+from retrieval.similarity.voting import (
     NO_SUBTYPE,
-    Figures,
+    VoteFigures,
     confusion_matrix,
     figures,
     roc,
@@ -31,7 +31,7 @@ def test_votes_are_weighted_by_inverse_distance():
 def test_theta_trades_sensitivity_for_specificity():
     scores = np.array([0.9, -0.2, 0.5, -0.1, -1, np.nan])
     positive = np.array([True, True, True, False, False, True])
-    assert figures(scores, positive) == Figures(
+    assert figures(scores, positive) == VoteFigures(
         5, 0.8, pytest.approx(2 / 3), 1, pytest.approx(5 / 6)
     )
     lenient = figures(scores, positive, theta=-0.5)
@@ -50,8 +50,8 @@ def test_each_point_of_the_roc_curve_is_the_outcome_at_its_theta():
 
 
 def test_what_cannot_be_computed_is_none():
-    assert figures(np.array([np.nan]), np.array([True])) == Figures(0, None, None, None, None)
-    assert figures(np.array([1.0]), np.array([True])) == Figures(1, 1, 1, None, None)
+    assert figures(np.array([np.nan]), np.array([True])) == VoteFigures(0, None, None, None, None)
+    assert figures(np.array([1.0]), np.array([True])) == VoteFigures(1, 1, 1, None, None)
 
 
 def test_subtypes_are_voted_by_the_neighbours_that_have_one():

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from common.arrays import Floats
-from difficulty.core.evidence import Observations, WorkingDifficulty, combine
+from difficulty.prediction.evidence import Observations, WorkingDifficulty, combine
 
 CASES, TRAINEES, ANSWERS = 300, 200, 60
 PREDICTION_R, TARGET_SUCCESS = 0.48, 0.75

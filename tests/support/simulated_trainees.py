@@ -6,10 +6,10 @@ import numpy as np
 from scipy.special import expit
 
 from common.arrays import Floats
-from quiz.core.bank import Bank
-from quiz.core.learner import TARGET_SUCCESS, Challenge, Skill, observe, side_of
-from quiz.core.memory import Memory
-from quiz.core.selection import choose_adaptively
+from quiz.learning.bank import Bank
+from quiz.learning.learner import TARGET_SUCCESS, Challenge, Skill, observe, side_of
+from quiz.learning.memory import Memory
+from quiz.learning.selection import choose_adaptively
 
 CASES, TRAINEES, ANSWERS = 300, 500, 60
 

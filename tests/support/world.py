@@ -9,13 +9,15 @@ from accounts.people import new_token
 from cases.editing.services import edit_case
 from cases.models import Case, Upload, UploadEntry
 from common.tables.writing import csv_lines
-from difficulty.services.rating_imports import import_ratings
-from difficulty.services.rating_uploads import receive_ratings
+from courses import services as courses
+from courses.enrolment import invitations
+from courses.exams import services as exams
 from jobs.models import Job
 from quiz.models import Dispute
-from quiz.services import courses, exams, invitations
-from quiz.services.starting import start_quiz
-from tests.quiz.courses import answer, make_course, make_exam, sit
+from quiz.taking.starting import start_quiz
+from ratings.importing.storing import import_ratings
+from ratings.importing.uploads import receive_ratings
+from tests.support.courses import answer, make_course, make_exam, sit
 from tests.support.factories import make_collection, make_user, rebuild, run_jobs
 
 MARKUP = '=<x-evil a="1">\'$é'

@@ -6,8 +6,8 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from cases.collections.services import collection_named
 from common.templatetags.figures import fixed, percent
-from difficulty.core.names import ESTIMATORS, PANELS, PREDICTIONS
-from difficulty.services.evaluation import evaluation
+from difficulty.lists import evaluation
+from difficulty.prediction.names import ESTIMATORS, PANELS, PREDICTIONS
 
 
 class Command(BaseCommand):

@@ -8,10 +8,10 @@ from django.core.management import BaseCommand
 from cases.collections.services import collection_named
 from common.errors import Refusal
 from common.tables.writing import csv_lines
-from difficulty.services.exports import case_rows
-from difficulty.services.rating_exports import rating_rows
-from quiz.services.exports import answer_rows, imrmc_rows
-from retrieval.services.exports import frame_rows, neighbour_rows
+from courses.records.exports import answer_rows, imrmc_rows
+from difficulty.lists import case_rows
+from ratings.lists import rating_rows
+from retrieval.exports import frame_rows, neighbour_rows
 
 Table = Callable[..., Iterable[Sequence[Any]]]
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from common.tables.reading import read_file
-from quiz.core.replay import log_loss, predict, read_log
+from quiz.learning.replay import log_loss, predict, read_log
 
 
 class Command(BaseCommand):

@@ -7,10 +7,10 @@ from django.core.management import BaseCommand
 from cases.collections.services import collection_named
 from common.templatetags.figures import fixed
 from jobs.waiting import wait_for
-from retrieval.api.comparisons import ComparisonSerializer
-from retrieval.core.catalogue import METHODS
-from retrieval.services.comparing import request_comparison
-from retrieval.services.comparison_reports import ComparisonReport, comparison_report
+from retrieval.comparison.api import ComparisonSerializer
+from retrieval.comparison.methods.catalogue import METHODS
+from retrieval.comparison.reports import ComparisonReport, comparison_report
+from retrieval.comparison.stages import request_comparison
 
 ROW = "{:<38}{:>9}{:>13}{:>13}{:>7}{:>11}"
 

@@ -6,7 +6,7 @@ import pytest
 
 from cases.media.decoding import grey_frames
 from cases.media.field_of_view import diameter, find_clip_field, find_field
-from retrieval.core.grid import disk_grid
+from retrieval.vision.grid import disk_grid
 from tests.support.factories import texture
 from tests.support.real_data import real_data
 

@@ -1,0 +1,32 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import UserCreationForm
+
+from accounts.models import User
+
+
+class InvitationForm(forms.Form):
+    days = forms.IntegerField(label="Days until it expires", min_value=1, max_value=365, initial=14)
+
+
+class RosterForm(forms.Form):
+    file = forms.FileField(
+        label="Roster file",
+        help_text="CSV or Excel, with a column of usernames, email addresses or names.",
+    )
+
+
+class SignUpForm(UserCreationForm[User]):
+    class Meta:
+        model = User
+        fields = ["first_name", "username"]
+        labels = {"first_name": "Full name", "username": "Sign-in name"}
+        help_texts = {"username": "Letters, digits and @ . + - _"}
+        error_messages = {"username": {"unique": "Someone already has that name."}}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        del self.fields["username"].widget.attrs["autofocus"]
+        self.fields["password1"].help_text = "At least 8 characters, and not a common password."
+        self.fields["password2"].help_text = ""

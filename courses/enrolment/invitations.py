@@ -1,0 +1,36 @@
+"""Joining a course by a link, which its instructor passes on in any way they like."""
+
+from datetime import timedelta
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from accounts.models import User
+from common.errors import Conflict, Refusal
+from courses.models import Course, Invitation
+from courses.services import enrol
+
+
+def invite(course: Course, days: int) -> Invitation:
+    return course.invitations.create(expires_at=timezone.now() + timedelta(days=days))
+
+
+def revoke(course: Course, invitation_id: int) -> None:
+    course.invitations.filter(pk=invitation_id).delete()
+
+
+def invited_course(token: str) -> Course:
+    invitation = Invitation.objects.valid().filter(token=token).select_related("course").first()
+    if invitation is None:
+        raise Refusal("This invitation has expired or was withdrawn. Ask for a new one.")
+    return invitation.course
+
+
+def sign_up(course: Course, newcomer: User) -> None:
+    """Save a new account as one of the course's trainees."""
+    try:
+        with transaction.atomic():
+            newcomer.save()
+            enrol(course, newcomer)
+    except IntegrityError as error:
+        raise Conflict("That name has just been taken. If it was by you, sign in.") from error

@@ -1,0 +1,83 @@
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from cases.models import Collection
+from courses.exams.services import MAX_EXAM_CASES
+from courses.models import Exam, Occasion
+from courses.statistics.thresholds import FIGURE_NAMES
+
+_WITH_THRESHOLDS = [name for name in FIGURE_NAMES if name != "low_confidence_accuracy"]
+
+
+class ExamSizeForm(forms.Form):
+    collection = forms.ModelChoiceField(Collection.objects.none(), empty_label=None)
+    size = forms.IntegerField(
+        label="Cases, roughly",
+        min_value=2,
+        max_value=MAX_EXAM_CASES,
+        initial=30,
+        help_text="Whole patients are reserved, with all their cases.",
+    )
+
+    def __init__(self, data: Any, collections: QuerySet[Collection]) -> None:
+        super().__init__(data)
+        self.fields["collection"].queryset = collections  # type: ignore[attr-defined]
+
+
+class ExamForm(forms.Form):
+    name = forms.CharField(max_length=100, label="Exam name")
+    patients = forms.TypedMultipleChoiceField(
+        coerce=int, error_messages={"required": "Tick at least one patient."}
+    )
+    insist = forms.BooleanField(required=False, label="Set the exam all the same")
+
+    def __init__(self, data: Any, patient_ids: list[int]) -> None:
+        super().__init__(data)
+        self.fields["patients"].choices = [(pk, pk) for pk in patient_ids]  # type: ignore[attr-defined]
+
+
+class SittingForm(forms.Form):
+    occasion = forms.TypedChoiceField(
+        choices=Occasion.choices, coerce=lambda value: Occasion(int(value)), label="Sitting"
+    )
+    closes_at = forms.DateTimeField(
+        required=False,
+        label="Closing time",
+        widget=forms.DateTimeInput({"type": "datetime-local"}),
+    )
+
+    def __init__(self, data: Any, latest: int) -> None:
+        super().__init__(data, initial={"occasion": min(latest + 1, Occasion.LATER)})
+        self.fields["occasion"].widget.choices = [
+            (each, f"{each.label} (again, for latecomers)" if each == latest else each.label)
+            for each in Occasion
+            if each >= latest
+        ]
+        zone = timezone.get_current_timezone_name()
+        self.fields["closes_at"].help_text = f"Optional, in {zone} time."
+
+
+def _percent(label: str, required: bool = True, most: int = 99) -> forms.IntegerField:
+    return forms.IntegerField(
+        label=f"{label},\N{NO-BREAK SPACE}%", min_value=1, max_value=most, required=required
+    )
+
+
+class StandardsForm(forms.Form):
+    acceptable_error = _percent("Acceptable error rate")
+    unacceptable_error = _percent("Unacceptable error rate")
+
+    def __init__(self, data: Any, exam: Exam) -> None:
+        rates = {name: getattr(exam, name) for name in self.base_fields}
+        super().__init__(data, initial=rates | exam.thresholds)
+        for name in _WITH_THRESHOLDS:
+            self.fields[name] = _percent(FIGURE_NAMES[name], required=False, most=100)
+
+    def threshold_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in _WITH_THRESHOLDS]
+
+    def thresholds(self) -> dict[str, int]:
+        return {name: least for name in _WITH_THRESHOLDS if (least := self.cleaned_data[name])}

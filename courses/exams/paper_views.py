@@ -1,0 +1,66 @@
+"""A trainee's side of an exam: sitting it, and looking over it once that is allowed."""
+
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.access import current_user
+from common.web.files import send_file
+from courses.access import enrolled_exam, own_papers
+from courses.exams import sittings
+from courses.exams.release import early_score, is_released, reviewable_answers
+from courses.exams.report_views import trainee_context
+from courses.models import Paper
+from quiz.models import Answer
+
+
+@require_POST
+def sit(request: HttpRequest, exam_id: int) -> HttpResponse:
+    user = current_user(request)
+    return redirect(sittings.sit(enrolled_exam(user, exam_id), user))
+
+
+def result(request: HttpRequest, quiz_id: int) -> HttpResponse:
+    user = current_user(request)
+    paper = get_object_or_404(own_papers(user), quiz__pk=quiz_id)
+    exam = paper.sitting.exam
+    if paper.quiz.is_open:
+        return redirect(paper.quiz)
+    context: dict[str, Any] = {"paper": paper, "exam": exam, "collection": exam.collection}
+    if not is_released(exam, user):
+        return render(
+            request, "courses/exams/waiting.html", context | {"score": early_score(paper)}
+        )
+    context |= trainee_context(exam, user) | {"answers": reviewable_answers(paper)}
+    return render(request, "courses/exams/result.html", context)
+
+
+def review(request: HttpRequest, item_id: UUID) -> HttpResponse:
+    paper, answer = _released_answer(request, item_id)
+    answers, position = reviewable_answers(paper), answer.item.position
+    context = {
+        "paper": paper,
+        "collection": paper.sitting.exam.collection,
+        "answer": answer,
+        "case": answer.item.case,
+        "previous": answers.filter(item__position__lt=position).last(),
+        "next": answers.filter(item__position__gt=position).first(),
+    }
+    return render(request, "courses/exams/review.html", context)
+
+
+def review_media(request: HttpRequest, item_id: UUID) -> HttpResponseBase:
+    _, answer = _released_answer(request, item_id)
+    return send_file(request, answer.item.case.playable_path)
+
+
+def _released_answer(request: HttpRequest, item_id: UUID) -> tuple[Paper, Answer]:
+    user = current_user(request)
+    paper = get_object_or_404(own_papers(user), quiz__items=item_id)
+    if not is_released(paper.sitting.exam, user):
+        raise PermissionDenied("This exam's answers are not out yet.")
+    return paper, get_object_or_404(reviewable_answers(paper), item=item_id)

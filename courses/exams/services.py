@@ -1,0 +1,96 @@
+"""Setting an exam, closing it for good, and giving its patients back."""
+
+from collections.abc import Iterable, Mapping
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from cases.models import Case, Collection, Patient
+from common.errors import Conflict, Refusal
+from common.text import quoted
+from courses.exams import patients
+from courses.exams.sittings import close_sitting, locked
+from courses.models import Course, Exam, Paper
+
+MAX_EXAM_CASES = 300
+
+
+def create_exam(
+    course: Course,
+    collection: Collection,
+    name: str,
+    patient_ids: Iterable[int],
+    *,
+    insist: bool = False,
+) -> Exam:
+    """Reserve the patients. The exam holds every case that they have now."""
+    chosen = set(patient_ids)
+    cases = Case.objects.servable().filter(collection=collection, patient__in=chosen)
+    rows = list(cases.values_list("pk", "patient", "label"))
+    if len({label for _, _, label in rows}) < 2:
+        raise Refusal("An exam needs cases of both diagnoses. Tick more patients.")
+    if len(rows) > MAX_EXAM_CASES:
+        raise Refusal(f"These patients have {len(rows)} cases. An exam may have {MAX_EXAM_CASES}.")
+    warnings = patients.warnings(patients.candidates(course, collection), chosen)
+    if warnings and not insist:
+        raise Refusal(" ".join(warnings))
+    with transaction.atomic():
+        # Locked, so that a double click sets one exam.
+        if Course.objects.select_for_update().get(pk=course.pk).exams.filter(name__iexact=name):
+            raise Conflict(f"This course already has an exam called {quoted(name)}.")
+        exam = course.exams.create(collection=collection, name=name)
+        exam.cases.set(case for case, _, _ in rows)
+        Patient.objects.filter(pk__in={patient for _, patient, _ in rows}).update(reserved=True)
+        collection.groups.add(course.group_id)
+    return exam
+
+
+def set_standards(
+    exam: Exam, thresholds: Mapping[str, int], acceptable_error: int, unacceptable_error: int
+) -> None:
+    if acceptable_error >= unacceptable_error:
+        raise Refusal("The acceptable error rate must be below the unacceptable one.")
+    Exam.objects.filter(pk=exam.pk).update(
+        thresholds=dict(thresholds),
+        acceptable_error=acceptable_error,
+        unacceptable_error=unacceptable_error,
+    )
+
+
+def patients_of(exam: Exam) -> QuerySet[Patient]:
+    return Patient.objects.filter(pk__in=exam.cases.values("patient"))
+
+
+def unclosed_sharing_patients(exam: Exam) -> QuerySet[Exam]:
+    """The other exams that this one's answers would give away."""
+    sharing = Exam.cases.through.objects.filter(case__patient__in=patients_of(exam))
+    return Exam.objects.filter(closed_at=None, pk__in=sharing.values("exam")).exclude(pk=exam.pk)
+
+
+def close_exam(exam: Exam) -> None:
+    """Trainees are then shown the diagnoses, so it can never be sat again."""
+    with locked(exam):
+        close_sitting(exam)
+        Exam.objects.filter(pk=exam.pk, closed_at=None).update(closed_at=timezone.now())
+
+
+def release_patients(exam: Exam) -> int:
+    """Return to practice those of a closed exam's patients whom no unclosed exam needs."""
+    if exam.closed_at is None:
+        raise Conflict("Close the exam first: its patients must stay out of practice until then.")
+    return _unreserve(exam, needed_by=unclosed_sharing_patients(exam))
+
+
+def delete_exam(exam: Exam) -> None:
+    with locked(exam):
+        if Paper.objects.filter(sitting__exam=exam).exists():
+            raise Conflict(f"The exam {quoted(exam.name)} has been sat, so it stays on record.")
+        # A closed exam's patients may be kept for the next intake.
+        _unreserve(exam, needed_by=Exam.objects.exclude(pk=exam.pk))
+        exam.delete()
+
+
+def _unreserve(exam: Exam, needed_by: QuerySet[Exam]) -> int:
+    needed = Case.objects.filter(exams__in=needed_by).values("patient")
+    return patients_of(exam).filter(reserved=True).exclude(pk__in=needed).update(reserved=False)

@@ -1,0 +1,74 @@
+"""Who in a course is progressing, and who is stuck."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Window
+from django.db.models.functions import RowNumber
+from django.utils import timezone
+
+from accounts.models import User
+from cases.models import Collection
+from courses.models import Course
+from courses.statistics.trend import MIN_ANSWERS, WINDOW, Trend, trend
+from quiz.banks import current_bank
+from quiz.learning.learner import Skill, expected_accuracy
+from quiz.level_names import Level, level_of
+from quiz.models import Ability, Answer
+
+
+@dataclass(frozen=True)
+class Standing:
+    trainee: User
+    trend: Trend = Trend.NOT_STARTED
+    answers: int = 0
+    answered_at: datetime | None = None
+    level: Level | None = None
+    accuracy: float | None = None  # expected, over all practice cases
+    change: float | None = None  # in that accuracy, over the latest WINDOW counted answers
+
+
+def standings(course: Course, collection: Collection) -> list[Standing]:
+    """Those who need attention come first."""
+    abilities = Ability.objects.filter(
+        collection=collection, trainee__groups=course.group_id, answers__gt=0
+    ).defer("memory")
+    by_trainee = {ability.trainee_id: ability for ability in abilities}
+    curves = _recent_curves(course, collection)
+    logits, now = current_bank(collection.pk).logit, timezone.now()
+
+    def standing(trainee: User) -> Standing:
+        if not (ability := by_trainee.get(trainee.pk)):
+            return Standing(trainee)
+        curve = curves[ability.pk] or [Skill(**ability.skill).ability]
+        accuracy = change = None
+        if len(logits):
+            accuracy = expected_accuracy(curve[-1], logits)
+            if len(curve) >= MIN_ANSWERS:
+                change = accuracy - expected_accuracy(curve[-WINDOW], logits)
+        idle_days = (now - (ability.answered_at or now)).days
+        return Standing(
+            trainee,
+            trend(curve, ability.answers, accuracy, idle_days),
+            ability.answers,
+            ability.answered_at,
+            level_of(ability),
+            accuracy,
+            change,
+        )
+
+    return sorted(map(standing, course.trainees), key=lambda row: list(Trend).index(row.trend))
+
+
+def _recent_curves(course: Course, collection: Collection) -> dict[int, list[float]]:
+    counted = Answer.objects.in_practice().filter(
+        item__quiz__collection=collection, item__quiz__trainee__groups=course.group_id, weight__gt=0
+    )
+    age = Window(RowNumber(), partition_by="item__quiz__ability", order_by="-pk")
+    recent = counted.annotate(age=age).filter(age__lte=MIN_ANSWERS).order_by("pk")
+    curves = defaultdict(list)
+    for ability, estimate in recent.values_list("item__quiz__ability", "ability"):
+        if estimate is not None:
+            curves[ability].append(estimate)
+    return curves

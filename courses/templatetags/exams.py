@@ -1,0 +1,44 @@
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+
+from common.proportions import Proportion
+from common.templatetags.figures import percent
+from courses.exams.sittings import sittings_to_sit
+from courses.statistics.gain import Gain
+
+register = template.Library()
+
+
+@register.inclusion_tag("courses/exams/_open.html", takes_context=True)
+def open_exams(context: template.RequestContext) -> dict[str, Any]:
+    return {"sittings": sittings_to_sit(context["user"])}
+
+
+@register.filter
+def with_interval(proportion: Proportion | None) -> str:
+    """85% (64–95%)"""
+    if not proportion or not (estimate := proportion.estimate):
+        return "–"
+    return _with_range(percent(estimate.value), f"{100 * estimate.low:.0f}–{estimate.high:.0%}")
+
+
+@register.filter
+def points(change: float | None) -> str:
+    """A difference of two shares in percentage points, with its sign."""
+    if change is None:
+        return "–"
+    return f"{round(100 * change):+}".replace("-", "−").replace("+0", "0")
+
+
+@register.filter
+def gain_with_interval(gain: Gain | None) -> str:
+    if not gain:
+        return "–"
+    interval = "no interval" if gain.low is None else f"{points(gain.low)} to {points(gain.high)}"
+    return _with_range(points(gain.value), interval)
+
+
+def _with_range(value: str, interval: str) -> str:
+    return format_html('{} <small class="muted">({})</small>', value, interval)

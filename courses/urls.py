@@ -1,0 +1,58 @@
+from django.urls import include, path
+
+from courses import views
+from courses.enrolment import views as enrolment
+from courses.exams import api, paper_views, report_views
+from courses.exams import views as exams
+from courses.records import views as records
+
+course = [
+    path("", views.course, name="course"),
+    path("trainees/<int:trainee_id>/", views.trainee_progress, name="trainee_progress"),
+    path("trainees/<int:trainee_id>/remove/", views.remove_trainee, name="remove_trainee"),
+    path("enrol/", enrolment.enrolment, name="enrolment"),
+    path("enrol/links.csv", enrolment.sign_in_links, name="sign_in_links"),
+    path("enrol/invite/", enrolment.invite, name="invite"),
+    path("enrol/<int:invitation_id>/revoke/", enrolment.revoke, name="revoke_invitation"),
+    path("exams/", exams.exams, name="exams"),
+    path("exams/new/", exams.new_exam, name="new_exam"),
+    path("settings/", views.settings, name="course_settings"),
+    path("collections/<int:collection_id>/assign/", views.assign, name="assign"),
+    path("collections/<int:collection_id>/unassign/", views.unassign, name="unassign"),
+    path("collections/<int:collection_id>/restrict/", views.restrict, name="restrict"),
+    path("delete/", views.delete, name="delete_course"),
+]
+exam = [
+    path("", exams.exam, name="exam"),
+    path("open/", exams.open_sitting, name="open_sitting"),
+    path("close-sitting/", exams.close_sitting, name="close_sitting"),
+    path("close/", exams.close_exam, name="close_exam"),
+    path("release/", exams.release_patients, name="release_patients"),
+    path("delete/", exams.delete_exam, name="delete_exam"),
+    path("report/", report_views.course_report, name="exam_report"),
+    path("report/<int:trainee_id>/", report_views.trainee_report, name="trainee_report"),
+    path("sit/", paper_views.sit, name="sit"),
+]
+answers = [
+    path("", records.records, name="records"),
+    path("download/", records.download_answers, name="download_answers"),
+    path("disputes/<int:dispute_id>/resolve/", records.resolve_dispute, name="resolve_dispute"),
+]
+
+app_name = "courses"
+urlpatterns = [
+    path("join/<slug:token>/", enrolment.join, name="join"),
+    path("courses/", views.courses, name="courses"),
+    path("courses/<int:course_id>/", include(course)),
+    path("courses/exams/<int:exam_id>/", include(exam)),
+    path("courses/results/<int:quiz_id>/", paper_views.result, name="exam_result"),
+    path("courses/results/<uuid:item_id>/", paper_views.review, name="exam_review"),
+    path("courses/results/<uuid:item_id>/media/", paper_views.review_media, name="exam_media"),
+    path("collections/<int:collection_id>/answers/", include(answers)),
+]
+
+api_patterns = [
+    path("exams/", api.Exams.as_view()),
+    path("exams/<int:exam_id>/sit/", api.Sit.as_view()),
+    path("exams/<int:exam_id>/report/", api.Report.as_view()),
+]

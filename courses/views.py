@@ -1,0 +1,122 @@
+"""The list of courses, and an instructor's pages for one of them."""
+
+from collections import Counter
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.db.models import Count, Prefetch
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.access import current_user
+from cases.access import managed_collection
+from cases.models import Collection
+from common.web.forms import posted
+from common.web.pages import paginate
+from courses import services
+from courses.access import own_papers, taught_course
+from courses.forms import CourseForm, HandOverForm
+from courses.models import Course
+from courses.standings import Standing, standings
+from courses.statistics.trend import IDLE_DAYS, MIN_ANSWERS, STRONG_ACCURACY, WINDOW
+from quiz.progress.views import chosen_collection, progress_context
+
+
+def courses(request: HttpRequest) -> HttpResponse:
+    user = current_user(request)
+    form = CourseForm(posted(request))
+    if form.is_bound and not user.teaches:
+        raise PermissionDenied
+    if form.is_valid():
+        course = services.create_course(user, form.cleaned_data["name"])
+        return redirect("courses:course_settings", course.pk)
+    taught = Course.objects.taught_by(user).annotate(size=Count("group__user")).order_by("-pk")
+    assigned = Prefetch("group__collection_set", to_attr="assigned")
+    context = {
+        "form": form,
+        "page": paginate(request, taught.select_related("owner")),
+        "taken": Course.objects.taken_by(user).select_related("owner").prefetch_related(assigned),
+        "papers": own_papers(user).order_by("-pk"),
+    }
+    return render(request, "courses/list.html", context)
+
+
+def course(request: HttpRequest, course_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    collections = course.collections
+    collection = chosen_collection(request, collections)
+    rows = standings(course, collection) if collection else [*map(Standing, course.trainees)]
+    context = {
+        "course": course,
+        "collections": collections,
+        "collection": collection,
+        "page": paginate(request, rows),
+        "counts": Counter(row.trend for row in rows).items(),
+        "window": WINDOW,
+        "min_answers": MIN_ANSWERS,
+        "idle_days": IDLE_DAYS,
+        "strong": STRONG_ACCURACY,
+    }
+    return render(request, "courses/trainees.html", context)
+
+
+@require_POST
+def remove_trainee(request: HttpRequest, course_id: int, trainee_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    trainee = get_object_or_404(course.trainees, pk=trainee_id)
+    services.remove_trainee(course, trainee)
+    messages.success(request, f"{trainee} is no longer on this course.")
+    return redirect(course)
+
+
+def settings(request: HttpRequest, course_id: int) -> HttpResponse:
+    user = current_user(request)
+    course = taught_course(user, course_id)
+    form_class = HandOverForm if user.is_admin else CourseForm
+    form = form_class(posted(request), initial={"name": course.name, "owner": course.owner_id})
+    if form.is_valid():
+        services.update_course(course, **{"owner": course.owner, **form.cleaned_data})
+        messages.success(request, "Saved.")
+        return redirect("courses:course_settings", course.pk)
+    assigned, managed = set(course.collections), set(Collection.objects.managed_by(user))
+    rows = [
+        (collection, collection in assigned, collection in managed)
+        for collection in sorted(assigned | managed, key=lambda each: each.name.casefold())
+    ]
+    return render(request, "courses/settings.html", {"course": course, "form": form, "rows": rows})
+
+
+@require_POST
+def assign(request: HttpRequest, course_id: int, collection_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    services.assign(course, managed_collection(request, collection_id))
+    return redirect("courses:course_settings", course.pk)
+
+
+@require_POST
+def unassign(request: HttpRequest, course_id: int, collection_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    services.unassign(course, get_object_or_404(course.collections, pk=collection_id))
+    return redirect("courses:course_settings", course.pk)
+
+
+@require_POST
+def restrict(request: HttpRequest, course_id: int, collection_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    services.restrict(managed_collection(request, collection_id), "restricted" in request.POST)
+    return redirect("courses:course_settings", course.pk)
+
+
+@require_POST
+def delete(request: HttpRequest, course_id: int) -> HttpResponse:
+    services.delete_course(taught_course(current_user(request), course_id))
+    messages.success(request, "The course is deleted.")
+    return redirect("courses:courses")
+
+
+def trainee_progress(request: HttpRequest, course_id: int, trainee_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    trainee = get_object_or_404(course.trainees, pk=trainee_id)
+    context = progress_context(request, trainee, course.collections) | {"course": course}
+    return render(request, "quiz/progress.html", context)

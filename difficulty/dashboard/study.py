@@ -1,0 +1,97 @@
+"""Everything that one view of the dashboard shows."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from common.arrays import Floats, Integers
+from difficulty.prediction.names import PANELS
+
+BINS = 10
+EDGES = np.linspace(0, 1, BINS + 1)
+
+
+class StudyCase(NamedTuple):
+    name: str
+    id: int
+    patient: str
+    positive: bool
+    alpha: float
+    beta: float
+    difficulty: float
+    panels: dict[str, dict[str, float]]
+
+
+class Point(NamedTuple):
+    """A case as one panel of readers saw it."""
+
+    case: StudyCase
+    readers: int
+    wrong: int
+    predicted: float
+    paper: float
+
+    @property
+    def observed(self) -> float:
+        return self.wrong / self.readers
+
+
+@dataclass(frozen=True)
+class Study:
+    report: dict[str, Any]
+    panel_name: str
+    cases: list[StudyCase]  # in name order
+    classes: dict[bool, str]  # names, by whether the class is the positive one
+    synthetic: bool
+
+    @property
+    def panel(self) -> dict[str, Any]:
+        return dict(self.report["difficulty"][self.panel_name])
+
+    @property
+    def rated_panels(self) -> dict[str, dict[str, Any]]:
+        """In the order of PANELS, which a database need not keep in stored JSON."""
+        panels = self.report["difficulty"]
+        return {name: panels[name] for name in PANELS if panels[name]["cases"]}
+
+    @property
+    def readers(self) -> list[dict[str, Any]]:
+        return [r for r in self.report["readers"] if self.panel_name in ("all", r["expertise"])]
+
+    def points(self, panel_name: str = "") -> list[Point]:
+        name = panel_name or self.panel_name
+        return [
+            Point(case, int(own["readers"]), int(own["wrong"]), own["predicted"], own["paper"])
+            for case in self.cases
+            if (own := case.panels.get(name))
+        ]
+
+    def error_histograms(self) -> dict[str, Integers]:
+        """By expertise, or for all readers where none has one."""
+        names = [name for name in self.rated_panels if name != "all"] or ["all"]
+        return {name: histogram([point.observed for point in self.points(name)]) for name in names}
+
+    def difficulty_histograms(self) -> dict[bool, Integers]:
+        return {
+            positive: histogram([c.difficulty for c in self.cases if c.positive == positive])
+            for positive in sorted(self.classes)
+        }
+
+    def joint_histogram(self) -> Integers:
+        """Cases by (predicted, observed) bin."""
+        counts = np.zeros((BINS, BINS), int)
+        points = self.points()
+        np.add.at(
+            counts, (_bins([p.predicted for p in points]), _bins([p.observed for p in points])), 1
+        )
+        return counts
+
+
+def histogram(shares: list[float]) -> Integers:
+    return np.bincount(_bins(shares), minlength=BINS)
+
+
+def _bins(shares: list[float] | Floats) -> Integers:
+    """A share on an edge, such as 3 of 10, goes above it however the division was rounded."""
+    return np.minimum(np.asarray(shares) * BINS + 1e-9, BINS - 1).astype(int)

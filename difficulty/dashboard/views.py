@@ -1,0 +1,96 @@
+"""The dashboard's page and downloads. Its statistics were computed when the model was fitted."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from cases.access import managed_collection
+from cases.models import Collection
+from common.web.pages import csv_download, download, paginate
+from difficulty.dashboard.exhibits import EXHIBITS, Exhibit, figure
+from difficulty.dashboard.study import Study, StudyCase
+from difficulty.dashboard.tables import class_subsets, setting_text
+from difficulty.prediction import names
+
+_COLUMNS = (
+    *("case__name", "case", "case__patient__pseudonym", "case__label__positive"),
+    *("alpha", "beta", "difficulty", "panels"),
+)
+
+
+@require_safe
+def dashboard(request: HttpRequest, collection_id: int) -> HttpResponse:
+    collection = managed_collection(request, collection_id)
+    study = load_study(collection, request.GET.get("readers", "all"))
+    context: dict[str, Any] = {"collection": collection, "study": study, "exhibits": EXHIBITS}
+    if study and study.panel["cases"]:
+        context |= _tables(study)
+        context |= {"scatter": linked_scatter(study), "page": paginate(request, study.readers)}
+    return render(request, "difficulty/dashboard.html", context)
+
+
+@require_safe
+def exhibit_figure(request: HttpRequest, collection_id: int, name: str) -> HttpResponse:
+    exhibit, study, file_name = _exhibit(request, managed_collection(request, collection_id), name)
+    return download(figure(exhibit, study), f"{file_name}.svg", "image/svg+xml")
+
+
+@require_safe
+def exhibit_data(request: HttpRequest, collection_id: int, name: str) -> HttpResponse:
+    exhibit, study, file_name = _exhibit(request, managed_collection(request, collection_id), name)
+    return csv_download(exhibit.rows(study), f"{file_name}.csv")
+
+
+def _exhibit(request: HttpRequest, collection: Collection, name: str) -> tuple[Exhibit, Study, str]:
+    exhibit = EXHIBITS.get(name)
+    if not exhibit or not (study := load_study(collection, request.GET.get("readers", "all"))):
+        raise Http404
+    parts = [study.synthetic and "synthetic", collection.name, name]
+    parts.append(exhibit.by_panel and study.panel_name)
+    return exhibit, study, "-".join(part for part in parts if part)
+
+
+def _tables(study: Study) -> dict[str, Any]:
+    """The stored figures under their titles, in reading order."""
+    panel = study.panel
+    return {
+        "panel": panel,
+        "panels": [(name, names.PANELS[name], row) for name, row in study.rated_panels.items()],
+        "correlations": [
+            (title, panel["correlations"][name]) for name, title in names.PREDICTIONS.items()
+        ],
+        "within_class": [
+            (f"{title}: {names.SHORT_NAMES[name]}", panel["within_class"][subset][name])
+            for subset, title in class_subsets(study).items()
+            for name in names.WITHIN_CLASS
+        ],
+        "terms": [
+            (names.ATTRIBUTES[term["name"]], setting_text(term["setting"]), term)
+            for term in panel["terms"]
+        ],
+        "paper_folds": [
+            (names.ESTIMATORS[name], count) for name, count in sorted(panel["paper_folds"].items())
+        ],
+    }
+
+
+def load_study(collection: Collection, panel_name: str = "all") -> Study | None:
+    """None until the collection has been analysed. A panel with no ratings gives way to "all"."""
+    if not (model := collection.difficulty_models.filter(live=True).first()):
+        return None
+    rated = model.report["difficulty"].get(panel_name, {}).get("cases")
+    return Study(
+        model.report,
+        panel_name if rated else "all",
+        sorted(StudyCase(*row) for row in model.cases.values_list(*_COLUMNS)),
+        dict(collection.labels.values_list("positive", "name")),
+        collection.synthetic,
+    )
+
+
+def linked_scatter(study: Study) -> str:
+    urls = {p.case.id: reverse("difficulty:case", args=[p.case.id]) for p in study.points()}
+    return figure(EXHIBITS["scatter"], study, urls)

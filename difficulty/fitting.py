@@ -1,0 +1,182 @@
+"""Fitting a difficulty model beside the live one, switching to it, and recalibrating it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from cases.models import Case, Collection
+from common.arrays import Flags
+from common.progress import Report, no_report
+from difficulty.lists import live_model
+from difficulty.models import CaseDifficulty, DifficultyModel
+from difficulty.prediction.evidence import FirstAnswer, combine, observations, rating_value
+from difficulty.prediction.inputs import IndexedCases
+from difficulty.prediction.predictor import compute_attributes
+from difficulty.prediction.readings import ANONYMOUS, EXPERTISES, Readings
+from difficulty.prediction.report import build_report
+from difficulty.prediction.validation import fit_panels
+from jobs.batches import delete_in_batches, in_batches
+from ratings.models import Rating, RatingCount
+from retrieval.evaluation import retrieval_figures
+from retrieval.lookup import load_index
+from retrieval.models import Index
+
+_WORKING_FIELDS = [
+    *("difficulty", "logit", "logit_sd", "rating_value", "expert_ratings", "expert_wrong"),
+    *("ratings", "ratings_wrong", "ratings_share", "answers", "answers_wrong", "answers_share"),
+]
+
+
+def fit_model(
+    index: Index, answers: Sequence[FirstAnswer] = (), report: Report = no_report
+) -> DifficultyModel:
+    """A new model, with all its statistics, that is not yet live."""
+    report(0, 0, "Estimating difficulty")
+    case_ids, bank = load_indexed_cases(index)
+    readings, reader_names = load_readings(index.collection, case_ids)
+    method = index.method
+    attributes = compute_attributes(bank, method.alpha_k, method.positive_weight)
+    panels = fit_panels(bank, attributes, readings, method.seed, report)
+    model = DifficultyModel(
+        collection=index.collection,
+        index=index,
+        calibrated=panels["all"].validation.calibrated,
+        report=build_report(bank, readings, reader_names, panels)
+        | {"retrieval": retrieval_figures(index)},
+    )
+    rows = [
+        CaseDifficulty(
+            model=model,
+            case_id=case_id,
+            alpha=float(attributes.alpha[case]),
+            beta=float(attributes.beta[case]),
+            predicted=float(panels["all"].predicted[case]),
+            panels={
+                name: fit.point(case) for name, fit in panels.items() if fit.tally.readers[case]
+            },
+        )
+        for case, case_id in enumerate(case_ids)
+    ]
+    weigh_evidence(rows, bank.positive, readings, answers)
+    model.save()
+    store(rows)
+    return model
+
+
+def load_indexed_cases(index: Index) -> tuple[list[int], IndexedCases]:
+    """The ids of the index's cases, in name order, and their arrays."""
+    arrays = load_index(index)
+    return arrays.case_ids.tolist(), IndexedCases(
+        np.unique(arrays.patients, return_inverse=True)[1],
+        arrays.positive,
+        arrays.signatures,
+        arrays.neighbours.positions,
+        arrays.neighbours.distances,
+        arrays.embeddings,
+    )
+
+
+def activate_model(model: DifficultyModel) -> None:
+    """Call inside the transaction that also switches the index."""
+    models = DifficultyModel.objects.filter(collection=model.collection_id)
+    models.exclude(pk=model.pk).update(live=False)
+    models.filter(pk=model.pk).update(live=True)
+    model.live = True
+
+
+def prune_models(collection: Collection) -> None:
+    replaced = collection.difficulty_models.filter(live=False)
+    delete_in_batches(CaseDifficulty.objects.filter(model__in=replaced))
+    replaced.delete()
+
+
+def recalibrate(collection: Collection, answers: Sequence[FirstAnswer]) -> None:
+    """Bring the live working difficulties up to date with the answers. Predictions stay."""
+    if not (model := live_model(collection)):
+        return
+    stored = model.cases.values_list(
+        "case__name", "case__label__positive", "case", "alpha", "beta", "predicted"
+    )
+    if not (found := sorted(stored)):
+        return
+    rows = [
+        CaseDifficulty(model=model, case_id=case, alpha=alpha, beta=beta, predicted=predicted)
+        for _, _, case, alpha, beta, predicted in found
+    ]
+    readings, _ = load_readings(collection, [row.case_id for row in rows])
+    weigh_evidence(rows, np.array([row[1] for row in found]), readings, answers)
+    store(rows)
+    collection.difficulty_models.filter(pk=model.pk).update(
+        revision=F("revision") + 1, recalibrated_at=timezone.now()
+    )
+
+
+def load_readings(collection: Collection, case_ids: Sequence[int]) -> tuple[Readings, list[str]]:
+    """The readings of those cases, known by position, and the names of the numbered readers."""
+    position = {case: number for number, case in enumerate(case_ids)}
+    ratings = Rating.objects.filter(case__collection=collection).values_list(
+        "case", "reader__name", "reader__expertise", "label__positive"
+    )
+    counts = RatingCount.objects.filter(case__collection=collection).values_list(
+        "case", "expertise", "readers", "positive_votes"
+    )
+    named = [rating for rating in ratings if rating[0] in position]
+    names = sorted({name for _, name, _, _ in named})
+    reader = {name: number for number, name in enumerate(names)}
+    rows = [
+        (position[case], reader[name], EXPERTISES.index(expertise), 1, int(positive))
+        for case, name, expertise, positive in named
+    ] + [
+        (position[case], ANONYMOUS, EXPERTISES.index(expertise), readers, votes)
+        for case, expertise, readers, votes in counts
+        if case in position
+    ]
+    # Sorted, so that not even the rounding of a sum depends on the order of import.
+    return Readings(*np.array(sorted(rows), int).reshape(-1, 5).T), names
+
+
+def weigh_evidence(
+    rows: list[CaseDifficulty], positive: Flags, readings: Readings, answers: Sequence[FirstAnswer]
+) -> None:
+    """Set each row's working difficulty from its prediction and from everyone's answers."""
+    seen = observations(readings, answers, [row.case_id for row in rows], positive)
+    working = combine(np.array([row.predicted for row in rows]), positive, seen)
+    columns = {
+        "difficulty": working.difficulty,
+        "logit": working.logit,
+        "logit_sd": working.logit_sd,
+        "rating_value": rating_value(working),
+    }
+    for source, chosen in (("ratings", ~seen.by_trainees), ("answers", seen.by_trainees)):
+        count, wrong, information = (
+            np.bincount(seen.case[chosen], values[chosen], len(rows))
+            for values in (seen.answers, seen.wrong, working.information)
+        )
+        columns[source], columns[f"{source}_wrong"] = count.astype(int), wrong.astype(int)
+        columns[f"{source}_share"] = information * working.logit_sd**2
+    experts = readings.panel("expert").tally(positive)
+    for name, values in {
+        **columns,
+        "expert_ratings": experts.readers,
+        "expert_wrong": experts.wrong,
+    }.items():
+        for row, value in zip(rows, values.tolist(), strict=True):
+            setattr(row, name, value)
+
+
+def store(rows: list[CaseDifficulty]) -> None:
+    """Insert or update, a few at a time so that no trainee's answer waits for the database."""
+    for some in in_batches(rows):
+        batch = {row.case_id: row for row in some}
+        with transaction.atomic():
+            # A case may have been erased during the computation.
+            remaining = Case.objects.filter(pk__in=batch).values_list("pk", flat=True)
+            CaseDifficulty.objects.bulk_create(
+                [batch[case] for case in remaining],
+                update_conflicts=True,
+                unique_fields=["model", "case"],
+                update_fields=_WORKING_FIELDS,
+            )

@@ -1,0 +1,87 @@
+"""Reading the live model: its report, and its cases for pages and exports."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from django.db.models import BooleanField, ExpressionWrapper, F, OrderBy, Q, QuerySet
+
+from cases.models import Collection
+from common.errors import Conflict
+from common.text import quoted
+from difficulty.models import CaseDifficulty, DifficultyModel
+
+LISTS = {
+    "hardest": "Hardest first",
+    "easiest": "Easiest first",
+    "to_rate": "Most useful to rate next",
+    "contradicted": "Experts contradict the reference",
+}
+# Most of the experts, and more than one, chose the other class.
+_CONTRADICTED = Q(expert_wrong__gte=2, expert_ratings__lt=2 * F("expert_wrong"))
+_ORDER: dict[str, str | OrderBy] = {
+    "hardest": "-difficulty",
+    "easiest": "difficulty",
+    "to_rate": "-rating_value",
+    "contradicted": (F("expert_wrong") * 1.0 / F("expert_ratings")).desc(),
+}
+
+_COLUMNS = {
+    "case": "case__name",
+    "patient": "case__patient__pseudonym",
+    "diagnosis": "case__label__name",
+    "subtype": "case__subtype__name",
+    "alpha": "alpha",
+    "beta": "beta",
+    "predicted": "predicted",
+    "difficulty": "difficulty",
+    "logit": "logit",
+    "logit_sd": "logit_sd",
+    "ratings": "ratings",
+    "wrong": "ratings_wrong",
+    "first_answers": "answers",
+    "first_answers_wrong": "answers_wrong",
+}
+
+
+def live_model(collection: Collection) -> DifficultyModel | None:
+    return collection.difficulty_models.filter(live=True).defer("report").first()
+
+
+def live_difficulties(collection: Collection) -> QuerySet[CaseDifficulty]:
+    rows = CaseDifficulty.objects.filter(
+        model__collection=collection, model__live=True, case__retired=False
+    )
+    rows = rows.annotate(contradicted=ExpressionWrapper(_CONTRADICTED, BooleanField()))
+    return rows.select_related("case__label", "case__patient").defer("case__features", "panels")
+
+
+def listed_cases(collection: Collection, shown: str, search: str = "") -> QuerySet[CaseDifficulty]:
+    """One of LISTS, narrowed to the cases or patients whose name holds `search`."""
+    rows = live_difficulties(collection)
+    if search := search.replace("\0", "").strip():
+        rows = rows.filter(
+            Q(case__name__icontains=search) | Q(case__patient__pseudonym__icontains=search)
+        )
+    if shown == "contradicted":
+        rows = rows.filter(_CONTRADICTED)
+    return rows.order_by(_ORDER[shown], "case__name")
+
+
+def evaluation(collection: Collection) -> dict[str, Any]:
+    live = collection.difficulty_models.filter(live=True)
+    if not (report := live.values_list("report", flat=True).first()):
+        raise Conflict(
+            f"{quoted(collection.name)} has not been analysed yet. Import cases, or rebuild it."
+        )
+    return {"collection": collection.name, "synthetic": collection.synthetic, **report}
+
+
+def case_rows(collection: Collection) -> Iterator[Sequence[Any]]:
+    """Every case that is not retired. One that is not yet analysed has no figures."""
+    yield list(_COLUMNS)
+    active = collection.cases.active()
+    live = CaseDifficulty.objects.filter(model__live=True, case__in=active)
+    analysed = {row[0]: row for row in live.values_list(*_COLUMNS.values())}
+    facts = active.values_list("name", "patient__pseudonym", "label__name", "subtype__name")
+    for row in sorted(facts):
+        yield analysed.get(row[0]) or (*row, *[None] * (len(_COLUMNS) - len(row)))

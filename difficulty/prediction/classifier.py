@@ -1,0 +1,65 @@
+"""A ridge classifier whose score for each case comes from a fit without that case's patient.
+
+For ridge regression one decomposition gives the exact left-out score of
+every patient, at every strength of regularisation, with no refitting.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from common.arrays import Floats, Integers
+from difficulty.prediction.binomial import standardise
+from difficulty.prediction.inputs import IndexedCases
+
+# Keeps the intercept practically free, yet defined when the only patient is left out.
+_INTERCEPT_VARIANCE = 1e6
+
+
+def held_out_scores(bank: IndexedCases, penalties: Sequence[float]) -> Floats:
+    """(penalties, cases) scores, which lean to +1 for the positive class and −1 for the other."""
+    axes, variances = _principal_axes(classifier_features(bank))
+    shrinkage = variances / (variances + np.array(penalties)[:, None])
+    residuals = bank.classes - (shrinkage * (bank.classes @ axes)) @ axes.T
+    for batch in _patients_by_size(bank.patients):
+        own = axes[batch]
+        for row, factors in enumerate(shrinkage):
+            unexplained = np.eye(batch.shape[1]) - (own * factors) @ own.transpose(0, 2, 1)
+            residuals[row, batch] = np.linalg.solve(unexplained, residuals[row, batch, None])[
+                ..., 0
+            ]
+    return np.asarray(bank.classes - residuals)
+
+
+def classifier_features(bank: IndexedCases) -> Floats:
+    """Centred features of mean squared length 1, so that a penalty means the same for any bank.
+
+    Like the vocabulary, this scaling uses no labels and is shared by all folds.
+    """
+    if bank.embeddings is None:
+        features = np.sqrt(bank.signatures.astype(np.float64))  # Hellinger's distance, close to χ²
+        features -= features.mean(axis=0)
+    else:
+        features = standardise(bank.embeddings.astype(np.float64).T).T
+    length = np.sqrt((features**2).sum(axis=1).mean())
+    return np.asarray(features / length) if length > 1e-9 else np.zeros_like(features)
+
+
+def _principal_axes(features: Floats) -> tuple[Floats, Floats]:
+    """Orthonormal (cases, axes) and the variance along each; the last axis is the intercept."""
+    cases, values = features.shape
+    variances, axes = np.linalg.eigh(
+        features @ features.T if cases <= values else features.T @ features
+    )
+    kept = variances > 1e-8
+    variances, axes = variances[kept], axes[:, kept]
+    if cases > values:
+        axes = features @ axes / np.sqrt(variances)
+    return np.c_[axes, np.full(cases, cases**-0.5)], np.r_[variances, _INTERCEPT_VARIANCE]
+
+
+def _patients_by_size(patients: Integers) -> list[Integers]:
+    """For each number of cases that patients have, a (patients, cases) array of positions."""
+    order = np.argsort(patients, kind="stable")
+    sizes = np.bincount(patients)[patients[order]]
+    return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]

@@ -1,0 +1,112 @@
+"""The predictor behind the levels: more attributes than the paper's, chosen by AIC.
+
+Attributes come from pictures and reference diagnoses alone. Ratings enter only through
+`fit_predictor`, which makes every choice, so hiding a fold's ratings hides them from all of it.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.special import softmax
+
+from common.arrays import Floats
+from difficulty.prediction.attributes import distance_margin, fisher_spread, vote_error
+from difficulty.prediction.binomial import BinomialFits, fit_binomial, standardise
+from difficulty.prediction.classifier import held_out_scores
+from difficulty.prediction.inputs import ErrorCounts, IndexedCases
+from difficulty.prediction.regression import Estimator, can_calibrate
+
+VOTE_KS = (5, 10, 20)
+POSITIVE_WEIGHTS = (1.0, 0.4, 6.0)
+MARGIN_KS = (3, 10)
+PENALTIES = (0.3, 1.0, 3.0, 10.0)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """One attribute, computed under each of the settings that a fit may choose from."""
+
+    name: str
+    settings: list[dict[str, float]]
+    values: Floats  # (settings, cases), standardised
+
+
+@dataclass(frozen=True)
+class Attributes:
+    alpha: Floats  # as the paper has it, with the collection's k and weight
+    beta: Floats
+    candidates: list[Attribute]  # the class comes first
+
+
+@dataclass(frozen=True)
+class Term:
+    name: str
+    setting: dict[str, float]
+    coefficient: float  # log odds of error for one standard deviation, averaged over the models
+    support: float  # the summed Akaike weight of the models that hold the attribute
+
+
+@dataclass(frozen=True)
+class PredictorFit:
+    estimator: Estimator
+    terms: list[Term]
+    predicted: Floats  # (cases,), rated or not
+
+
+def compute_attributes(bank: IndexedCases, alpha_k: int, positive_weight: float) -> Attributes:
+    votes = list(dict.fromkeys([(alpha_k, positive_weight), *product(VOTE_KS, POSITIVE_WEIGHTS)]))
+    alphas = np.array([vote_error(bank, k, weight) for k, weight in votes])
+    beta = fisher_spread(bank)
+    margins = np.array([distance_margin(bank, k) for k in MARGIN_KS])
+    # How far the classifier leans to the wrong class. A fit's logistic link makes it a probability.
+    doubts = -bank.classes * held_out_scores(bank, PENALTIES)
+    candidates = [
+        Attribute("class", [{}], standardise(bank.classes[None])),
+        Attribute("alpha", [{"k": k, "weight": w} for k, w in votes], standardise(alphas)),
+        Attribute("beta", [{}], standardise(beta[None])),
+        Attribute("margin", [{"k": k} for k in MARGIN_KS], standardise(margins)),
+        Attribute("classifier", [{"penalty": value} for value in PENALTIES], standardise(doubts)),
+    ]
+    return Attributes(alphas[0], beta, candidates)
+
+
+def fit_predictor(attributes: Attributes, tally: ErrorCounts) -> PredictorFit:
+    """Choose each attribute's setting, then average every subset of attributes by Akaike weight.
+
+    With a few dozen cases the single best subset changes from fold to fold; the average is steady.
+    """
+    if not can_calibrate(tally):
+        return PredictorFit(Estimator.UNCALIBRATED, [], attributes.alpha / 2)
+    candidates = attributes.candidates
+    chosen = [_best_setting(attribute, candidates[0], tally) for attribute in candidates]
+    columns = [attribute.values[row] for attribute, row in zip(candidates, chosen, strict=True)]
+    # The empty subset is left out: it would give every case the same level.
+    subsets = np.array([(1, *used) for used in product((0, 1), repeat=len(candidates))][1:])
+    designs = subsets[:, :, None] * np.array([np.ones(len(tally.readers)), *columns])
+    fits = _fit(designs, tally)
+    # Readers of one case err together, which the quasi-likelihood AIC allows for.
+    criterion = fits.deviance / max(fits.dispersion[-1], 1) + 2 * subsets.sum(axis=1)
+    weights = softmax(-criterion / 2)
+    coefficients, support = (
+        (weights @ fits.coefficients)[1:].tolist(),
+        (weights @ subsets)[1:].tolist(),
+    )
+    terms = [
+        Term(attribute.name, attribute.settings[chosen[i]], coefficients[i], support[i])
+        for i, attribute in enumerate(candidates)
+    ]
+    return PredictorFit(Estimator.AVERAGED, terms, (weights @ fits.predict(designs)).clip(0, 1))
+
+
+def _best_setting(attribute: Attribute, classes: Attribute, tally: ErrorCounts) -> int:
+    """The setting that explains most of the readers' errors beyond what the class does."""
+    if len(attribute.settings) == 1:
+        return 0
+    designs = np.array([[np.ones(len(row)), classes.values[0], row] for row in attribute.values])
+    return int(_fit(designs, tally).deviance.argmin())
+
+
+def _fit(designs: Floats, tally: ErrorCounts) -> BinomialFits:
+    rated = tally.rated
+    return fit_binomial(designs.compress(rated, axis=2), tally.readers[rated], tally.wrong[rated])

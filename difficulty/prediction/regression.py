@@ -1,0 +1,89 @@
+"""The paper's regression of reader error on α and β, and the class-only baseline."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+from scipy.special import expit
+
+from common.arrays import Flags, Floats, Integers
+from difficulty.prediction.binomial import fit_binomial, spread, standardise
+from difficulty.prediction.inputs import ErrorCounts
+
+FEWEST_RATED_CASES = 15
+FEWEST_MISREAD_CASES = 3
+# Huber's scale is a median of residuals. When most cases share one error rate it shrinks towards
+# zero, and every other case is discarded as an outlier.
+_COLLAPSED_SCALE = 0.1
+
+
+class Estimator(StrEnum):
+    HUBER = "huber"
+    BINOMIAL = "binomial"
+    AVERAGED = "averaged"
+    UNCALIBRATED = "uncalibrated"
+
+
+@dataclass(frozen=True)
+class PaperFit:
+    estimator: Estimator
+    # Intercept, then the change for one standard deviation of α and of β: in error rate for
+    # Huber's regression, in log odds for the binomial one. None when uncalibrated.
+    coefficients: Floats | None
+    predicted: Floats  # (cases,), rated or not
+
+
+def can_calibrate(tally: ErrorCounts) -> bool:
+    """Whether there is enough to learn from: rated cases, and errors that tell them apart."""
+    return bool(
+        tally.rated.sum() >= FEWEST_RATED_CASES
+        and np.count_nonzero(tally.wrong) >= FEWEST_MISREAD_CASES
+        and np.ptp(tally.error[tally.rated]) > 0
+    )
+
+
+def fit_paper(alpha: Floats, beta: Floats, tally: ErrorCounts) -> PaperFit:
+    """Huber's regression; a binomial one if that collapses; α/2 with too few ratings."""
+    if not can_calibrate(tally):
+        return PaperFit(Estimator.UNCALIBRATED, None, alpha / 2)
+    rated = tally.rated
+    attributes = np.array([alpha, beta])
+    design = np.vstack([np.ones(len(alpha)), standardise(attributes)])
+    varying = np.r_[True, np.isfinite(spread(attributes[:, rated]))]
+    design[~varying] = 0
+    huber = _huber(design[:, rated].T, tally.error[rated])
+    if huber is not None:
+        return PaperFit(Estimator.HUBER, huber, np.clip(huber @ design, 0, 1))
+    fits = fit_binomial(design[None, :, rated], tally.readers[rated], tally.wrong[rated])
+    return PaperFit(Estimator.BINOMIAL, fits.coefficients[0], expit(fits.coefficients[0] @ design))
+
+
+def class_means(positive: Flags, tally: ErrorCounts) -> Floats:
+    """The error rate of each case's class, or of both classes where its own has no rating."""
+    overall = tally.wrong.sum() / max(tally.readers.sum(), 1)
+    readers = np.bincount(positive, tally.readers, 2)
+    wrong = np.bincount(positive, tally.wrong, 2)
+    return np.where(readers > 0, wrong / np.maximum(readers, 1), overall)[positive.astype(int)]
+
+
+def held_out(
+    predict: Callable[[ErrorCounts], Floats], tally: ErrorCounts, folds: Integers
+) -> Floats:
+    """Each case's value from a call of `predict` that saw no rating of the case's fold."""
+    predicted = np.empty(len(folds))
+    for fold in np.unique(folds):
+        hidden = folds == fold
+        predicted[hidden] = predict(tally.without(hidden))[hidden]
+    return predicted
+
+
+def _huber(design: Floats, error: Floats) -> Floats | None:
+    """The coefficients, or None if the fit has collapsed."""
+    from statsmodels.robust.robust_linear_model import RLM
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of a zero scale, which is checked below
+        fit = RLM(error, design).fit()
+    return np.asarray(fit.params) if fit.scale > _COLLAPSED_SCALE * error.std() else None

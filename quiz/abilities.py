@@ -1,0 +1,92 @@
+"""Replaying abilities after diagnoses or difficulties change, and collecting first answers."""
+
+from dataclasses import asdict
+
+from django.db import connection
+
+from accounts.models import Role
+from cases.models import Collection
+from difficulty.models import CaseDifficulty
+from difficulty.prediction.evidence import FirstAnswer
+from quiz.learning.learner import Challenge, Skill, after_break, observe, side_of
+from quiz.learning.memory import Memory
+from quiz.locking import optimistic_lock, retry_on_stale_write
+from quiz.models import Ability, Answer
+
+# bulk_update would hold the write lock for seconds while it built its CASE expression.
+_REWRITE_CURVE = f"UPDATE {Answer._meta.db_table} SET ability = %s, ability_sd = %s WHERE id = %s"
+
+
+def replay_abilities(collection: Collection) -> None:
+    live = CaseDifficulty.objects.filter(model__collection=collection, model__live=True)
+    logits = {
+        case: (logit, sd) for case, logit, sd in live.values_list("case", "logit", "logit_sd")
+    }
+    for pk in list(collection.abilities.filter(answers__gt=0).values_list("pk", flat=True)):
+        _replay(pk, logits)
+
+
+@retry_on_stale_write
+def _replay(ability_id: int, logits: dict[int, tuple[float, float]]) -> None:
+    ability = Ability.objects.filter(pk=ability_id).first()
+    if ability is None:  # erased meanwhile
+        return
+    skill, answers, previous_time = Skill(), 0, None
+    missed_turns: dict[int, int] = {}
+    curve: dict[int, tuple[float, float]] = {}
+    last_pk = 0
+    # A busy trainee answers while a long history is replayed: catch up instead of starting over.
+    while rows := _answers_after(ability, last_pk):
+        for last_pk, time, weight, said_positive, case, positive, *as_drawn in rows:
+            skill = after_break(skill, (time - (previous_time or time)).total_seconds())
+            logit, logit_sd = logits.get(case, as_drawn)
+            challenge = Challenge(logit, logit_sd, side_of(positive))
+            skill, _ = observe(skill, challenge, said_positive == positive, weight)
+            curve[last_pk] = (skill.ability, skill.ability_sd)
+            if said_positive == positive:
+                missed_turns.pop(case, None)
+            else:
+                missed_turns[case] = answers
+            answers, previous_time = answers + 1, time
+        ability.refresh_from_db()
+    memory = Memory.unpack(ability.memory).regraded(missed_turns)
+    with (
+        optimistic_lock(ability, skill=asdict(skill), memory=memory.pack(), answers=answers),
+        connection.cursor() as cursor,
+    ):
+        cursor.executemany(_REWRITE_CURVE, [(*point, pk) for pk, point in curve.items()])
+
+
+def _answers_after(ability: Ability, pk: int) -> list[tuple]:
+    return list(
+        Answer.objects.in_practice()
+        .filter(item__quiz__ability=ability, pk__gt=pk)
+        .order_by("pk")
+        .values_list(
+            "pk",
+            "answered_at",
+            "weight",
+            "choice__positive",
+            "item__case",
+            "item__case__label__positive",
+            "item__logit",
+            "item__logit_sd",
+        )
+    )
+
+
+def first_answers(collection: Collection) -> list[FirstAnswer]:
+    """Each trainee's first practice answer to each case, in time order.
+
+    Staff are left out: they may have written the diagnoses.
+    """
+    rows = (
+        Answer.objects.in_practice()
+        .filter(item__quiz__collection=collection, item__quiz__trainee__role=Role.TRAINEE)
+        .order_by("pk")
+        .values_list("item__quiz__trainee", "item__case", "choice", "item__case__label")
+    )
+    first: dict[tuple[int, int], FirstAnswer] = {}
+    for learner, case, choice, label in rows:
+        first.setdefault((learner, case), FirstAnswer(learner, case, choice == label))
+    return list(first.values())

@@ -1,0 +1,90 @@
+"""The diagnosed cases most like an uploaded clip, which is not kept."""
+
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
+
+from common.errors import Conflict, Refusal
+from common.limits import MAX_SEARCH_BYTES, MIB
+from jobs.isolation import isolated
+from quiz.atlas.browsing import SIMILAR_CASES, Atlas, vocabularies_of
+from retrieval.lookup import Example, Match, live_index, load_index, with_cases
+from retrieval.similarity.options import search
+from retrieval.similarity.painting import paint_words
+from retrieval.similarity.signatures import signature_and_cooccurrence
+from retrieval.vision.extraction import describe_query
+
+TIMEOUT_SECONDS = 90
+# A search holds one of the server's threads, and quizzes need the rest.
+_searches = threading.BoundedSemaphore(2)
+
+
+@dataclass(frozen=True)
+class Findings:
+    similar: list[Match]
+    warnings: tuple[str, ...]
+    preview: bytes  # JPEG
+    words: bytes  # JPEG
+
+
+def search_atlas(atlas: Atlas, file: UploadedFile, pixel_size: float | None = None) -> Findings:
+    if (file.size or 0) > MAX_SEARCH_BYTES:
+        raise Refusal(f"The file is over {MAX_SEARCH_BYTES // MIB} MiB. Cut out a shorter clip.")
+    if not (index := live_index(atlas.collection)):
+        raise Conflict("This collection has not been indexed yet. Try again after its rebuild.")
+    if not (vocabularies := vocabularies_of(index)):
+        raise Refusal("This collection is compared by supplied features, which a clip lacks.")
+    arrays = load_index(index)
+    with _turn(), _on_disk(file) as path:
+        description = isolated(
+            describe_query,
+            path,
+            index.method,
+            pixel_size,
+            index.microns_per_pixel,
+            settings.DINOV2_MODEL,
+            timeout=TIMEOUT_SECONDS,
+        )
+    if description.scales[0].descriptors.shape[1] != vocabularies[0].shape[1]:
+        raise Conflict("The DINOv2 model has changed since the last rebuild. Rebuild first.")
+    if not len(arrays.case_ids):
+        raise Conflict("This collection has no cases left to compare with.")
+    signature, cooccurrence = signature_and_cooccurrence(description, vocabularies)
+    rows, distances = search(signature, cooccurrence, arrays.gallery, index.method)
+    visible = set(atlas.cases.values_list("pk", flat=True))
+    ranked = map(Example, arrays.case_ids[rows].tolist(), arrays.positive[rows], distances.tolist())
+    return Findings(
+        with_cases([example for example in ranked if example.case_id in visible][:SIMILAR_CASES]),
+        description.warnings,
+        description.preview.jpeg,
+        paint_words(description, vocabularies[0]),
+    )
+
+
+@contextmanager
+def _turn() -> Iterator[None]:
+    if not _searches.acquire(timeout=5):
+        raise Conflict("Other searches are running. Try again in a moment.")
+    try:
+        yield
+    finally:
+        _searches.release()
+
+
+@contextmanager
+def _on_disk(file: UploadedFile) -> Iterator[Path]:
+    if isinstance(file, TemporaryUploadedFile):
+        yield Path(file.temporary_file_path())  # Django deletes it when the request ends
+        return
+    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+        path = Path(scratch) / "query"
+        with path.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        yield path

@@ -1,0 +1,135 @@
+import math
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponseBase
+from django.urls import reverse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.access import current_user
+from common.web.files import send_file
+from quiz.feedback.services import MAX_COMMENT_LENGTH, dispute_case
+from quiz.models import Answer, Confidence
+from quiz.taking.answering import record_answer
+from quiz.visibility import example_case, item_case, own_item
+
+_MEDIA = {(status, "*/*"): OpenApiTypes.BINARY for status in (200, 206)}
+
+
+class AnswerSerializer(serializers.Serializer[Any]):
+    choice = serializers.CharField()
+    confidence = serializers.ChoiceField(
+        Confidence.choices, required=False, allow_blank=True, allow_null=True
+    )
+    subtype = serializers.CharField(required=False, allow_blank=True, allow_null=True)
+    seconds = serializers.FloatField(
+        required=False, allow_null=True, help_text="By default, the time since the item was drawn."
+    )
+
+    def validate_seconds(self, seconds: float | None) -> float | None:
+        if seconds is not None and not 0 <= seconds < math.inf:
+            raise serializers.ValidationError("Give a time of 0 seconds or more.")
+        return seconds
+
+
+class ExampleSerializer(serializers.Serializer[Any]):
+    diagnosis = serializers.CharField()
+    distance = serializers.FloatField()
+    media_url = serializers.CharField()
+
+
+class FeedbackSerializer(serializers.Serializer[Any]):
+    correct = serializers.BooleanField()
+    diagnosis = serializers.CharField()
+    corrected_from = serializers.CharField(
+        allow_null=True, help_text="The diagnosis when the case was drawn, if it has changed."
+    )
+    subtype = serializers.CharField(allow_null=True)
+    explanation = serializers.CharField()
+    key_time = serializers.FloatField(allow_null=True, help_text="The key frame, in seconds.")
+    difficulty = serializers.FloatField(help_text="As it stood when the case was drawn.")
+    similar = ExampleSerializer(many=True)
+    other_class = ExampleSerializer(allow_null=True)
+
+
+class ReceiptSerializer(serializers.Serializer[Any]):
+    """All that an exam replies."""
+
+    recorded = serializers.BooleanField()
+
+
+class FlagSerializer(serializers.Serializer[Any]):
+    comment = serializers.CharField(max_length=MAX_COMMENT_LENGTH, allow_blank=True, default="")
+
+
+class GiveAnswer(APIView):
+    @extend_schema(
+        request=AnswerSerializer,
+        responses=PolymorphicProxySerializer(
+            "AnswerReply", [FeedbackSerializer, ReceiptSerializer], resource_type_field_name=None
+        ),
+    )
+    def post(self, request: Request, item_id: UUID) -> Response:
+        """The same answer again gets the same reply; a different one gets 409."""
+        said = AnswerSerializer(data=request.data)
+        said.is_valid(raise_exception=True)
+        given = {name: value for name, value in said.validated_data.items() if value is not None}
+        answer = record_answer(current_user(request), item_id, **given)
+        return Response({"recorded": True} if answer.item.quiz.is_exam else _feedback(answer))
+
+
+def _feedback(answer: Answer) -> dict[str, Any]:
+    item, case = answer.item, answer.item.case
+    names = {choice["id"]: choice["name"] for choice in item.quiz.choices}
+    class_names = {choice["positive"]: choice["name"] for choice in item.quiz.choices}
+    examples = {
+        number: {
+            "diagnosis": class_names[answer.example_classes[case_id]],
+            "distance": distance,
+            "media_url": reverse("api_example_media", args=[item.pk, number]),
+        }
+        for number, (case_id, distance) in enumerate(answer.examples)
+        if case_id in answer.example_classes
+    }
+    other_class = examples.pop(len(answer.similar), None)
+    return {
+        "correct": answer.choice_id == case.label_id,
+        "diagnosis": names[case.label_id],
+        "corrected_from": names[item.label_id] if item.label_id != case.label_id else None,
+        "subtype": case.subtype.name if case.subtype else None,
+        "explanation": case.explanation,
+        "key_time": case.key_time,
+        "difficulty": item.difficulty,
+        "similar": list(examples.values()),
+        "other_class": other_class,
+    }
+
+
+class DisputeCase(APIView):
+    @extend_schema(request=FlagSerializer, responses={204: None})
+    def post(self, request: Request, item_id: UUID) -> Response:
+        """Tell the instructor that you doubt the diagnosis of a case that you have answered."""
+        flag = FlagSerializer(data=request.data)
+        flag.is_valid(raise_exception=True)
+        dispute_case(own_item(current_user(request), item_id), flag.validated_data["comment"])
+        return Response(status=204)
+
+
+class ItemMedia(APIView):
+    @extend_schema(responses=_MEDIA)
+    def get(self, request: Request, item_id: UUID) -> HttpResponseBase:
+        """The clip or still. Honours `Range`."""
+        return send_file(request, item_case(own_item(current_user(request), item_id)).playable_path)
+
+
+class ExampleMedia(APIView):
+    @extend_schema(responses=_MEDIA)
+    def get(self, request: Request, item_id: UUID, number: int) -> HttpResponseBase:
+        """A case shown in an answer's feedback. Honours `Range`."""
+        case = example_case(own_item(current_user(request), item_id), number)
+        return send_file(request, case.playable_path)

@@ -1,0 +1,53 @@
+"""The cases that practice draws from."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from common.arrays import Flags, Floats, Integers
+from quiz.learning.learner import Skill, target_logit
+
+
+@dataclass(frozen=True)
+class Bank:
+    """Parallel arrays in order of case id. The other modules refer to cases by position."""
+
+    case_ids: Integers
+    positive: Flags
+    difficulty: Floats  # 0–1
+    logit: Floats
+    logit_sd: Floats
+
+    def __len__(self) -> int:
+        return len(self.case_ids)
+
+    def positions(self, case_ids: Collection[int] | Integers) -> Integers:
+        """Where these cases are, leaving out any that the bank does not hold."""
+        wanted = np.fromiter(case_ids, np.int64, len(case_ids))
+        at = np.searchsorted(self.case_ids, wanted)
+        inside = at < len(self)
+        return at[inside][self.case_ids[at[inside]] == wanted[inside]]
+
+    def without(self, case_ids: Collection[int]) -> Flags:
+        allowed = np.ones(len(self), bool)
+        allowed[self.positions(case_ids)] = False
+        return allowed
+
+    def subset(self, keep: Flags) -> "Bank":
+        return Bank(*(column[keep] for column in vars(self).values()))
+
+    def difficulty_for(self, skill: Skill) -> float:
+        """The trainee's target on the 0–1 scale, held within what the bank offers."""
+        logit = target_logit(skill, float(self.logit_sd.mean()))
+        return float(np.interp(logit, np.sort(self.logit), np.sort(self.difficulty)))
+
+
+def positive_count(length: int, positive: Flags, share: float, rng: np.random.Generator) -> int:
+    """How many of `length` cases are to be positive: a coin for each, as far as the cases allow.
+
+    An exact split would let a trainee work out the last answers by counting.
+    """
+    positives = int(positive.sum())
+    negatives = len(positive) - positives
+    return min(max(int(rng.binomial(length, share)), length - negatives), positives)

@@ -1,0 +1,38 @@
+"""Levels in words, and where a trainee stands among them."""
+
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from quiz.banks import recent_bank
+from quiz.learning.levels import level_targets, nearest_level
+from quiz.models import Ability
+
+
+class Level(NamedTuple):
+    number: int
+    name: str
+    meaning: str
+
+
+LEVELS = [
+    Level(1, "Textbook", "clear examples of each diagnosis"),
+    Level(2, "Typical", "mostly clear, with the odd doubtful case"),
+    Level(3, "Mixed", "clear and doubtful cases together"),
+    Level(4, "Subtle", "many cases that resemble the other diagnosis"),
+    Level(5, "Hardest", "the cases most likely to be misread"),
+]
+
+
+def level_of(ability: Ability) -> Level | None:
+    """The level nearest to where the trainee is right three times in four, if they have begun."""
+    if not ability.answers or not len(bank := recent_bank(ability.collection_id)):
+        return None
+    difficulty = bank.difficulty_for(ability.skill_at(timezone.now()))
+    return level_at(ability.collection_id, difficulty)
+
+
+def level_at(collection_id: int, difficulty: float | None) -> Level | None:
+    if difficulty is None or not len(bank := recent_bank(collection_id)):
+        return None
+    return LEVELS[nearest_level(level_targets(bank), difficulty) - 1]

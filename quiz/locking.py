@@ -1,0 +1,42 @@
+"""Keeping one trainee's concurrent requests in order, without computing under a lock.
+
+A request reads the Ability row first, works on what it reads afterwards, and writes only if the
+row's version has not moved. Otherwise it starts again, and then sees what the other request did.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+from django.db import transaction
+
+from quiz.models import Ability
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class StaleWrite(Exception):
+    """Another request of the same trainee wrote first."""
+
+
+@contextmanager
+def optimistic_lock(ability: Ability, **changes: Any) -> Iterator[None]:
+    with transaction.atomic():
+        unchanged = Ability.objects.filter(pk=ability.pk, version=ability.version)
+        if not unchanged.update(version=ability.version + 1, **changes):
+            raise StaleWrite
+        yield
+
+
+def retry_on_stale_write(action: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Each repeat means that another request succeeded, so this cannot spin."""
+
+    @wraps(action)
+    def attempt(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        while True:
+            with suppress(StaleWrite):
+                return action(*args, **kwargs)
+
+    return attempt

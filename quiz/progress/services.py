@@ -1,0 +1,117 @@
+"""A trainee's progress in one collection. It rests on practice alone, never on an exam."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import F, Max, QuerySet
+from django.db.models.lookups import Exact
+
+from accounts.models import User
+from cases.models import Case, Collection
+from common.proportions import Call, DiagnosticFigures, Estimate
+from quiz.banks import current_bank
+from quiz.learning.learner import accuracy_range
+from quiz.level_names import Level, level_of
+from quiz.models import Ability, Answer, Confidence
+from ratings.models import Rating, RatingCount
+from ratings.votes import physician_figures
+
+RECENT_ANSWERS = 50
+_CURVE_POINTS = 200
+
+
+class CurvePoint(NamedTuple):
+    answers: int
+    ability: float
+    ability_sd: float
+    expected_accuracy: Estimate | None  # over all the practice cases
+
+
+class PhysicianComparison(NamedTuple):
+    """On the cases that the trainee has answered and physicians have rated."""
+
+    cases: int
+    trainee: DiagnosticFigures
+    physicians: DiagnosticFigures
+
+
+@dataclass(frozen=True)
+class Progress:
+    answers: int
+    level: Level | None
+    curve: list[CurvePoint]
+    figures: DiagnosticFigures  # without fresh repeats, which test memory
+    recent: DiagnosticFigures
+    comparison: PhysicianComparison | None
+
+
+def practised_collections(trainee: User) -> QuerySet[Collection]:
+    """The one practised last comes first."""
+    practised = Collection.objects.filter(abilities__trainee=trainee, abilities__answers__gt=0)
+    return practised.order_by("-abilities__answered_at")
+
+
+def progress(trainee: User, collection: Collection) -> Progress:
+    answers = (
+        Answer.objects.in_practice()
+        .filter(item__quiz__trainee=trainee, item__quiz__collection=collection)
+        .order_by("pk")
+    )
+    # Figures that moved with a reserved case's diagnosis or ratings would hint at it.
+    counted = answers.filter(weight__gt=0, item__case__patient__reserved=False)
+    rows = counted.values_list(
+        "item__case", "item__case__label__positive", "choice__positive", "confidence"
+    )
+    calls = [(case, Call(truth, said, confidence)) for case, truth, said, confidence in rows]
+    estimates = list(answers.values_list("ability", "ability_sd"))
+    ability = Ability.objects.filter(trainee=trainee, collection=collection).defer("memory").first()
+    return Progress(
+        answers=len(estimates),
+        curve=_curve(estimates, collection),
+        level=level_of(ability) if ability else None,
+        figures=DiagnosticFigures.of([call for _, call in calls]),
+        recent=DiagnosticFigures.of([call for _, call in calls[-RECENT_ANSWERS:]]),
+        comparison=_compare(calls, Case.objects.filter(pk__in=counted.values("item__case"))),
+    )
+
+
+def _curve(estimates: list[tuple], collection: Collection) -> list[CurvePoint]:
+    logits = current_bank(collection.pk).logit
+    stride = len(estimates) // _CURVE_POINTS + 1
+    return [
+        CurvePoint(number, mean, sd, accuracy_range(mean, sd, logits) if len(logits) else None)
+        for number, (mean, sd) in enumerate(estimates, 1)
+        if (len(estimates) - number) % stride == 0
+    ]
+
+
+def _compare(calls: list[tuple[int, Call]], cases: QuerySet[Case]) -> PhysicianComparison | None:
+    named = Rating.objects.filter(case__in=cases).values_list("case", flat=True)
+    rated = set(named.union(RatingCount.objects.filter(case__in=cases).values_list("case")))
+    if not rated:
+        return None
+    votes = physician_figures(cases)
+    physicians = DiagnosticFigures.counted(
+        {
+            Call(True, True): votes.true_positive,
+            Call(True, False): votes.false_negative,
+            Call(False, False): votes.true_negative,
+            Call(False, True): votes.false_positive,
+        }
+    )
+    own = DiagnosticFigures.of([call for case, call in calls if case in rated])
+    return PhysicianComparison(len(rated), own, physicians)
+
+
+def missed_answers(trainee: User, collection: Collection) -> QuerySet[Answer]:
+    """The latest answer to each practice case, where it is wrong. Confident misses come first."""
+    answers = Answer.objects.in_practice().filter(
+        item__quiz__trainee=trainee, item__quiz__collection=collection
+    )
+    latest = answers.values("item__case").annotate(latest=Max("pk")).values("latest")
+    return (
+        Answer.objects.graded()
+        .filter(pk__in=latest, item__case__in=Case.objects.for_practice())
+        .exclude(choice=F("item__case__label"))
+        .order_by(Exact(F("confidence"), Confidence.HIGH.value).desc(), "pk")
+    )

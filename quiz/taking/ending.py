@@ -1,0 +1,31 @@
+"""Ending a quiz before its last case."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from accounts.models import User
+from cases.rebuilds import request_recalibration
+from common.errors import Conflict
+from quiz.locking import optimistic_lock, retry_on_stale_write
+from quiz.models import Quiz
+from quiz.visibility import own_quiz
+
+
+@retry_on_stale_write
+def end_quiz(user: User, quiz_id: int) -> Quiz:
+    """The answers given are kept. The case being asked is never revealed."""
+    quiz = own_quiz(user, quiz_id)
+    if quiz.is_open:
+        if quiz.is_exam:
+            raise Conflict("An exam ends with its last case, or when it closes.")
+        finish(quiz)
+        quiz.refresh_from_db()
+    return quiz
+
+
+def finish(quiz: Quiz, **changes: Any) -> None:
+    with optimistic_lock(quiz.ability):
+        Quiz.objects.filter(pk=quiz.pk).update(finished_at=timezone.now(), plan=[], **changes)
+        if quiz.answered and not quiz.is_exam:
+            request_recalibration(quiz.collection)

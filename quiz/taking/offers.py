@@ -1,0 +1,68 @@
+"""What the start page offers a trainee in each collection."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from accounts.models import User
+from cases.models import Case, Collection, Subtype
+from difficulty.models import CaseDifficulty
+from jobs.models import Job
+from quiz.banks import recent_bank
+from quiz.learning.memory import Memory
+from quiz.level_names import Level, level_of
+from quiz.models import Ability, Mode, Quiz
+
+
+@dataclass(frozen=True)
+class Offer:
+    collection: Collection
+    cases: int  # ready for practice
+    preparation: Job | None
+    has_subtypes: bool
+    answers: int
+    missed: int
+    level: Level | None
+    open_quizzes: list[Quiz]
+
+
+def offers_to(user: User, collections: Sequence[Collection]) -> list[Offer]:
+    ready = CaseDifficulty.objects.filter(
+        model__live=True, case__in=Case.objects.for_practice().filter(collection__in=collections)
+    )
+    cases = dict(ready.values_list("model__collection").annotate(Count("pk")))
+    jobs = Job.objects.unfinished().filter(
+        subject__in=[collection.subject for collection in collections], parent=None
+    )
+    preparations = {job.subject: job for job in jobs.exclude(kind="recalibrate").order_by("-pk")}
+    subtypes = Subtype.objects.filter(label__collection__in=collections)
+    with_subtypes = set(subtypes.values_list("label__collection", flat=True))
+    abilities = {
+        ability.collection_id: ability
+        for ability in Ability.objects.filter(trainee=user, collection__in=collections)
+    }
+    open_quizzes = defaultdict(list)
+    for quiz in user.quizzes.open().exclude(mode=Mode.EXAM).order_by("-pk"):
+        open_quizzes[quiz.collection_id].append(quiz)
+
+    def offer(collection: Collection) -> Offer:
+        ability = abilities.get(collection.pk, Ability())
+        return Offer(
+            collection,
+            cases=cases.get(collection.pk, 0),
+            preparation=preparations.get(collection.subject),
+            has_subtypes=collection.pk in with_subtypes,
+            answers=ability.answers,
+            missed=missed_count(ability),
+            level=level_of(ability),
+            open_quizzes=open_quizzes[collection.pk],
+        )
+
+    return [offer(collection) for collection in collections]
+
+
+def missed_count(ability: Ability) -> int:
+    missed = Memory.unpack(ability.memory).missed["case"]
+    return len(recent_bank(ability.collection_id).positions(missed)) if len(missed) else 0

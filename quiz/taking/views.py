@@ -1,0 +1,87 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from accounts.access import current_user
+from cases.access import open_collection
+from cases.models import Collection
+from common.errors import Conflict, Refusal
+from common.web.pages import paginate
+from quiz.level_names import LEVELS
+from quiz.models import Mode
+from quiz.taking.ending import end_quiz
+from quiz.taking.offers import offers_to
+from quiz.taking.starting import DEFAULT_LENGTH, MAX_LENGTH, start_quiz
+from quiz.taking.summaries import summarise
+from quiz.visibility import own_quiz
+
+
+class StartForm(forms.Form):
+    level = forms.IntegerField(min_value=1, max_value=len(LEVELS), required=False)
+    length = forms.IntegerField(min_value=1, max_value=MAX_LENGTH, required=False)
+    ask_subtype = forms.BooleanField(required=False)
+    mode = forms.ChoiceField(choices=[(Mode.REVIEW, Mode.REVIEW.label)], required=False)
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    user = current_user(request)
+    page = paginate(request, Collection.objects.open_to(user), 20)
+    context = {
+        "page": page,
+        "offers": offers_to(user, list(page)),
+        "levels": LEVELS,
+        "lengths": [5, DEFAULT_LENGTH, 20, 40],
+        "default_length": DEFAULT_LENGTH,
+    }
+    return render(request, "quiz/home.html", context)
+
+
+@require_POST
+def start(request: HttpRequest, collection_id: int) -> HttpResponse:
+    collection = open_collection(request, collection_id)
+    form = StartForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("That level or length is not on offer.")
+    asked = form.cleaned_data
+    review = asked["mode"] == Mode.REVIEW
+    try:
+        quiz = start_quiz(
+            current_user(request),
+            collection,
+            level=None if review else asked["level"],
+            review=review,
+            length=asked["length"] or DEFAULT_LENGTH,
+            ask_subtype=asked["ask_subtype"],
+            reuse=True,
+        )
+    except Conflict as conflict:
+        messages.warning(request, str(conflict))
+        return redirect("quiz:home")
+    return redirect(quiz)
+
+
+@require_safe
+def quiz(request: HttpRequest, quiz_id: int) -> HttpResponse:
+    """The questions while the quiz is open, and its summary afterwards."""
+    quiz = own_quiz(current_user(request), quiz_id)
+    context = {
+        "quiz": quiz,
+        "collection": quiz.collection,
+        "asks_subtype": any(choice["subtypes"] for choice in quiz.choices),
+    }
+    if quiz.is_open:
+        return render(request, "quiz/quiz.html", context)
+    if quiz.is_exam:
+        return redirect("courses:exam_result", quiz.pk)
+    summary = summarise(quiz)
+    context |= {"summary": summary, "page": paginate(request, summary.answers, 60)}
+    return render(request, "quiz/summary.html", context)
+
+
+@require_POST
+def end(request: HttpRequest, quiz_id: int) -> HttpResponse:
+    quiz = end_quiz(current_user(request), quiz_id)
+    return redirect(quiz if quiz.answered else "quiz:home")

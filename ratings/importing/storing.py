@@ -1,0 +1,145 @@
+"""Importing ratings, whole or not at all, and undoing an import."""
+
+from itertools import islice
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+
+from accounts.models import User
+from cases.models import Collection, Subtype
+from cases.rebuilds import request_rebuild
+from common.errors import Conflict, Refusal
+from ratings.importing.counts import settle_counts
+from ratings.importing.previews import Preview, import_ids, preview_ratings, rating_tables
+from ratings.layouts.layout import Choices
+from ratings.models import Rating, RatingCount, RatingImport, Reader
+
+_AS_DETECTED = Choices()
+
+
+def import_ratings(
+    collection: Collection,
+    data: bytes,
+    name: str,
+    choices: Choices = _AS_DETECTED,
+    user: User | None = None,
+) -> RatingImport | None:
+    preview = preview_ratings(collection, rating_tables(collection, data, name), choices)
+    return store_ratings(collection, preview, user)
+
+
+def store_ratings(
+    collection: Collection, preview: Preview, user: User | None = None
+) -> RatingImport | None:
+    """Store what the preview shows and ask for a refit. None if it is all here already."""
+    if preview.findings.problems:
+        raise Refusal(" ".join(problem.message for problem in preview.findings.problems))
+    if not preview.is_news:
+        return None
+    with transaction.atomic():
+        _lock(collection)
+        cases = dict(collection.cases.values_list("name", "pk"))
+        if import_ids(collection) != preview.imports or preview.catalogue.references.keys() - cases:
+            raise Conflict("The collection's cases or ratings have just changed. Try again.")
+        record = RatingImport.objects.create(
+            collection=collection,
+            name=preview.name,
+            layout=preview.findings.layout.shape,
+            count=preview.count,
+            readers=preview.readers,
+            user=user,
+        )
+        _store_answers(record, preview, cases)
+        RatingCount.with_replaced.bulk_create(
+            RatingCount(
+                case_id=cases[tally.case],
+                expertise=tally.expertise,
+                readers=tally.readers,
+                positive_votes=tally.positive_votes,
+                rating_import=record,
+                current=False,
+            )
+            for tally in preview.findings.tallies
+        )
+        _settle(collection)
+    return record
+
+
+def undo_import(record: RatingImport) -> None:
+    """Remove its ratings, and bring back any that it replaced."""
+    collection = record.collection
+    with transaction.atomic():
+        _lock(collection)
+        for pk, (before, after) in record.earlier_expertise.items():
+            Reader.objects.filter(pk=pk, expertise=after).update(expertise=before)
+        RatingImport.objects.filter(pk=record.pk).delete()
+        collection.readers.exclude(
+            Exists(Rating.with_replaced.filter(reader=OuterRef("pk")))
+        ).delete()
+        _settle(collection)
+
+
+def set_expertise(reader: Reader, expertise: str) -> None:
+    with transaction.atomic():
+        _lock(reader.collection)
+        reader.expertise = expertise
+        Reader.objects.filter(pk=reader.pk).update(expertise=expertise)
+        settle_counts(reader.collection)
+        request_rebuild(reader.collection)
+
+
+def _lock(collection: Collection) -> None:
+    Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
+
+
+def _store_answers(record: RatingImport, preview: Preview, cases: dict[str, int]) -> None:
+    collection = record.collection
+    readers = {reader.name: reader for reader in collection.readers.all()}
+    new = []
+    for person in preview.people:
+        if not (reader := readers.get(person.stored_as)):
+            new.append(
+                Reader(collection=collection, name=person.stored_as, expertise=person.expertise)
+            )
+        elif reader.expertise != person.expertise:
+            record.earlier_expertise[reader.pk] = [reader.expertise, person.expertise]
+            Reader.objects.filter(pk=reader.pk).update(expertise=person.expertise)
+    record.save(update_fields=["earlier_expertise"])
+    readers |= {reader.name: reader for reader in Reader.objects.bulk_create(new, batch_size=2000)}
+    labels = dict(collection.labels.values_list("name", "pk"))
+    subtypes = {
+        (label, name): pk
+        for label, name, pk in Subtype.objects.filter(label__collection=collection).values_list(
+            "label__name", "name", "pk"
+        )
+    }
+    rows = (
+        Rating(
+            case_id=cases[case],
+            reader_id=readers[person.stored_as].pk,
+            label_id=labels[diagnosis.label],
+            subtype_id=subtypes.get(diagnosis),
+            rating_import_id=record.pk,
+            current=False,
+        )
+        for person in preview.people
+        for case, diagnosis in person.answers.items()
+    )
+    while batch := list(islice(rows, 5000)):
+        Rating.with_replaced.bulk_create(batch)
+
+
+def _settle(collection: Collection) -> None:
+    """Make each reader's latest rating of each case the current one."""
+    rows = Rating.with_replaced.filter(rating_import__in=collection.rating_imports.all())
+    later = Exists(
+        Rating.with_replaced.filter(
+            case=OuterRef("case"),
+            reader=OuterRef("reader"),
+            rating_import__gt=OuterRef("rating_import"),
+        )
+    )
+    rows.filter(later, current=True).update(current=False)
+    rows.filter(~later, current=False).update(current=True)
+    settle_counts(collection)
+    request_rebuild(collection)

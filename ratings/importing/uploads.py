@@ -1,0 +1,67 @@
+"""Rating files that wait to be previewed and confirmed."""
+
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from cases.models import Collection
+from common.tables.reading import Row, Table
+from common.text import tidy
+from ratings.importing.previews import Preview, preview_ratings, rating_tables
+from ratings.importing.storing import store_ratings
+from ratings.layouts.layout import Choices
+from ratings.models import RatingImport, RatingUpload
+
+KEPT_FOR = timedelta(days=7)
+
+
+def waiting_uploads() -> QuerySet[RatingUpload]:
+    recent = RatingUpload.objects.filter(created_at__gt=timezone.now() - KEPT_FOR)
+    return recent.defer("sheets").order_by("-pk")
+
+
+def receive_ratings(collection: Collection, data: bytes, name: str) -> RatingUpload:
+    """Keep the cells and not the file, which may hold IP addresses and locations."""
+    name = tidy(name)
+    sheets = [
+        [table.sheet, [[row.number, row.cells] for row in table.rows]]
+        for table in rating_tables(collection, data, name)
+    ]
+    RatingUpload.objects.filter(created_at__lte=timezone.now() - KEPT_FOR).delete()
+    return RatingUpload.objects.create(collection=collection, name=name, sheets=sheets)
+
+
+def choices_of(upload: RatingUpload) -> Choices:
+    return Choices(**upload.choices)
+
+
+def sheet_names(upload: RatingUpload) -> list[str]:
+    return [sheet for sheet, _ in upload.sheets if sheet]
+
+
+def preview_upload(upload: RatingUpload, choices: Choices | None = None) -> Preview:
+    """New choices are remembered, unless they are refused."""
+    tables = [
+        Table(upload.name, sheet, tuple(Row(at, tuple(cells), len(cells)) for at, cells in rows))
+        for sheet, rows in upload.sheets
+    ]
+    preview = preview_ratings(upload.collection, tables, choices or choices_of(upload))
+    if choices:
+        upload.choices = asdict(choices)
+        RatingUpload.objects.filter(pk=upload.pk).update(choices=upload.choices)
+    return preview
+
+
+def confirm_upload(upload: RatingUpload, preview: Preview, user: User) -> RatingImport | None:
+    with transaction.atomic():
+        record = store_ratings(upload.collection, preview, user)
+        discard_upload(upload)
+    return record
+
+
+def discard_upload(upload: RatingUpload) -> None:
+    RatingUpload.objects.filter(pk=upload.pk).delete()

@@ -1,0 +1,132 @@
+"""Finds a table's layout, and applies the user's corrections to it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+from common.errors import Refusal
+from common.tables.reading import Table
+from common.text import fold, quoted
+from ratings.layouts import vocabulary
+from ratings.layouts.catalogue import Catalogue
+from ratings.layouts.draft import Draft
+from ratings.layouts.headers import candidates
+from ratings.layouts.layout import COUNTS, Choices, Column, Layout, Role
+from ratings.layouts.row_per_case import guess_row_per_case
+from ratings.layouts.row_per_rating import guess_row_per_rating
+from ratings.layouts.row_per_reader import guess_row_per_reader
+
+# Enough to judge which header is the right one.
+_SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 3000, 10
+
+
+def find_layout(tables: Sequence[Table], catalogue: Catalogue, choices: Choices) -> Layout:
+    """The likeliest layout, which may be useless: reading it says what is missing."""
+    chosen = [table for table in tables if fold(choices.sheet) in ("", fold(table.sheet))]
+    if not chosen:
+        sheets = ", ".join(quoted(table.sheet) for table in tables if table.sheet) or "none"
+        raise Refusal(f"There is no sheet {quoted(choices.sheet)}. The file's sheets: {sheets}.")
+    source = PurePath(tables[0].name).stem
+    options = [layout for table in chosen for layout in candidates(table, catalogue)]
+    best = max(
+        options,
+        key=lambda layout: _merit(_guess(_sample(layout), catalogue, source), catalogue),
+    )
+    layout = _guess(best, catalogue, best.sheet if len(tables) > 1 else source)
+    columns = list(layout.columns)
+    for name, choice in choices.columns.items():
+        column = layout.column(name)
+        columns[column.position] = _corrected(column, choice)
+    # There is one of each of these, so the user's choice replaces the guess.
+    chosen_at = {layout.column(name).position for name in choices.columns}
+    for role in (Role.CASE, Role.READER, Role.EXPERTISE, Role.TRUTH, Role.SUBTYPE):
+        if any(columns[at].role is role for at in chosen_at):
+            columns = [
+                replace(column, role=Role.IGNORE)
+                if column.role is role and column.position not in chosen_at
+                else column
+                for column in columns
+            ]
+    return replace(layout, columns=tuple(columns))
+
+
+def _sample(layout: Layout) -> Layout:
+    rows = max(_SAMPLE_CELLS // len(layout.columns), _FEWEST_SAMPLE_ROWS)
+    return replace(layout, rows=layout.rows[:rows])
+
+
+def _guess(layout: Layout, catalogue: Catalogue, source: str) -> Layout:
+    draft = Draft(layout, catalogue)
+    case = _case_column(draft)
+    if case is None or _cases_run_across(draft, case):
+        guess_row_per_reader(draft)
+    else:
+        draft.give([case], Role.CASE)
+        truths = [column for column in draft.free if column.names_truth]
+        draft.give(draft.explained(truths)[:1], Role.TRUTH)
+        if not guess_row_per_rating(draft):
+            guess_row_per_case(draft, source)
+    return draft.finished()
+
+
+def _case_column(draft: Draft) -> Column | None:
+    def fit(column: Column) -> tuple[float, bool]:
+        # Row numbers look just like cases that go by numbers, so the heading counts for much.
+        if column.is_named(vocabulary.CASE):
+            return 10 * draft.cases_in(column) or 0.5, True
+        weight = 1.5 if column.is_named(vocabulary.WEAK_CASE) else 1
+        return weight * draft.cases_in(column), bool(column.headings)
+
+    columns = [
+        column for column in draft.free if not column.is_named(vocabulary.READER, vocabulary.RECORD)
+    ]
+    best = max(columns, key=fit, default=None)
+    return best if best and fit(best)[0] else None
+
+
+def _cases_run_across(draft: Draft, case: Column) -> bool:
+    if case.is_named(vocabulary.CASE) and draft.cases_in(case):
+        return False
+    named = list(filter(draft.heading_case, draft.free))
+    in_words = sum(not column.heading.isdigit() for column in named)
+    return in_words > 1 or len(named) >= max(draft.cases_in(case), 1)
+
+
+def _merit(layout: Layout, catalogue: Catalogue) -> tuple[bool, bool, int, int]:
+    """How much a row looks like the header. Of two that tie, the earlier is taken."""
+    known_cases = [
+        column
+        for column in layout.having(Role.RATING)
+        if not layout.having(Role.CASE) and column.about and not column.heading.isdigit()
+    ]
+    known = [
+        column
+        for column in layout.columns
+        if column.is_named(*vocabulary.HEADINGS)
+        or column.names_truth
+        or column.mentions(vocabulary.EXPERTISE)
+        or (column.role is Role.RATING and column.mentions(vocabulary.ONE_READER))
+        or column.role in COUNTS
+    ]
+    is_data = any(
+        catalogue.case(heading) if column.role is Role.CASE else catalogue.spelt_out(heading)
+        for column in layout.columns
+        if column.role is not Role.VOTES
+        for heading in column.headings[:1]
+    )
+    used = [column for column in layout.columns if column.role is not Role.IGNORE]
+    return (
+        not is_data,
+        bool(layout.having(Role.RATING, *COUNTS)),
+        len(known) + len(known_cases),
+        sum(bool(column.headings) for column in used if column.role is not Role.CASE),
+    )
+
+
+def _corrected(column: Column, choice: str) -> Column:
+    name, _, about = choice.partition(":")
+    if fold(name) not in set(Role):
+        raise Refusal(f"{quoted(name)} is not a role for a column. Use one of {', '.join(Role)}.")
+    role = Role(fold(name))
+    about = about.strip() or (column.about if role is column.role else "")
+    return replace(column, role=role, about=about)

@@ -1,0 +1,42 @@
+"""What reading a file found: its ratings, and what the user should know or must settle."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ratings.layouts.catalogue import Diagnosis
+from ratings.layouts.layout import Column, Layout
+
+
+class Entry(NamedTuple):
+    case: str
+    reader: str
+    diagnosis: Diagnosis
+
+
+class VoteCount(NamedTuple):
+    case: str
+    expertise: str
+    readers: int
+    positive_votes: int
+
+
+class Problem(NamedTuple):
+    """Stops the import. `option` is the command line's way to follow the remedy."""
+
+    message: str
+    option: str = ""
+
+
+@dataclass
+class Findings:
+    layout: Layout
+    entries: list[Entry] = field(default_factory=list)
+    tallies: list[VoteCount] = field(default_factory=list)
+    expertise: dict[str, str] = field(default_factory=dict)  # by reader, where it is stated
+    values: Counter[str] = field(default_factory=Counter)  # as the file spells them
+    selectors: dict[Column, list[str]] = field(default_factory=dict)  # to choose rows by
+    repeats: int = 0
+    scores: bool = False  # values on a scale, which a threshold would explain
+    problems: list[Problem] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)

@@ -1,0 +1,100 @@
+"""Where a table's header may be, and the rows that belong to it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from common.tables.reading import HEADER_SEARCH_ROWS, Row, Table
+from common.text import fold, is_missing, words
+from ratings.layouts import vocabulary
+from ratings.layouts.catalogue import Catalogue
+from ratings.layouts.layout import Column, Layout
+
+_IMRMC_HEADER = ("readerID", "caseID", "modalityID", "score")
+
+
+def candidates(table: Table, catalogue: Catalogue) -> Iterator[Layout]:
+    """A layout without roles for each row that could start the header."""
+    rows = _imrmc_rows(table.rows) or table.rows
+    width = max(len(row.cells) for row in rows)
+    for start, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
+        if start and len(row.cells) < 2:
+            continue
+        end = start + 1
+        while end < min(start + 3, len(rows)) and _continues(row, rows[end], catalogue):
+            end += 1
+        header = list(rows[start - 1 if start and _names_groups(rows[start - 1]) else start : end])
+        if len(header) > 1:
+            header[0] = _spread(header[0], header[1])
+        columns = tuple(Column(at, _headings(header, at)) for at in range(width))
+        yield Layout(table.sheet, row.number, columns, rows[end:])
+        if _holds_data(row, catalogue):
+            return
+
+
+def _imrmc_rows(rows: Sequence[Row]) -> list[Row]:
+    """iMRMC files have free text, a line that ends it, and then four unnamed columns."""
+    for at, row in enumerate(rows[:1000]):
+        if fold(row.cells[0]).rstrip(": ") == "begin data":
+            return [replace(row, cells=_IMRMC_HEADER, width=4), *map(_split, rows[at + 1 :])]
+    return []
+
+
+def _split(row: Row) -> Row:
+    if len(row.cells) > 1:
+        return row
+    line = row.cells[0]
+    return replace(row, cells=tuple(re.split(r"\s*,\s*" if "," in line else r"\s+", line)))
+
+
+def _continues(first: Row, row: Row, catalogue: Catalogue) -> bool:
+    """Whether the row is more header: question texts, sub-questions or the readers' expertise."""
+    lead = row.cells[0]
+    if lead.startswith('{"') or vocabulary.EXPERTISE.fullmatch(words(lead)):
+        return True
+    if not lead and vocabulary.RECORD.fullmatch(words(first.cells[0])):
+        return True  # every response has an id, so these are the answer options
+    if any(catalogue.spelt_out(cell) or _is_code(cell, catalogue) for cell in row.cells):
+        return False
+    if not lead:
+        has_case = any(map(catalogue.case, row.cells[:2]))
+        return (bool(first.cells[0]) and not has_case) or _lists_cases(row, catalogue)
+    return any(
+        cell and words(cell).replace(" ", "") == words(above).replace(" ", "")
+        for cell, above in zip(row.cells[:3], first.cells, strict=False)
+    )
+
+
+def _is_code(cell: str, catalogue: Catalogue) -> bool:
+    return bool(re.fullmatch(r"-?\d+([.,]\d+)?", cell) or catalogue.meaning(cell))
+
+
+def _lists_cases(row: Row, catalogue: Catalogue) -> bool:
+    return len({catalogue.case_in(cell) for cell in row.cells} - {""}) > 1
+
+
+def _holds_data(row: Row, catalogue: Catalogue) -> bool:
+    """No header comes after a row with a case and its ratings. A key to the codes is shorter."""
+    if len(row.cells) < 3 or not any(map(catalogue.case, row.cells)):
+        return False
+    codes = sum(_is_code(cell, catalogue) for cell in row.cells)
+    return codes > 2 or any(map(catalogue.spelt_out, row.cells))
+
+
+def _names_groups(row: Row) -> bool:
+    return not row.cells[0] and all(vocabulary.is_group(cell) for cell in row.cells if cell)
+
+
+def _spread(row: Row, below: Row) -> Row:
+    """A heading that spans several columns is written only in the first of them."""
+    cells = [row.cell(0)]
+    for at in range(1, max(len(row.cells), len(below.cells))):
+        cells.append(row.cell(at) or (cells[-1] if below.cell(at) and at > 1 else ""))
+    return replace(row, cells=tuple(cells))
+
+
+def _headings(header: Sequence[Row], at: int) -> tuple[str, ...]:
+    cells = (" ".join(row.cell(at).split()) for row in header)
+    return tuple(
+        dict.fromkeys(cell for cell in cells if not is_missing(cell) and not cell.startswith('{"'))
+    )

@@ -1,0 +1,49 @@
+"""A collection's readers, imports and ratings, listed for pages and exports."""
+
+from collections.abc import Iterator, Sequence
+
+from django.db.models import F, Func, IntegerField, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from cases.models import Collection
+from ratings.models import Rating, RatingCount, RatingImport, Reader
+
+
+def readers_of(collection: Collection) -> QuerySet[Reader]:
+    ratings = Rating.objects.filter(reader=OuterRef("pk"))
+    return collection.readers.annotate(
+        count=_total("COUNT", ratings, "pk"),
+        wrong=_total("COUNT", ratings.exclude(label=F("case__label")), "pk"),
+    )
+
+
+def imports_of(collection: Collection) -> QuerySet[RatingImport]:
+    """`in_use` is below `count` where later imports have replaced ratings."""
+    ratings = Rating.objects.filter(rating_import=OuterRef("pk"))
+    counts = RatingCount.objects.filter(rating_import=OuterRef("pk"))
+    return collection.rating_imports.select_related("user").annotate(
+        in_use=_total("COUNT", ratings, "pk") + _total("SUM", counts, "readers")
+    )
+
+
+def _total(function: str, rows: QuerySet[Rating] | QuerySet[RatingCount], field: str) -> Coalesce:
+    total = Func(F(field), function=function, output_field=IntegerField())
+    return Coalesce(Subquery(rows.annotate(total=total).values("total")), 0)
+
+
+def rating_rows(collection: Collection) -> Iterator[Sequence[object]]:
+    """Named readers' ratings. Counts have no reader, and show in the table of cases."""
+    yield "case", "reader", "expertise", "diagnosis", "subtype"
+    ratings = Rating.objects.filter(reader__collection=collection).values_list(
+        "case__name", "reader__name", "reader__expertise", "label__name", "subtype__name"
+    )
+    # Sorted here because databases collate names differently.
+    yield from sorted(ratings, key=lambda row: row[:2])
+
+
+def template_rows(collection: Collection) -> Iterator[Sequence[object]]:
+    """A sheet to fill in. It leaves out the reference diagnosis, so that readers may see it."""
+    readers = ("Expert 1", "Expert 2", "Non-expert 1", "Non-expert 2")
+    yield "case", *readers
+    for name in sorted(collection.cases.active().values_list("name", flat=True)):
+        yield name, *[""] * len(readers)

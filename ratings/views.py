@@ -1,0 +1,101 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.access import current_user
+from cases.access import managed, managed_collection
+from common import limits
+from common.errors import Refusal
+from common.text import counted
+from common.web.forms import form_errors, posted
+from common.web.pages import csv_download, paginate
+from ratings.forms import LEVELS, ChoicesForm, ExpertiseForm, RatingFileForm
+from ratings.importing import uploads
+from ratings.importing.storing import set_expertise, undo_import
+from ratings.lists import imports_of, rating_rows, readers_of, template_rows
+from ratings.models import RatingImport, Reader
+
+
+def ratings(request: HttpRequest, collection_id: int) -> HttpResponse:
+    collection = managed_collection(request, collection_id)
+    form = RatingFileForm(posted(request), request.FILES or None)
+    if form.is_valid():
+        file = form.cleaned_data["file"]
+        with form_errors(form):
+            data = file.read(limits.MAX_TABLE_BYTES + 1)
+            return redirect(uploads.receive_ratings(collection, data, file.name))
+    context = {
+        "collection": collection,
+        "form": form,
+        "waiting": uploads.waiting_uploads().filter(collection=collection)[:10],
+        "page": paginate(request, imports_of(collection), 10),
+        "readers": readers_of(collection)[:20],
+        "reader_count": collection.readers.count(),
+        "levels": LEVELS,
+    }
+    return render(request, "ratings/ratings.html", context)
+
+
+def readers(request: HttpRequest, collection_id: int) -> HttpResponse:
+    collection = managed_collection(request, collection_id)
+    page = paginate(request, readers_of(collection))
+    context = {"collection": collection, "page": page, "levels": LEVELS}
+    return render(request, "ratings/readers.html", context)
+
+
+def preview(request: HttpRequest, collection_id: int, upload_id: int) -> HttpResponse:
+    collection = managed_collection(request, collection_id)
+    back = redirect("ratings:ratings", collection.pk)
+    upload = uploads.waiting_uploads().filter(collection=collection, pk=upload_id).first()
+    if not upload:  # a second click on Import, or the browser's Back button
+        messages.info(request, "That file has already been imported or discarded.")
+        return back
+    if "discard" in request.POST:
+        uploads.discard_upload(upload)
+        return back
+    found, choices = uploads.preview_upload(upload), uploads.choices_of(upload)
+    form = ChoicesForm(posted(request), found, choices, uploads.sheet_names(upload))
+    if form.is_valid():
+        with form_errors(form):
+            if "confirm" in request.POST and not form.changes():
+                record = uploads.confirm_upload(upload, found, current_user(request))
+                done = f"Imported {counted(found.count, 'rating')} from {upload.name}."
+                messages.success(request, done if record else "These ratings are already here.")
+                return back
+            uploads.preview_upload(upload, form.corrected())
+            if "confirm" in request.POST:
+                messages.info(request, "Your changes are in the preview. Check it, then import.")
+            return redirect(upload)
+    context = {"collection": collection, "upload": upload, "preview": found, "form": form}
+    return render(request, "ratings/preview.html", context)
+
+
+@require_POST
+def undo(request: HttpRequest, import_id: int) -> HttpResponse:
+    record = managed(request, RatingImport.objects.all(), import_id)
+    undo_import(record)
+    messages.success(request, f"The import of {record.name} is undone.")
+    return redirect("ratings:ratings", record.collection_id)
+
+
+@require_POST
+def expertise(request: HttpRequest, reader_id: int) -> HttpResponse:
+    reader = managed(request, Reader.objects.all(), reader_id)
+    form = ExpertiseForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("Choose expert, non-expert or not stated.")
+    set_expertise(reader, form.cleaned_data["expertise"])
+    if request.headers.get("HX-Request"):
+        return HttpResponse("Saved")
+    return redirect("ratings:readers", reader.collection_id)
+
+
+def template(request: HttpRequest, collection_id: int) -> HttpResponse:
+    collection = managed_collection(request, collection_id)
+    return csv_download(template_rows(collection), f"{collection.name}-ratings-template.csv")
+
+
+def export(request: HttpRequest, collection_id: int) -> HttpResponse:
+    collection = managed_collection(request, collection_id)
+    return csv_download(rating_rows(collection), f"{collection.name}-ratings.csv")

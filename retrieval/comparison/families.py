@@ -1,0 +1,95 @@
+"""Running one family of methods on a comparison's cases."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from cases.models import Case, Kind
+from common.errors import Refusal
+from common.progress import Report
+from retrieval import indexing
+from retrieval.comparison.features import (
+    extract,
+    family_descriptions,
+    family_parameters,
+    feature_path,
+)
+from retrieval.comparison.methods import variants
+from retrieval.comparison.methods.baselines import BASELINES, baseline_signatures
+from retrieval.comparison.methods.outcomes import knn_outcome
+from retrieval.comparison.methods.variants import Cohort, Named
+from retrieval.description_cache import CaseDescription
+from retrieval.models import Comparison, MethodResult
+from retrieval.vision.description import Regions
+from retrieval.vision.storage import unpack, vectors
+
+
+def family_results(comparison: Comparison, family: str, report: Report) -> list[MethodResult]:
+    """Not yet saved."""
+    return [
+        MethodResult(
+            comparison=comparison,
+            name=name,
+            positive=outcome.positive.tolist(),
+            scores=[None if np.isnan(score) else score for score in outcome.scores.tolist()],
+            accuracy_by_k=outcome.accuracy_by_k,
+        )
+        for name, outcome in _outcomes(comparison, family, report)
+    ]
+
+
+def _outcomes(comparison: Comparison, family: str, report: Report) -> Named:
+    ids, patients, positive = zip(*comparison.cases, strict=True)
+    found = Case.objects.in_bulk(ids)
+    if len(found) < len(ids):
+        raise Refusal("A case was erased meanwhile. Run the comparison again.")
+    cases = [found[pk] for pk in ids]
+    parameters = family_parameters(comparison.method, family)
+    cohort = Cohort(np.array(patients), np.array(positive), parameters)
+    if family == "features":
+        histograms = vectors([row.histogram for row in indexing.signatures_from_features(cases)[1]])
+        yield from variants.option_outcomes(family, cohort.gallery(histograms), parameters)
+        return
+
+    descriptions = family_descriptions(comparison, cases, family)
+    for description in descriptions:
+        extract(description, family)
+    videos = any(case.kind == Kind.VIDEO for case in cases)
+    rng = np.random.default_rng(parameters.seed)
+    if family in BASELINES:
+        rows = [unpack(feature_path(d, family).read_bytes())[family] for d in descriptions]
+        yield family, cohort.outcome(baseline_signatures(family, rows, parameters.words, rng))
+        return
+    if family == "nbnn":
+        yield from variants.nbnn_outcomes(_regions(descriptions), cohort, videos, rng)
+        return
+
+    # Signed by the code that builds an index, so `rebuild --set` gives these same figures.
+    vocabularies, signatures = indexing.signatures_from_descriptions(
+        descriptions, parameters, report
+    )
+    vocabulary = next(iter(unpack(vocabularies).values()))
+    gallery = cohort.gallery(
+        vectors([row.histogram for row in signatures]),
+        vectors([row.cooccurrence for row in signatures]),
+    )
+    match family:
+        case "dense-sift":
+            yield from variants.option_outcomes(family, gallery, parameters)
+            if videos:
+                yield from variants.video_outcomes(_regions(descriptions), vocabulary, cohort)
+        case "two-scales":
+            yield "dense-sift-two-scales", knn_outcome(gallery, parameters)
+            weighted = replace(parameters, word_weighting="fisher")
+            yield "dense-sift-two-scales-fisher", knn_outcome(gallery, weighted)
+        case "mosaics":
+            frames = _regions(family_descriptions(comparison, cases, "dense-sift"))
+            asked = (np.unique(regions.segment) for regions in frames)
+            yield from variants.mosaic_outcomes(_regions(descriptions), asked, vocabulary, cohort)
+        case "dinov2":
+            yield family, knn_outcome(gallery, parameters)
+
+
+def _regions(descriptions: list[CaseDescription]) -> Iterator[Regions]:
+    return (description.load().scales[0] for description in descriptions)

@@ -1,0 +1,127 @@
+"""The Retrieval tab: how well similar cases classify, by the method in use and by the others."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import urlencode
+from django.views.decorators.http import require_GET, require_http_methods
+
+from cases.access import managed_collection
+from cases.models import Collection
+from common.web.pages import csv_download, download
+from retrieval.comparison import reports
+from retrieval.comparison.methods.catalogue import METHODS, PLOTTED_AT_FIRST
+from retrieval.comparison.reports import ComparisonReport, MethodReport
+from retrieval.comparison.stages import is_comparing, request_comparison
+from retrieval.evaluation import Evaluation, evaluate_index
+from retrieval.lookup import live_index
+
+
+@require_http_methods(["GET", "POST"])
+def comparison(request: HttpRequest, collection_id: int) -> HttpResponse:
+    collection = managed_collection(request, collection_id)
+    if request.method == "POST":
+        request_comparison(collection)
+        return redirect("retrieval:comparison", collection.pk)
+    evaluation, report = _evaluation(collection), reports.comparison_report(collection)
+    context = {
+        "collection": collection,
+        "positive": collection.labels.filter(positive=True).first(),
+        "evaluation": evaluation,
+        "vote_chart": evaluation and _vote_chart(evaluation),
+        "confusion": evaluation and _confusion(evaluation),
+        "comparing": is_comparing(collection),
+        "report": report,
+        "sections": [_section(request, report, u) for u in METHODS if report and report.of_unit(u)],
+    }
+    return render(request, "retrieval/comparison.html", context)
+
+
+@require_GET
+def chart(request: HttpRequest, collection_id: int, figure: str) -> HttpResponse:
+    collection, svg = managed_collection(request, collection_id), None
+    if figure == "vote":
+        evaluation = _evaluation(collection)
+        svg = _vote_chart(evaluation) if evaluation else None
+    elif figure in ("accuracy", "roc"):
+        report, methods = _compared(request, collection)
+        svg = _methods_chart(figure, _plotted(request, methods), report.k)
+    if not svg:
+        raise Http404
+    return download(svg, f"{collection.name} retrieval {figure}.svg", "image/svg+xml")
+
+
+@require_GET
+def table(request: HttpRequest, collection_id: int, figure: str) -> HttpResponse:
+    collection = managed_collection(request, collection_id)
+    rows: Iterable[Sequence[Any]]
+    match figure:
+        case "vote" if evaluation := _evaluation(collection):
+            rows = reports.roc_rows({"index": evaluation.roc})
+        case "subtypes" if (evaluation := _evaluation(collection)) and evaluation.subtypes:
+            rows = [["reference", *evaluation.subtypes.names]]
+            rows += [[name, *counts] for name, counts in _confusion(evaluation)]
+        case "methods":
+            rows = reports.method_rows(_compared(request, collection)[1])
+        case "accuracy":
+            rows = reports.accuracy_rows(_compared(request, collection)[1])
+        case "roc":
+            rows = reports.roc_rows({m.name: m.roc for m in _compared(request, collection)[1]})
+        case _:
+            raise Http404
+    return csv_download(rows, f"{collection.name} retrieval {figure}.csv")
+
+
+def _evaluation(collection: Collection) -> Evaluation | None:
+    index = live_index(collection)
+    return evaluate_index(index) if index else None
+
+
+def _confusion(evaluation: Evaluation) -> list[tuple[str, list[int]]]:
+    subtypes = evaluation.subtypes
+    return list(zip(subtypes.names, subtypes.confusion, strict=True)) if subtypes else []
+
+
+def _compared(
+    request: HttpRequest, collection: Collection
+) -> tuple[ComparisonReport, list[MethodReport]]:
+    report = reports.comparison_report(collection)
+    if not report or not (methods := report.of_unit(request.GET.get("unit", "case"))):
+        raise Http404
+    return report, methods
+
+
+def _plotted(request: HttpRequest, methods: list[MethodReport]) -> list[MethodReport]:
+    """The reference, and the methods that were ticked."""
+    names = request.GET.getlist("plot") or PLOTTED_AT_FIRST
+    return [m for m in methods if m.name in names or m.name == m.reference or m.unit != "case"]
+
+
+def _section(request: HttpRequest, report: ComparisonReport, unit: str) -> dict[str, Any]:
+    methods = report.of_unit(unit)
+    plotted = _plotted(request, methods)
+    names = [method.name for method in plotted]
+    return {
+        "unit": unit,
+        "methods": methods,
+        "plotted": names,
+        "query": urlencode({"unit": unit, "plot": names}, doseq=True),
+        "accuracy_chart": _methods_chart("accuracy", plotted, report.k),
+        "roc_chart": _methods_chart("roc", plotted, report.k),
+    }
+
+
+def _vote_chart(evaluation: Evaluation) -> str | None:
+    from retrieval.comparison.methods.charts import theta_chart
+
+    return theta_chart(evaluation.roc, evaluation.theta) if evaluation.roc else None
+
+
+def _methods_chart(figure: str, methods: list[MethodReport], k: int) -> str:
+    from retrieval.comparison.methods.charts import accuracy_chart, roc_chart
+
+    if figure == "roc":
+        return roc_chart({method.title: method.roc for method in methods})
+    return accuracy_chart({m.title: m.accuracy_by_k or [m.accuracy] for m in methods}, k)

@@ -1,0 +1,222 @@
+"""Building a new index beside the live one, and switching to it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
+
+import numpy as np
+from django.conf import settings
+
+from cases.models import Case, Collection, Kind
+from cases.parameters import Parameters
+from common.errors import Refusal
+from common.progress import Report, no_report
+from jobs.batches import delete_in_batches, in_batches
+from jobs.isolation import isolated
+from jobs.registry import Step
+from retrieval.description_cache import CaseDescription, case_descriptions, pixel_size_of
+from retrieval.lookup import LIST_LENGTH, live_index
+from retrieval.models import Index, Signature
+from retrieval.similarity.options import Gallery, neighbour_lists
+from retrieval.similarity.signatures import feature_signatures, signature_and_cooccurrence
+from retrieval.similarity.vocabulary import learn_words, sample_descriptors
+from retrieval.vision.dinov2 import check_model
+from retrieval.vision.storage import (
+    digest,
+    load_descriptors,
+    neighbour_bytes,
+    pack,
+    vector_bytes,
+    vectors,
+)
+
+STILLS_PER_STEP = 12  # one takes less time than a job's own bookkeeping
+
+# The packed vocabularies, and an unsaved signature for each case.
+SignatureSet = tuple[bytes, list[Signature]]
+
+
+def description_steps(collection: Collection) -> list[Step]:
+    """The work that `build_index` needs, in pieces for any number of workers."""
+    cases, by_features = _indexable(collection)
+    if by_features:
+        return []
+    parameters = collection.method
+    descriptions = case_descriptions(collection, cases, parameters)
+    missing = [description.case for description in descriptions if not description.path.exists()]
+    if missing and parameters.descriptor == "dinov2":
+        isolated(check_model, settings.DINOV2_MODEL)  # one refusal, instead of one for each case
+    # Long clips first, so that no worker is left with one at the end.
+    clips = sorted((c for c in missing if c.kind == Kind.VIDEO), key=lambda clip: -clip.duration)
+    stills = [case for case in missing if case.kind != Kind.VIDEO]
+    batches = [[clip] for clip in clips]
+    batches += [stills[i : i + STILLS_PER_STEP] for i in range(0, len(stills), STILLS_PER_STEP)]
+    return [_step(batch) for batch in batches]
+
+
+def build_index(collection: Collection, report: Report = no_report) -> Index | None:
+    """A new index that is not yet live; the live one if it is up to date; None with no cases."""
+    parameters = collection.method
+    cases, by_features = _indexable(collection)
+    if not cases:
+        return None
+    if by_features:
+        signatures_digest = digest([case.features for case in cases])
+    else:
+        descriptions = _usable(case_descriptions(collection, cases, parameters))
+        cases = [description.case for description in descriptions]
+        files = [description.path.name for description in descriptions]
+        signatures_digest = digest(files, parameters.words, parameters.seed)
+    facts = [(case.key.hex, case.patient.pseudonym, case.label.positive) for case in cases]
+    index = Index(
+        collection=collection,
+        parameters=asdict(parameters),
+        microns_per_pixel=pixel_size_of(collection),
+        signatures_digest=signatures_digest,
+    )
+    index.digest = digest(signatures_digest, facts, index.parameters, index.microns_per_pixel)
+
+    live = live_index(collection)
+    if live and live.digest == index.digest:
+        return live
+    if by_features:
+        index.vocabularies, signatures = signatures_from_features(cases)
+    elif (
+        live
+        and live.signatures_digest == signatures_digest
+        and live.signatures.count() == len(cases)
+    ):
+        index.vocabularies, signatures = copy_signatures(live)
+    else:
+        index.vocabularies, signatures = signatures_from_descriptions(
+            descriptions, parameters, report
+        )
+    for position, (signature, case) in enumerate(zip(signatures, cases, strict=True)):
+        signature.index, signature.case, signature.position = index, case, position
+        signature.patient, signature.positive = case.patient.pseudonym, case.label.positive
+    report(0, 0, "Finding neighbours")
+    _find_neighbours(signatures, parameters)
+    # Nothing reads an index that is not live, so it can be written in short transactions.
+    index.save()
+    for batch in in_batches(signatures):
+        Signature.objects.bulk_create(batch)
+    return index
+
+
+def activate_index(index: Index) -> None:
+    """Call inside the transaction that also switches whatever is built on the index."""
+    Index.objects.filter(collection=index.collection_id).exclude(pk=index.pk).update(live=False)
+    Index.objects.filter(pk=index.pk).update(live=True)
+    index.live = True
+
+
+def prune_indexes(collection: Collection) -> None:
+    """Delete the indexes that are not live, and the descriptions that the live one replaces."""
+    signatures = Signature.objects.filter(index__collection=collection).exclude(description="")
+    current = dict(signatures.filter(index__live=True).values_list("case", "description"))
+    old = signatures.filter(index__live=False).values_list("case", "description")
+    for case_id, file in set(old):
+        if current.get(case_id, file) != file:
+            for case in Case.objects.filter(pk=case_id).only("key"):
+                (case.folder / file).unlink(missing_ok=True)
+    replaced = collection.indexes.filter(live=False)
+    delete_in_batches(Signature.objects.filter(index__in=replaced))
+    replaced.delete()
+
+
+def warning_summary(index: Index) -> str:
+    rows = index.signatures.order_by("position").values_list("case__name", "warnings")
+    warned = [(name, warnings[0]) for name, warnings in rows if warnings]
+    if not warned:
+        return ""
+    name, warning = warned[0]
+    return f"{len(warned)} of {len(rows)} cases have a warning in the atlas. {name}: {warning}"
+
+
+def _indexable(collection: Collection) -> tuple[list[Case], bool]:
+    """Cases in name order, and whether to use supplied features: yes, unless more have media."""
+    active = collection.cases.active().select_related("patient", "label")
+    # Sorted here, because each database collates names in its own way.
+    cases = sorted(active, key=lambda case: case.name)
+    with_features = [case for case in cases if case.features]
+    with_media = [case for case in cases if case.kind]
+    return (with_features, True) if len(with_features) >= len(with_media) else (with_media, False)
+
+
+def _step(cases: list[Case]) -> Step:
+    others = f" and {len(cases) - 1} more" if len(cases) > 1 else ""
+    return Step("describe", f"Describe {cases[0].name}{others}", {"cases": [c.pk for c in cases]})
+
+
+def _usable(descriptions: list[CaseDescription]) -> list[CaseDescription]:
+    """Leave out the cases that were refused. Any other fault, such as a full disk, is raised."""
+    usable = []
+    for description in descriptions:
+        with suppress(Refusal):
+            if description.path.exists() or not description.failure:
+                description.compute()  # it may have come since the steps were planned
+                usable.append(description)
+    if not usable:
+        first = descriptions[0]
+        raise Refusal(f"No case could be described. {first.case.name}: {first.failure}")
+    return usable
+
+
+def _find_neighbours(signatures: list[Signature], parameters: Parameters) -> None:
+    cooccurrence = vectors([signature.cooccurrence for signature in signatures])
+    gallery = Gallery(
+        vectors([signature.histogram for signature in signatures]),
+        np.array([signature.patient for signature in signatures]),
+        np.array([signature.positive for signature in signatures]),
+        cooccurrence if cooccurrence.size else None,
+    )
+    lists = neighbour_lists(gallery, parameters, LIST_LENGTH)
+    for row, signature in enumerate(signatures):
+        signature.neighbours = neighbour_bytes(lists.positions[row], lists.distances[row])
+        signature.other_class = neighbour_bytes(
+            lists.other_class[[row]], lists.other_class_distances[[row]]
+        )
+
+
+def signatures_from_descriptions(
+    descriptions: Sequence[CaseDescription], parameters: Parameters, report: Report
+) -> SignatureSet:
+    report(0, 0, "Learning visual words")
+    rng = np.random.default_rng(parameters.seed)
+    vocabularies = []
+    for scale in range(len(descriptions[0].recipe.radii) or 1):
+        cases = (load_descriptors(description.path, scale) for description in descriptions)
+        sample = sample_descriptors(cases, len(descriptions), rng)
+        vocabularies.append(learn_words(sample, parameters.words, rng))
+    signatures = []
+    for done, stored in enumerate(descriptions):
+        report(done, len(descriptions), "Counting visual words")
+        description = stored.load()
+        histogram, cooccurrence = signature_and_cooccurrence(description, vocabularies)
+        signatures.append(
+            Signature(
+                description=stored.path.name,
+                warnings=list(description.warnings),
+                histogram=vector_bytes(histogram),
+                cooccurrence=vector_bytes(cooccurrence),
+                embedding=vector_bytes(description.embedding),
+            )
+        )
+    return pack(*vocabularies), signatures
+
+
+def signatures_from_features(cases: Sequence[Case]) -> SignatureSet:
+    by_length = {len(case.features or ()): case for case in cases}
+    if len(by_length) > 1:
+        examples = " and ".join(f"{case.name} has {count}" for count, case in by_length.items())
+        raise Refusal(
+            f"Cases must have the same features, but {examples}. Import one file for all of them."
+        )
+    histograms = feature_signatures(np.array([case.features for case in cases], float))
+    return b"", [Signature(histogram=vector_bytes(histogram)) for histogram in histograms]
+
+
+def copy_signatures(index: Index) -> SignatureSet:
+    columns = "description", "warnings", "histogram", "cooccurrence", "embedding"
+    rows = index.signatures.order_by("position").values(*columns)
+    return bytes(index.vocabularies), [Signature(**row) for row in rows]

@@ -1,0 +1,164 @@
+"""Reading an index."""
+
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import QuerySet
+
+from cases.models import Case, Collection
+from common.arrays import Flags, Floats, Integers
+from retrieval.models import Index, Signature
+from retrieval.similarity.neighbours import NO_CASE, Neighbours, chi2
+from retrieval.similarity.options import Gallery
+from retrieval.vision.storage import NEIGHBOUR, neighbour_pairs, vectors
+
+LIST_LENGTH = 50  # the most that vote_k and alpha_k can ask for
+CANDIDATES = 200  # looked at in one query, beyond a stored list
+
+
+class Example(NamedTuple):
+    case_id: int
+    positive: bool
+    distance: float
+
+
+class Match(NamedTuple):
+    case: Case  # with its label, subtype and patient
+    distance: float
+
+
+@dataclass(frozen=True)
+class IndexArrays:
+    """A row for each case, in name order. Cases erased since the index was built are gone."""
+
+    case_ids: Integers
+    names: list[str]
+    patients: np.ndarray  # pseudonyms
+    positive: Flags
+    signatures: Floats
+    cooccurrence: Floats | None
+    embeddings: Floats | None
+    neighbours: Neighbours  # by row
+
+    @property
+    def gallery(self) -> Gallery:
+        return Gallery(self.signatures, self.patients, self.positive, self.cooccurrence)
+
+
+def live_index(collection: Collection) -> Index | None:
+    return collection.indexes.filter(live=True).defer("vocabularies").first()
+
+
+def load_index(index: Index) -> IndexArrays:
+    vector_columns = "histogram", "cooccurrence", "embedding"
+    columns = "case_id", "case__name", "patient", "positive", "position", *vector_columns
+    signatures = index.signatures.order_by("position")
+    rows = list(signatures.values(*columns, "neighbours", "other_class"))
+    histograms, cooccurrence, embeddings = (vectors([r[c] for r in rows]) for c in vector_columns)
+    positions = np.array([row["position"] for row in rows], int)
+    lists = _by_row([row["neighbours"] for row in rows], positions)
+    others, other_distances = _by_row([row["other_class"] for row in rows], positions)
+    return IndexArrays(
+        np.array([row["case_id"] for row in rows], int),
+        [row["case__name"] for row in rows],
+        np.array([row["patient"] for row in rows], str),
+        np.array([row["positive"] for row in rows], bool),
+        histograms,
+        cooccurrence if cooccurrence.size else None,
+        embeddings if embeddings.size else None,
+        Neighbours(*lists, others[:, 0], other_distances[:, 0]),
+    )
+
+
+def examples_for(
+    case_id: int,
+    positive: bool,
+    count: int,
+    exclude: Container[int] = (),
+    among: QuerySet[Case] | None = None,
+) -> tuple[list[Example], Example | None]:
+    """The `count` nearest cases of other patients, and the nearest of the other class.
+
+    They are cases that a trainee may see, unless `among` says otherwise. This runs for every
+    answer, so it builds no model instances and normally takes two queries.
+    """
+    own = Signature.objects.filter(case=case_id, index__live=True).values_list(
+        "index", "index__digest", "case__patient", "histogram", "neighbours", "other_class"
+    )
+    if not (row := own.first()):
+        return [], None
+    index_id, digest, patient, histogram, neighbours, other_class = row
+    allowed = (Case.objects.for_practice() if among is None else among).exclude(patient=patient)
+
+    def eligible(pairs: Iterable[tuple[int, float]]) -> list[Example]:
+        return [e for e in examples_at(index_id, pairs, allowed) if e.case_id not in exclude]
+
+    listed = neighbour_pairs(neighbours)
+    found = eligible(listed + neighbour_pairs(other_class))
+    lacks_other_class = all(example.positive == positive for example in found)
+    # With a full list, the last one found may be the other class's, from far beyond the list.
+    if len(listed) == LIST_LENGTH and (len(found) <= count or lacks_other_class):
+        positions, classes, histograms = _histograms(index_id, digest)
+        distances = chi2(vectors([histogram])[0], histograms)
+        order = np.argsort(distances, kind="stable")
+        is_opposite = classes[order] != positive
+        near = is_opposite & (is_opposite.cumsum() <= CANDIDATES)
+        near[:CANDIDATES] = True
+        further = zip(positions[order[near]].tolist(), distances[order[near]].tolist(), strict=True)
+        found = eligible([*listed, *further])
+    return found[:count], next((e for e in found if e.positive != positive), None)
+
+
+def similar_cases(case: Case, count: int, among: QuerySet[Case] | None = None) -> list[Match]:
+    return with_cases(examples_for(case.pk, case.label.positive, count, among=among)[0])
+
+
+def examples_at(
+    index_id: int, pairs: Iterable[tuple[int, float]], allowed: QuerySet[Case]
+) -> list[Example]:
+    """The allowed cases among (position, distance) pairs, in order of first mention."""
+    distances: dict[int, float] = {}
+    for position, distance in pairs:
+        distances.setdefault(position, distance)
+    rows = allowed.filter(signatures__index=index_id, signatures__position__in=distances)
+    found = {
+        position: Example(case_id, positive, distances[position])
+        for position, case_id, positive in rows.values_list(
+            "signatures__position", "pk", "label__positive"
+        )
+    }
+    return [found[position] for position in distances if position in found]
+
+
+def with_cases(examples: Sequence[Example]) -> list[Match]:
+    cases = Case.objects.select_related("label", "subtype", "patient").defer("features")
+    found = cases.in_bulk([example.case_id for example in examples])
+    return [Match(found[e.case_id], e.distance) for e in examples if e.case_id in found]
+
+
+@lru_cache(maxsize=4)
+def _histograms(index_id: int, digest: str) -> tuple[Integers, Flags, Floats]:
+    """Positions, classes and signatures. The digest tells apart indexes that have had one id."""
+    rows = Signature.objects.filter(index=index_id).order_by("position")
+    found = list(rows.values_list("position", "positive", "histogram"))
+    return (
+        np.array([row[0] for row in found], int),
+        np.array([row[1] for row in found], bool),
+        vectors([row[2] for row in found]),
+    )
+
+
+def _by_row(stored: list[bytes | memoryview], positions: Integers) -> tuple[Integers, Floats]:
+    """Stored lists as padded arrays that name rows instead of positions."""
+    lists = [np.frombuffer(content, NEIGHBOUR) for content in stored]
+    width = max([1, *map(len, lists)])
+    rows, distances = np.full((len(lists), width), NO_CASE), np.full((len(lists), width), np.inf)
+    for row, records in enumerate(lists):
+        found = np.searchsorted(positions, records["position"]).clip(max=len(positions) - 1)
+        present = positions[found] == records["position"]
+        rows[row, : present.sum()] = found[present]
+        distances[row, : present.sum()] = records["distance"][present]
+    return rows, distances

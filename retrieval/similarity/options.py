@@ -1,0 +1,108 @@
+"""Retrieval under the paper's supervised options: word weighting and outlier removal.
+
+Both learn from diagnoses, so both are fitted afresh without the patient of each query.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cases.parameters import Parameters
+from common.arrays import Flags, Floats, Integers
+from retrieval.similarity.neighbours import Neighbours, chi2, fill_lists, lopo_neighbours
+
+# With more patients than this, several are held out together.
+MOST_FOLDS = 100
+# The paper states both thresholds in the units of its own data. These are their unit-free forms.
+SELECTED_SHARE = 0.25
+OUTLIER_DEVIATIONS = 1.5
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """The diagnosed cases among which neighbours are sought."""
+
+    signatures: Floats  # (cases, words)
+    patients: np.ndarray  # (cases,): anything sortable, such as pseudonyms
+    positive: Flags  # (cases,)
+    cooccurrence: Floats | None = None  # (cases, words); None where there is no grid of words
+
+
+def neighbour_lists(gallery: Gallery, parameters: Parameters, count: int) -> Neighbours:
+    """Each case's `count` nearest cases of other patients."""
+    if parameters.word_weighting == "none" and not parameters.outlier_removal:
+        return lopo_neighbours(gallery.signatures, gallery.patients, gallery.positive, count)
+    lists = Neighbours.empty(len(gallery.signatures), count)
+    folds = patient_folds(gallery.patients)
+    for fold in np.unique(folds):
+        training, queries = folds != fold, np.flatnonzero(folds == fold)
+        signatures = gallery.signatures * _word_weights(gallery, training, parameters)
+        outliers = None
+        if parameters.outlier_removal and gallery.cooccurrence is not None:
+            outliers = _outliers(gallery.cooccurrence[queries], gallery, training)
+        fill_lists(lists, queries, signatures, gallery.patients, gallery.positive, outliers)
+    return lists
+
+
+def search(
+    signature: Floats, cooccurrence: Floats | None, gallery: Gallery, parameters: Parameters
+) -> tuple[Integers, Floats]:
+    """Every position in the gallery and its distance, best first, for a case from outside it."""
+    training = np.ones(len(gallery.signatures), bool)
+    weights = _word_weights(gallery, training, parameters)
+    distances = chi2(signature * weights, gallery.signatures * weights)
+    outliers = ~training
+    if parameters.outlier_removal and cooccurrence is not None:
+        outliers = _outliers(cooccurrence[None], gallery, training)[0]
+    order = np.lexsort((distances, outliers))
+    return order, distances[order]
+
+
+def patient_folds(patients: np.ndarray) -> Integers:
+    """A fold for each case, the same for all cases of one patient."""
+    _, first, patient = np.unique(patients, return_index=True, return_inverse=True)
+    # Numbered by first appearance, so that the folds do not depend on database ids.
+    return first.argsort().argsort()[patient] % MOST_FOLDS
+
+
+def fisher_criterion(signatures: Floats, positive: Flags) -> Floats:
+    """(μ₊ − μ₋)² / (½(σ₊² + σ₋²)) for each word."""
+    ill, well = signatures[positive].astype(float), signatures[~positive].astype(float)
+    gap = (ill.mean(axis=0) - well.mean(axis=0)) ** 2
+    # The floor keeps the weight of a word that is constant within each class large but finite.
+    spread = np.maximum((ill.var(axis=0) + well.var(axis=0)) / 2, gap / 1000)
+    return np.asarray(np.divide(gap, spread, out=np.zeros_like(gap), where=spread > 0))
+
+
+def _can_learn(positive: Flags) -> bool:
+    return bool(min(positive.sum(), (~positive).sum()) >= 2)
+
+
+def _word_weights(gallery: Gallery, training: Flags, parameters: Parameters) -> Floats:
+    """Factors with a mean of 1. Scaling a word in both signatures scales its term in χ² alike."""
+    even = np.ones(gallery.signatures.shape[1])
+    if parameters.word_weighting == "none" or not _can_learn(gallery.positive[training]):
+        return even
+    power = fisher_criterion(gallery.signatures[training], gallery.positive[training])
+    if not power.any():
+        return even
+    if parameters.word_weighting == "selection":
+        power = even * (
+            power >= max(np.quantile(power, 1 - SELECTED_SHARE), power[power > 0].min())
+        )
+    return np.asarray(power / power.mean())
+
+
+def _outliers(queries: Floats, gallery: Gallery, training: Flags) -> Flags:
+    """(queries, cases): whether the two lie far apart on the discriminant axis of co-occurrence."""
+    from sklearn.covariance import oas
+
+    positive = gallery.positive[training]
+    if gallery.cooccurrence is None or not _can_learn(positive):
+        return np.zeros((len(queries), len(training)), bool)
+    known = gallery.cooccurrence[training].astype(float)
+    gap = known[positive].mean(axis=0) - known[~positive].mean(axis=0)
+    # There are often fewer cases than words, and then the plain covariance has no inverse.
+    axis = np.linalg.lstsq(oas(known)[0], gap)[0]
+    apart = np.abs((queries @ axis)[:, None] - gallery.cooccurrence @ axis)
+    return np.asarray(apart > OUTLIER_DEVIATIONS * (known @ axis).std())

@@ -1,0 +1,73 @@
+"""The files that are derived from a case's original, named by all that they depend on."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from cases.media.images import to_jpeg
+from common.files import write_atomically
+from retrieval.vision.extraction import describe
+from retrieval.vision.footage import Footage
+from retrieval.vision.mosaics import build_mosaics
+from retrieval.vision.recipe import Recipe
+from retrieval.vision.storage import digest, save_description
+
+# Raise this when the same file and recipe would be described differently.
+VERSION = 2
+
+
+@dataclass(frozen=True)
+class StoredMosaic:
+    file: str
+    first_frame: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Source:
+    original: Path
+    checksum: str
+    start: float | None
+    end: float | None
+
+    def description_path(self, recipe: Recipe) -> Path:
+        return self.original.with_name(f"description-{self._key(asdict(recipe))}.npz")
+
+    def failure_path(self, recipe: Recipe) -> Path:
+        return self.description_path(recipe).with_suffix(".failed")
+
+    @property
+    def mosaics_path(self) -> Path:
+        return self.original.with_name(f"mosaic-{self._key()}.json")
+
+    def mosaics(self) -> list[StoredMosaic]:
+        """Empty for a still, and for a clip that has not been described since it was trimmed."""
+        if not self.mosaics_path.exists():
+            return []
+        return [StoredMosaic(**entry) for entry in json.loads(self.mosaics_path.read_bytes())]
+
+    def _key(self, *more: object) -> str:
+        return digest(VERSION, self.checksum, self.start, self.end, *more)[:20]
+
+
+def derive(source: Source, recipe: Recipe) -> None:
+    """Store the description, last, so that its presence shows that the mosaics are there too."""
+    footage = Footage(source.original, source.start, source.end)
+    description = describe(footage, recipe)
+    if not footage.is_still and not source.mosaics_path.exists():
+        _store_mosaics(footage, source.mosaics_path)
+    save_description(description, source.description_path(recipe))
+
+
+def _store_mosaics(footage: Footage, listing: Path) -> None:
+    stored = []
+    for mosaic in build_mosaics(footage):
+        file = f"{listing.stem}-{mosaic.segment}.jpg"
+        write_atomically(listing.with_name(file), to_jpeg(mosaic.picture))
+        height, width = mosaic.picture.shape
+        stored.append(StoredMosaic(file, mosaic.first_frame, width, height))
+    write_atomically(listing, json.dumps([asdict(entry) for entry in stored]).encode())
+    for other in listing.parent.glob("mosaic-*"):
+        if not other.name.startswith(listing.stem):
+            other.unlink(missing_ok=True)

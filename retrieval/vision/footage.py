@@ -1,0 +1,45 @@
+"""A case's pixels. A clip is streamed on each pass, so that memory does not grow with it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cases.media.decoding import colour_frames, grey_frames
+from cases.media.field_of_view import find_clip_field
+from cases.media.images import Image, Mask
+from retrieval.vision.description import Track
+from retrieval.vision.tracking import follow, still_track
+
+
+class Footage:
+    """The part of a file from `start` to `end` seconds, with its field of view and its motion."""
+
+    def __init__(self, path: Path, start: float | None = None, end: float | None = None) -> None:
+        self._source = path, start, end
+        opening = list(islice(grey_frames(*self._source), 2))
+        self._only_frame = opening if len(opening) == 1 else None
+
+    @property
+    def is_still(self) -> bool:
+        return self._only_frame is not None
+
+    @cached_property
+    def field(self) -> Mask:
+        return find_clip_field(self._grey())
+
+    @cached_property
+    def track(self) -> Track:
+        return still_track() if self.is_still else follow(self._grey(), self.field)
+
+    def frames(self, numbers: NDArray[np.int32], colour: bool = False) -> Iterator[Image]:
+        """The frames at these ascending positions."""
+        if self._only_frame and not colour:
+            return iter(self._only_frame)
+        return (colour_frames if colour else grey_frames)(*self._source, only=numbers.tolist())
+
+    def _grey(self) -> Iterator[Image]:
+        return iter(self._only_frame or grey_frames(*self._source))

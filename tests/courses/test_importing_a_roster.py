@@ -1,0 +1,109 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from accounts.models import User
+from accounts.people import add_user, new_token
+from common.errors import Refusal
+from courses.enrolment.roster_files import MAX_ROSTER_ROWS, read_roster
+from courses.enrolment.rosters import import_roster, unused_accounts
+from courses.services import enrol
+from tests.common.table_files import as_workbook
+from tests.support.courses import make_course
+from tests.support.factories import make_user
+
+
+@pytest.mark.parametrize(
+    ("data", "username"),
+    [
+        ("username,full name\nfellow1,Fellow Één\n".encode(), "fellow1"),
+        ("Roster\n\nLogin;First Name;Surname\n fellow1 ;Fellow;Één\n".encode("utf-16"), "fellow1"),
+        (
+            "Name,E-mail\nFellow Één,f@example.org\nFellow Één,F@example.org".encode(),
+            "f@example.org",
+        ),
+        ("username,email,name\nn/a,f@example.org,Fellow Één\n".encode(), "f@example.org"),
+        ("Name\nFellow Één\n".encode(), "fellow.een"),
+        ("Name,First name\nÉén,Fellow\n".encode(), "fellow.een"),
+        (as_workbook([["firstname", "lastname"], ["Fellow", "Één"]]), "fellow.een"),
+    ],
+    ids=range(7),
+)
+def test_rosters_as_people_keep_them(data, username):
+    [entry] = read_roster(data, "roster")
+    assert (entry.username, entry.full_name) == (username, "Fellow Één")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("ward,year\n3,1", "no column “username”"),
+        ("username\n", "nobody below"),
+        ("username,name\nx,One\nX,Two", "rows 2 and 3"),
+        ("username,year\na,1\n,2", "row 3: there is no username"),
+        ("username,year\na,1\nb c,2", "row 3: “b c” cannot be added"),
+        (f"username,name\na,{'x' * 200}", "row 2"),
+        ("username\n" + "a\n" * (MAX_ROSTER_ROWS + 1), "more than 1,000"),
+    ],
+    ids=range(7),
+)
+def test_a_faulty_roster_names_its_fault_and_adds_nobody(instructor, text, message):
+    with pytest.raises(Refusal, match=message):
+        import_roster(make_course(instructor), instructor, text.encode(), "roster.csv")
+    assert User.objects.count() == 1
+
+
+def upload(client, course, *names):
+    file = SimpleUploadedFile("roster.csv", "\n".join(["username", *names]).encode())
+    return client.post(reverse("courses:enrolment", args=[course.pk]), {"file": file})
+
+
+def test_a_new_account_gets_a_link_until_it_is_used(client, client_of, instructor):
+    course, teacher = make_course(instructor), client_of(instructor)
+    upload(teacher, course, "fellow1", "fellow2")
+    links = dict(upload(teacher, course, "Fellow1", "fellow2").context["links"])
+    assert [user.username for user in links] == ["fellow1", "fellow2"]
+    assert list(course.trainees) == list(links)
+    client.get(links[course.trainees[0]])
+    assert client.get(reverse("courses:courses")).context["user"].username == "fellow1"
+    download = teacher.get(reverse("courses:sign_in_links", args=[course.pk])).text
+    assert "fellow2" in download
+    assert "fellow1" not in download
+
+
+@pytest.mark.parametrize("role", ["trainee", "instructor", "admin"])
+def test_naming_someone_elses_account_gives_nothing(client_of, instructor, role):
+    add_user("existing", role)  # never used, so that it looks just like a roster's
+    course = make_course(instructor)
+    response = upload(client_of(instructor), course, "EXISTING", "ｅｘｉｓｔｉｎｇ")
+    assert "were not enrolled" in response.text
+    assert "/sign-in/" not in response.text
+    assert not course.trainees
+
+
+def test_known_people_are_enrolled_without_a_link(instructor, admin):
+    own, stranger = add_user("own", "trainee"), add_user("stranger", "trainee")
+    make_course(instructor, [own])
+    course = make_course(instructor)
+    assert import_roster(course, instructor, b"username\nown", "roster").known == [own]
+    assert import_roster(course, admin, b"username\nstranger", "roster").known == [stranger]
+    assert list(course.trainees) == [own, stranger]
+    assert not unused_accounts(course)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda user: User.objects.filter(pk=user.pk).update(role="admin"),
+        lambda user: User.objects.filter(pk=user.pk).update(is_active=False),
+        lambda user: enrol(make_course(make_user("instructor")), user),
+        new_token,
+    ],
+    ids=["promoted", "suspended", "on another's course", "given a token"],
+)
+def test_links_stop_once_the_account_is_more_than_the_roster_made(instructor, change):
+    course = make_course(instructor)
+    [user] = import_roster(course, instructor, b"username\nfellow", "roster").created
+    assert list(unused_accounts(course)) == [user]
+    change(user)
+    assert not unused_accounts(course)

@@ -1,0 +1,153 @@
+"""What a rating file leaves open, and the choices that settle it."""
+
+import contextlib
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from common.errors import Refusal
+from tests.ratings.rating_files import RATINGS, TRUTH, WIDE, B, N, problem, ratings, read
+
+LONG = "case,reader,diagnosis\n"
+MODALITIES = (
+    f"case,Ann,Bob,modality\npolyp_1,{B},{N},video\npolyp_2,{N},{N},video\n"
+    f"polyp_1,{N},{N},still\npolyp_2,{N},{N},still"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (WIDE.replace(f"2,{N}", "2,unsure"), "“unsure” (row 3, column B “Ann”). Map each"),
+        (f"{LONG}polyp_1,,{B}", "name is missing or too long in column B “reader”, row 2"),
+        (f"{LONG}polyp_1,Ann,{B}\n,Ann,{B}", "The case is missing in row 3"),
+        (f"{LONG}other,Ann,{B}", "None of the file's cases is in this collection: “other” (row 2)"),
+        (LONG, "nothing below the header"),
+        (f"polyp_1,Ann,{B}\npolyp_2,Ann,{B}\npolyp_1,Bob,{N}", "has no header"),
+        (f"case,patient,diagnosis,subtype\npolyp_2,p,{N},adenoma", "No column of ratings"),
+        (f"Name,Q1,Q2\nAnn,{B},{N}", "No column and no heading names this collection's cases"),
+        (f"case,Ann,ann\npolyp_1,{B},{N}", "column B “Ann” and column C “ann” both"),
+        ("case,readers,wrong\npolyp_1,3,4", "Row 2, columns B, C: the counts do not add up"),
+        ("case,readers,wrong\npolyp_1,3,0.33", "column C “wrong”: “0.33” is not a number of"),
+        ("case,readers,wrong\npolyp_1,3,", "an empty cell is not a number"),
+        ("case,wrong\npolyp_1,3", "Counts need two columns"),
+        (MODALITIES, "rows 2, 4 are all for “polyp_1”. They differ in column D “modality”"),
+    ],
+)
+def test_problems_name_the_place(text, message):
+    assert message in problem(text)
+
+
+def test_too_many_ratings(monkeypatch):
+    monkeypatch.setattr("common.limits.MAX_RATINGS", 5)
+    assert "more than 5 ratings" in problem(WIDE)
+
+
+def test_repeats_are_settled_by_choosing():
+    assert ratings(MODALITIES, rows={"Modality": ["VIDEO"]})["polyp_1", "Ann"] == B
+    assert ratings(MODALITIES, rows={"D": ["still"]})["polyp_1", "Ann"] == N
+    assert ratings(MODALITIES, keep="first")["polyp_1", "Ann"] == B
+    assert ratings(MODALITIES, keep="last")["polyp_1", "Ann"] == N
+    assert "No row has “film”" in problem(MODALITIES, rows={"modality": ["film"]})
+
+
+def test_a_form_sent_twice_is_not_settled_silently():
+    text = f"Timestamp,Email,polyp_1,polyp_2\nt1,a@x.org,{B},{N}\nt2,A@x.org,{N},{N}"
+    assert "--keep last" in problem(text)
+
+
+def test_a_missing_rating_is_missing_not_wrong():
+    text = f"case,Ann,Bob\npolyp_1,{B},\npolyp_2,NA,unsure\npolyp_10,-,{B}"
+    assert ratings(text, values={"Unsure": ""}) == {("polyp_1", "Ann"): B, ("polyp_10", "Bob"): B}
+
+
+def test_unknown_cases_are_skipped_by_name():
+    assert "“polyp_3” (row 5)" in read(f"{WIDE}polyp_3,{B},{B}").notices[0]
+    survey = f"Name,Dx [polyp_1],Dx [polyp_2],Dx [polyp_11]\nAnn,{B},{B},{B}"
+    assert "“Dx [polyp_11]” (column D)" in read(survey).notices[0]
+
+
+def test_a_truth_that_disagrees_is_reported():
+    (notice,) = read(f"case,truth,Ann\npolyp_1,{N},{B}\npolyp_2,{N},{B}").notices
+    assert f"on 1 case: “polyp_1” in row 2 ({N}, not {B})" in notice
+
+
+def test_codes_mapped_the_wrong_way_round_are_pointed_out():
+    text = "case,truth,reader 1\npolyp_1,0,0\npolyp_2,1,0"
+    assert "wrong way round" in read(text, values={"0": N, "1": B}).notices[0]
+
+
+def test_scores_need_a_threshold():
+    text = "reader,case,score\n" + "\n".join(f"r{n},polyp_1,{n * 10}.5" for n in range(10))
+    assert "--threshold" in problem(text)
+    assert list(ratings(text, threshold=70.5).values()) == [B] * 7 + [N] * 3
+
+
+def test_columns_can_be_corrected():
+    text = f"Who,Q1,Q2\nAnn,{B},{N}"
+    assert ratings(text, columns={"Q1": "rating:polyp_10", "C": "ignore"}) == {
+        ("polyp_10", "Ann"): B
+    }
+    only_bob = {key: label for key, label in RATINGS.items() if key[1] == "Bob"}
+    assert ratings(WIDE, columns={"Ann": "truth"}) == only_bob
+
+
+def test_a_job_title_is_not_taken_for_expertise():
+    text = f"case,reader,experience,diagnosis\npolyp_1,Ann,Consultant,{B}"
+    assert read(text).expertise == {}
+    assert "“Consultant” means expert or non-expert" in read(text).notices[0]
+    assert read(text, expertise={"consultant": "expert"}).expertise == {"Ann": "expert"}
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        {"values": {"1": "cancer"}},
+        {"columns": {"Cat": "case"}},
+        {"columns": {"A": "x"}},
+        {"sheet": "x"},
+    ],
+)
+def test_choices_that_name_nothing_are_refused(choices):
+    with pytest.raises(Refusal):
+        read(WIDE, **choices)
+
+
+CELLS = [*TRUTH, B, N, "case", "reader", "truth", "readers", "wrong", "correct", "expertise"]
+CELLS += ["diagnosis", "Expert", "name", "", "", "0", "1", "-1", "BEGIN DATA:", "_", "[]"]
+ROLES = ["case", "reader", "rating", "rating:polyp_1", "votes", "votes:benign", "total", "wrong"]
+ROWS = st.lists(st.sampled_from(CELLS), min_size=2, max_size=5)
+
+
+def table_under(header, cells):
+    """Draw a nearly valid table, since one of arbitrary cells is almost never accepted."""
+    row = st.tuples(st.sampled_from([*TRUTH]), st.sampled_from(cells), st.sampled_from(cells))
+    return st.lists(row, min_size=1, max_size=3).map(lambda rows: [header, *rows])
+
+
+TABLES = st.one_of(
+    st.lists(ROWS, min_size=1, max_size=5),
+    table_under(["case", "Ann", "Bob"], [B, N, "", "1"]),
+    table_under(["case", "readers", "wrong"], ["3", "1", "0", "-1"]),
+)
+
+
+def test_any_table_gives_problems_or_sound_ratings():
+    accepted = []
+
+    @settings(max_examples=400)
+    @given(TABLES, st.dictionaries(st.sampled_from("ABC"), st.sampled_from(ROLES), max_size=2))
+    def check(rows, columns):
+        with contextlib.suppress(Refusal):
+            findings = read("\n".join(map(",".join, rows)), columns=columns)
+            if not findings.problems:
+                accepted.append(findings)
+
+    check()
+    assert any(findings.entries for findings in accepted)
+    assert any(findings.tallies for findings in accepted)
+    for findings in accepted:
+        assert findings.entries or findings.tallies
+        assert all(e.case in TRUTH and e.diagnosis.label in (B, N) for e in findings.entries)
+        assert all(0 <= t.positive_votes <= t.readers > 0 for t in findings.tallies)
