@@ -10,7 +10,7 @@ from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from accounts.models import Role, User
+from accounts.models import TEACHING_ROLES, Role, User
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
@@ -32,7 +32,7 @@ def role_required(*roles: Role) -> Callable[[View], View]:
     return guard
 
 
-instructor_required = role_required(Role.INSTRUCTOR, Role.ADMIN)
+instructor_required = role_required(*TEACHING_ROLES)
 admin_required = role_required(Role.ADMIN)
 
 

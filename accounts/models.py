@@ -10,6 +10,9 @@ class Role(models.TextChoices):
     ADMIN = "admin"
 
 
+TEACHING_ROLES = (Role.INSTRUCTOR, Role.ADMIN)
+
+
 class UserManager(DjangoUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
         # Tablets capitalise the first letter of a name.
@@ -37,4 +40,4 @@ class User(AbstractUser):
 
     @property
     def teaches(self) -> bool:
-        return self.role != Role.TRAINEE
+        return self.role in TEACHING_ROLES

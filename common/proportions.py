@@ -43,11 +43,8 @@ class Call(NamedTuple):
 
     positive: bool
     said_positive: bool
+    correct: bool
     confidence: str = ""  # "high", "low" or not given
-
-    @property
-    def correct(self) -> bool:
-        return self.positive == self.said_positive
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 from django import forms
 
-from accounts.models import Role, User
+from accounts.models import TEACHING_ROLES, User
 
 
 class CourseForm(forms.Form):
@@ -9,7 +9,7 @@ class CourseForm(forms.Form):
 
 class HandOverForm(CourseForm):
     owner = forms.ModelChoiceField(
-        User.objects.exclude(role=Role.TRAINEE).order_by("username"),
+        User.objects.filter(role__in=TEACHING_ROLES).order_by("username"),
         label="Instructor",
         empty_label=None,
     )

@@ -13,7 +13,7 @@ from cases.models import Collection
 from courses.models import Course
 from courses.statistics.trend import MIN_ANSWERS, WINDOW, Trend, trend
 from quiz.banks import current_bank
-from quiz.learning.learner import Skill, expected_accuracy
+from quiz.learning.learner import expected_accuracy
 from quiz.level_names import Level, level_of
 from quiz.models import Ability, Answer
 
@@ -36,24 +36,24 @@ def standings(course: Course, collection: Collection) -> list[Standing]:
     ).defer("memory")
     by_trainee = {ability.trainee_id: ability for ability in abilities}
     curves = _recent_curves(course, collection)
-    logits, now = current_bank(collection.pk).logit, timezone.now()
+    bank, now = current_bank(collection.pk), timezone.now()
 
     def standing(trainee: User) -> Standing:
         if not (ability := by_trainee.get(trainee.pk)):
             return Standing(trainee)
-        curve = curves[ability.pk] or [Skill(**ability.skill).ability]
+        curve = curves[ability.pk] or [ability.state.skill.ability]
         accuracy = change = None
-        if len(logits):
-            accuracy = expected_accuracy(curve[-1], logits)
+        if len(bank):
+            accuracy = expected_accuracy(curve[-1], bank.logit)
             if len(curve) >= MIN_ANSWERS:
-                change = accuracy - expected_accuracy(curve[-WINDOW], logits)
+                change = accuracy - expected_accuracy(curve[-WINDOW], bank.logit)
         idle_days = (now - (ability.answered_at or now)).days
         return Standing(
             trainee,
             trend(curve, ability.answers, accuracy, idle_days),
             ability.answers,
             ability.answered_at,
-            level_of(ability),
+            level_of(ability, bank),
             accuracy,
             change,
         )

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from cases.models import Case, Collection
@@ -81,6 +80,7 @@ def load_indexed_cases(index: Index) -> tuple[list[int], IndexedCases]:
 
 def activate_model(model: DifficultyModel) -> None:
     """Call inside the transaction that also switches the index."""
+    model.collection.bump_bank_version()
     models = DifficultyModel.objects.filter(collection=model.collection_id)
     models.exclude(pk=model.pk).update(live=False)
     models.filter(pk=model.pk).update(live=True)
@@ -109,9 +109,8 @@ def recalibrate(collection: Collection, answers: Sequence[FirstAnswer]) -> None:
     readings, _ = load_readings(collection, [row.case_id for row in rows])
     weigh_evidence(rows, np.array([row[1] for row in found]), readings, answers)
     store(rows)
-    collection.difficulty_models.filter(pk=model.pk).update(
-        revision=F("revision") + 1, recalibrated_at=timezone.now()
-    )
+    collection.difficulty_models.filter(pk=model.pk).update(recalibrated_at=timezone.now())
+    collection.bump_bank_version()
 
 
 def load_readings(collection: Collection, case_ids: Sequence[int]) -> tuple[Readings, list[str]]:

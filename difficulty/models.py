@@ -15,7 +15,6 @@ class DifficultyModel(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="difficulty_models")
     index = models.ForeignKey(Index, models.CASCADE, related_name="difficulty_models")
     live = models.BooleanField(default=False)
-    revision = models.PositiveIntegerField(default=0)  # grows at each recalibration
     calibrated = models.BooleanField(default=False)  # otherwise the prediction is α/2
     report = models.JSONField(default=dict)  # as `evaluate --json` prints it
     created_at = models.DateTimeField(default=timezone.now)

@@ -36,6 +36,7 @@ def erase_person(person: User, heir: User) -> None:
 @transaction.atomic
 def erase_patient(patient: Patient) -> None:
     collection = patient.collection
+    collection.bump_bank_version()
     entries = UploadEntry.objects.filter(
         Q(patient__iexact=patient.pseudonym) | Q(case__patient=patient),
         upload__collection=collection,

@@ -1,17 +1,22 @@
 """Replaying abilities after diagnoses or difficulties change, and collecting first answers."""
 
-from dataclasses import asdict
-
 from django.db import connection
 
 from accounts.models import Role
 from cases.models import Collection
 from difficulty.models import CaseDifficulty
 from difficulty.prediction.evidence import FirstAnswer
-from quiz.learning.learner import Challenge, Skill, after_break, observe, side_of
+from quiz.learning.learner import (
+    AnswerEvent,
+    Challenge,
+    LearnerState,
+    advance,
+    side_of,
+)
 from quiz.learning.memory import Memory
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Ability, Answer
+from quiz.models.answers import CORRECT
 
 # bulk_update would hold the write lock for seconds while it built its CASE expression.
 _REWRITE_CURVE = f"UPDATE {Answer._meta.db_table} SET ability = %s, ability_sd = %s WHERE id = %s"
@@ -31,27 +36,28 @@ def _replay(ability_id: int, logits: dict[int, tuple[float, float]]) -> None:
     ability = Ability.objects.filter(pk=ability_id).first()
     if ability is None:  # erased meanwhile
         return
-    skill, answers, previous_time = Skill(), 0, None
+    state, answers = LearnerState(), 0
     missed_turns: dict[int, int] = {}
     curve: dict[int, tuple[float, float]] = {}
     last_pk = 0
     # A busy trainee answers while a long history is replayed: catch up instead of starting over.
     while rows := _answers_after(ability, last_pk):
-        for last_pk, time, weight, said_positive, case, positive, *as_drawn in rows:
-            skill = after_break(skill, (time - (previous_time or time)).total_seconds())
+        for last_pk, time, weight, correct, case, positive, *as_drawn in rows:
             logit, logit_sd = logits.get(case, as_drawn)
             challenge = Challenge(logit, logit_sd, side_of(positive))
-            skill, _ = observe(skill, challenge, said_positive == positive, weight)
-            curve[last_pk] = (skill.ability, skill.ability_sd)
-            if said_positive == positive:
+            state, _ = advance(state, AnswerEvent(challenge, correct, weight, time.timestamp()))
+            curve[last_pk] = (state.skill.ability, state.skill.ability_sd)
+            if correct:
                 missed_turns.pop(case, None)
             else:
                 missed_turns[case] = answers
-            answers, previous_time = answers + 1, time
+            answers += 1
         ability.refresh_from_db()
     memory = Memory.unpack(ability.memory).regraded(missed_turns)
     with (
-        optimistic_lock(ability, skill=asdict(skill), memory=memory.pack(), answers=answers),
+        optimistic_lock(
+            ability, skill=state.skill.to_dict(), memory=memory.pack(), answers=answers
+        ),
         connection.cursor() as cursor,
     ):
         cursor.executemany(_REWRITE_CURVE, [(*point, pk) for pk, point in curve.items()])
@@ -66,7 +72,7 @@ def _answers_after(ability: Ability, pk: int) -> list[tuple]:
             "pk",
             "answered_at",
             "weight",
-            "choice__positive",
+            CORRECT,
             "item__case",
             "item__case__label__positive",
             "item__logit",
@@ -84,9 +90,9 @@ def first_answers(collection: Collection) -> list[FirstAnswer]:
         Answer.objects.in_practice()
         .filter(item__quiz__collection=collection, item__quiz__trainee__role=Role.TRAINEE)
         .order_by("pk")
-        .values_list("item__quiz__trainee", "item__case", "choice", "item__case__label")
+        .values_list("item__quiz__trainee", "item__case", CORRECT)
     )
     first: dict[tuple[int, int], FirstAnswer] = {}
-    for learner, case, choice, label in rows:
-        first.setdefault((learner, case), FirstAnswer(learner, case, choice == label))
+    for learner, case, correct in rows:
+        first.setdefault((learner, case), FirstAnswer(learner, case, correct))
     return list(first.values())

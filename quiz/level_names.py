@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from django.utils import timezone
-
-from quiz.banks import recent_bank
+from quiz.learning.bank import Bank
 from quiz.learning.levels import level_targets, nearest_level
 from quiz.models import Ability
 
@@ -24,15 +22,14 @@ LEVELS = [
 ]
 
 
-def level_of(ability: Ability) -> Level | None:
-    """The level nearest to where the trainee is right three times in four, if they have begun."""
-    if not ability.answers or not len(bank := recent_bank(ability.collection_id)):
+def level_of(ability: Ability, bank: Bank) -> Level | None:
+    """Return the level where the trainee is right three times in four, if they have begun."""
+    if not ability.answers or not len(bank):
         return None
-    difficulty = bank.difficulty_for(ability.skill_at(timezone.now()))
-    return level_at(ability.collection_id, difficulty)
+    return level_at(bank.difficulty_for(ability.skill_now()), bank)
 
 
-def level_at(collection_id: int, difficulty: float | None) -> Level | None:
-    if difficulty is None or not len(bank := recent_bank(collection_id)):
+def level_at(difficulty: float | None, bank: Bank) -> Level | None:
+    if difficulty is None or not len(bank):
         return None
     return LEVELS[nearest_level(level_targets(bank), difficulty) - 1]

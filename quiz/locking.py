@@ -1,4 +1,4 @@
-"""Keeping one trainee's concurrent requests in order, without computing under a lock.
+"""Optimistic locking, which keeps one trainee's concurrent requests in order.
 
 A request reads the Ability row first, works on what it reads afterwards, and writes only if the
 row's version has not moved. Otherwise it starts again, and then sees what the other request did.
@@ -31,7 +31,10 @@ def optimistic_lock(ability: Ability, **changes: Any) -> Iterator[None]:
 
 
 def retry_on_stale_write(action: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Each repeat means that another request succeeded, so this cannot spin."""
+    """Repeat the action after a stale write.
+
+    Each repeat means that another request succeeded, so this cannot spin.
+    """
 
     @wraps(action)
     def attempt(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:

@@ -1,5 +1,10 @@
-"""A quiz and its items exist only for their trainee, while the collection is open to them."""
+"""What a person may see of a case: in a quiz, in its feedback and in the atlas.
 
+A quiz and its items exist only for their trainee, while the collection is open to them. When an
+exam's answers come out is up to its course: see courses/exams/release.py.
+"""
+
+from dataclasses import dataclass
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
@@ -9,18 +14,24 @@ from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from cases.models import Case, Collection
+from cases.models.cases import CaseQuerySet
+from common.errors import Conflict
 from quiz.models import Answer, Item, Mode, Quiz
+from quiz.models.answers import AnswerQuerySet
 from quiz.models.quizzes import QuizQuerySet
 
-# The Ability row is read in the same statement as the quiz, as services/turns.py requires.
-_QUIZ_FACTS = {"restricted": F("collection__restricted")}
+# The Ability row is read in the same statement as the quiz, as locking.py requires.
+_QUIZ_FACTS = {
+    "restricted": F("collection__restricted"),
+    "bank_version": F("collection__bank_version"),
+}
 _ITEM_FACTS = {
     "restricted": F("quiz__collection__restricted"),
     "reserved": F("case__patient__reserved"),
 }
 _QUIZZES = Quiz.objects.select_related("ability").annotate(**_QUIZ_FACTS)
 _ITEMS = (
-    Item.objects.select_related("quiz__ability", "case", "answer")
+    Item.objects.select_related("quiz__ability", "case__label", "answer")
     .defer("case__features")
     .annotate(**_ITEM_FACTS)
 )
@@ -29,6 +40,20 @@ _ITEMS = (
 _PENDING = Item.objects.pending().values_list("quiz", "case")
 
 SET_ASIDE = "This case has been set aside for exams."
+
+
+def trainee_cases() -> CaseQuerySet:
+    """Return the cases that a trainee may be shown outside an exam."""
+    return Case.objects.for_practice()
+
+
+def askable_cases(quiz: Quiz) -> CaseQuerySet:
+    return Case.objects.servable() if quiz.is_exam else trainee_cases()
+
+
+def without_reserved(answers: AnswerQuerySet) -> AnswerQuerySet:
+    """Leave out cases set aside for exams. Even a count that moved with one would hint at it."""
+    return answers.filter(item__case__patient__reserved=False)
 
 
 def own_quizzes(user: User) -> QuizQuerySet:
@@ -82,10 +107,10 @@ def feedback_is_withheld(answer: Answer) -> bool:
 
 
 def why_closed(item: Item) -> str:
-    """Why the item's feedback cannot be shown now, or nothing if it can."""
+    """Return why the item's feedback cannot be shown now, or "" if it can."""
     if not hasattr(item, "answer"):
         return "This case has not been answered."
-    if item.quiz.is_exam:
+    if not item.quiz.is_practice:
         return "An exam gives no feedback until it has closed."
     if item.reserved:
         return SET_ASIDE
@@ -106,11 +131,50 @@ def item_case(item: Item) -> Case:
 def example_case(item: Item, number: int) -> Case:
     require_feedback(item)
     ids = [case_id for case_id, _ in item.answer.examples[number : number + 1]]
-    if case := Case.objects.for_practice().filter(pk__in=ids).first():
+    if case := trainee_cases().filter(pk__in=ids).first():
         return case
     raise Http404
+
+
+def require_answerable(item: Item) -> None:
+    if item.reserved and not item.quiz.is_exam:
+        raise Conflict(SET_ASIDE)
 
 
 def require_feedback(item: Item) -> None:
     if reason := why_closed(item):
         raise PermissionDenied(reason)
+
+
+@dataclass(frozen=True)
+class Atlas:
+    """One collection, as one user may see it."""
+
+    collection: Collection
+    managing: bool
+    closed: bool
+
+    @property
+    def cases(self) -> CaseQuerySet:
+        if self.closed:
+            return Case.objects.none()
+        cases = Case.objects.servable() if self.managing else trainee_cases()
+        return cases.filter(collection=self.collection)
+
+
+def atlas_of(user: User, collection: Collection) -> Atlas:
+    if Collection.objects.managed_by(user).filter(pk=collection.pk).exists():
+        return Atlas(collection, managing=True, closed=False)
+    return Atlas(collection, managing=False, closed=is_blinded(user, collection))
+
+
+def atlas_case(user: User, case_id: int) -> tuple[Atlas, Case]:
+    """Find a case, or raise 404 if the user may never see it. The atlas may be closed."""
+    cases = Case.objects.filter(collection__in=Collection.objects.open_to(user))
+    case = get_object_or_404(
+        cases.select_related("collection", "patient", "label", "subtype"), pk=case_id
+    )
+    atlas = atlas_of(user, case.collection)
+    if not (atlas.managing or atlas.closed or atlas.cases.filter(pk=case_id).exists()):
+        raise Http404
+    return atlas, case

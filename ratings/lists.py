@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from django.db.models import F, Func, IntegerField, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
+from cases.grading import correct_condition
 from cases.models import Collection
 from ratings.models import Rating, RatingCount, RatingImport, Reader
 
@@ -13,7 +14,7 @@ def readers_of(collection: Collection) -> QuerySet[Reader]:
     ratings = Rating.objects.filter(reader=OuterRef("pk"))
     return collection.readers.annotate(
         count=_total("COUNT", ratings, "pk"),
-        wrong=_total("COUNT", ratings.exclude(label=F("case__label")), "pk"),
+        wrong=_total("COUNT", ratings.exclude(correct_condition("label", "case__label")), "pk"),
     )
 
 

@@ -77,13 +77,12 @@ def examples_for(
     case_id: int,
     positive: bool,
     count: int,
+    among: QuerySet[Case],
     exclude: Container[int] = (),
-    among: QuerySet[Case] | None = None,
 ) -> tuple[list[Example], Example | None]:
     """The `count` nearest cases of other patients, and the nearest of the other class.
 
-    They are cases that a trainee may see, unless `among` says otherwise. This runs for every
-    answer, so it builds no model instances and normally takes two queries.
+    This runs for every answer, so it builds no model instances and normally takes two queries.
     """
     own = Signature.objects.filter(case=case_id, index__live=True).values_list(
         "index", "index__digest", "case__patient", "histogram", "neighbours", "other_class"
@@ -91,7 +90,7 @@ def examples_for(
     if not (row := own.first()):
         return [], None
     index_id, digest, patient, histogram, neighbours, other_class = row
-    allowed = (Case.objects.for_practice() if among is None else among).exclude(patient=patient)
+    allowed = among.exclude(patient=patient)
 
     def eligible(pairs: Iterable[tuple[int, float]]) -> list[Example]:
         return [e for e in examples_at(index_id, pairs, allowed) if e.case_id not in exclude]
@@ -110,10 +109,6 @@ def examples_for(
         further = zip(positions[order[near]].tolist(), distances[order[near]].tolist(), strict=True)
         found = eligible([*listed, *further])
     return found[:count], next((e for e in found if e.positive != positive), None)
-
-
-def similar_cases(case: Case, count: int, among: QuerySet[Case] | None = None) -> list[Match]:
-    return with_cases(examples_for(case.pk, case.label.positive, count, among=among)[0])
 
 
 def examples_at(

@@ -2,6 +2,7 @@ import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+from quiz.banks import clear_bank_cache
 from tests.support.factories import make_user
 
 pytest_plugins = ["tests.support.browser"]
@@ -47,3 +48,8 @@ def client_of():
         return client
 
     return signed_in
+
+
+@pytest.fixture(autouse=True)
+def fresh_bank_cache():
+    clear_bank_cache()  # tests reuse collections' ids

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from accounts.models import Role, User
+from accounts.models import TEACHING_ROLES, User
 from cases.collections.services import find_collection
 from cases.models import Collection
 from cases.parameters import Parameters
@@ -40,7 +40,7 @@ class CollectionForm(forms.ModelForm[Collection]):
         super().__init__(*args, **kwargs)
         owner = self.fields["owner"]
         assert isinstance(owner, forms.ModelChoiceField)
-        owner.queryset = User.objects.exclude(role=Role.TRAINEE).order_by("username")
+        owner.queryset = User.objects.filter(role__in=TEACHING_ROLES).order_by("username")
         owner.empty_label = "No owner"
         if not user.is_admin:
             del self.fields["owner"]

@@ -84,6 +84,8 @@ def revise_case(
             user=user,
             from_manifest=from_manifest,
         )
+    if changes.keys() - FOR_DISPLAY:
+        case.collection.bump_bank_version()
     for name, value in changes.items():
         setattr(case, name, value)
     case.save(update_fields=changes)

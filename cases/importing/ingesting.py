@@ -138,6 +138,7 @@ def _adopt_media(case: Case, entry: UploadEntry, facts: dict[str, Any]) -> None:
         entry.details["checksum"],
     )
     case.microns_per_pixel = case.microns_per_pixel or facts["microns_per_pixel"]
+    case.collection.bump_bank_version()
     case.save()
     case.folder.parent.mkdir(exist_ok=True)
     entry.folder.rename(case.folder)

@@ -1,6 +1,6 @@
 from django.contrib.auth.models import Group
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
@@ -35,6 +35,7 @@ class Collection(models.Model):
     restricted = models.BooleanField(default=False)  # to the members of `groups`
     groups = models.ManyToManyField(Group, blank=True)
     parameters = models.JSONField(default=dict, blank=True)
+    bank_version = models.PositiveBigIntegerField(default=0, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = CollectionQuerySet.as_manager()
@@ -54,6 +55,13 @@ class Collection(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("cases:cases", args=[self.pk])
+
+    def bump_bank_version(self) -> None:
+        """Outdate every cached bank. Call when practice cases, classes or difficulties change.
+
+        In a transaction, call it first: it locks the collection, as imports do before a case.
+        """
+        Collection.objects.filter(pk=self.pk).update(bank_version=F("bank_version") + 1)
 
     @property
     def method(self) -> Parameters:

@@ -11,6 +11,7 @@ from common.proportions import Proportion
 from courses.exams.services import patients_of, unclosed_sharing_patients
 from courses.models import Exam, Paper
 from quiz.models import Answer
+from quiz.models.answers import CORRECT_AS_ASKED
 from quiz.visibility import is_blinded
 
 # With fewer cases, a score goes too far towards telling which answers were right.
@@ -38,16 +39,15 @@ def early_score(paper: Paper) -> Proportion | None:
     """
     if paper.sitting.is_open or paper.quiz.finished_at is None:
         return None
-    graded = Answer.objects.filter(item__quiz=paper.quiz_id).values_list("choice", "item__label")
-    score = Proportion.of(choice == label for choice, label in graded)
+    answers = Answer.objects.filter(item__quiz=paper.quiz_id)
+    score = Proportion.of(answers.values_list(CORRECT_AS_ASKED, flat=True))
     return score if score.total >= MIN_CASES_FOR_EARLY_SCORE else None
 
 
 def reviewable_answers(paper: Paper) -> QuerySet[Answer]:
     """Check `is_released` first."""
     return (
-        Answer.objects.graded()
-        .filter(item__quiz=paper.quiz_id, item__case__retired=False)
+        Answer.objects.filter(item__quiz=paper.quiz_id, item__case__retired=False)
         .select_related("choice", "item__label", "item__case__label", "item__case__subtype")
         .order_by("item__position")
     )

@@ -65,10 +65,8 @@ def exam_report(exam: Exam, only: User | None = None) -> ExamReport:
     patient_of = dict(exam.cases.active().values_list("pk", "patient"))
     calls: dict[int, dict[int, Call]] = defaultdict(dict)
     answers = Answer.objects.filter(item__quiz__paper__in=papers, item__case__retired=False)
-    for quiz, case, truth, said, confidence in answers.order_by("pk").values_list(
-        "item__quiz", "item__case", "item__case__label__positive", "choice__positive", "confidence"
-    ):
-        calls[quiz][case] = Call(truth, said, confidence)
+    for quiz, case, call in answers.calls():
+        calls[quiz][case] = call
     for paper in papers.select_related("sitting", "quiz").order_by("sitting__occasion"):
         marks = _marks(paper, calls[paper.quiz_id], exam.thresholds)
         reports[paper.trainee_id].marks[Occasion(paper.sitting.occasion)] = marks

@@ -39,6 +39,7 @@ def create_exam(
         # Locked, so that a double click sets one exam.
         if Course.objects.select_for_update().get(pk=course.pk).exams.filter(name__iexact=name):
             raise Conflict(f"This course already has an exam called {quoted(name)}.")
+        collection.bump_bank_version()
         exam = course.exams.create(collection=collection, name=name)
         exam.cases.set(case for case, _, _ in rows)
         Patient.objects.filter(pk__in={patient for _, patient, _ in rows}).update(reserved=True)
@@ -91,6 +92,8 @@ def delete_exam(exam: Exam) -> None:
         exam.delete()
 
 
+@transaction.atomic
 def _unreserve(exam: Exam, needed_by: QuerySet[Exam]) -> int:
+    exam.collection.bump_bank_version()
     needed = Case.objects.filter(exams__in=needed_by).values("patient")
     return patients_of(exam).filter(reserved=True).exclude(pk__in=needed).update(reserved=False)

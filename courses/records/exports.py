@@ -5,6 +5,7 @@ With a `viewer`, a table holds only what that instructor may see.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from typing import Any
 
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
@@ -13,16 +14,17 @@ from accounts.models import User
 from cases.models import Collection
 from courses.models import Occasion
 from courses.records.services import visible_answers
+from quiz.models.answers import CORRECT
 
 _EXAM = "item__quiz__paper__sitting__exam"
 _OCCASION = "item__quiz__paper__sitting__occasion"
 # Each column, with the field that it shows.
-_ANSWER_COLUMNS = {
+_ANSWER_COLUMNS: dict[str, Any] = {
     "learner": "item__quiz__trainee__username",
     "case": "item__case__name",
     "diagnosis": "item__case__label__name",
     "choice": "choice__name",
-    "correct": "correct",
+    "correct": CORRECT,
     "confidence": "confidence",
     "seconds": "seconds",
     "answered_at": "answered_at",
@@ -41,7 +43,7 @@ def answer_rows(
     """In the order given. `diagnosis` and `correct` follow corrections."""
     yield list(_ANSWER_COLUMNS)
     learner = _namer(collection, pseudonymise)
-    answers = visible_answers(collection, viewer).graded().order_by("pk")
+    answers = visible_answers(collection, viewer).order_by("pk")
     for values in answers.values_list(*_ANSWER_COLUMNS.values()).iterator():
         row = dict(zip(_ANSWER_COLUMNS, values, strict=True))
         row.update(

@@ -7,6 +7,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
+from cases.grading import correct_condition
 from cases.models import Collection, Correction
 from common.errors import Conflict
 from quiz.models import Answer, Dispute
@@ -68,12 +69,13 @@ def regradings(log: Iterable[Correction]) -> list[Regrading]:
     """What each correction did to the answers given before it. A change of subtype does nothing."""
     log = list(log)
     earlier = Q(case__items__answer__answered_at__lte=F("created_at"))
+    choice = "case__items__answer__choice"
     counts = (
         Correction.objects.filter(pk__in=[correction.pk for correction in log])
         .exclude(old_label=F("new_label"))
         .annotate(
-            right=Count("pk", filter=earlier & Q(case__items__answer__choice=F("new_label"))),
-            wrong=Count("pk", filter=earlier & Q(case__items__answer__choice=F("old_label"))),
+            right=Count("pk", filter=earlier & correct_condition(choice, "new_label")),
+            wrong=Count("pk", filter=earlier & correct_condition(choice, "old_label")),
         )
     )
     by_pk = {pk: (right, wrong) for pk, right, wrong in counts.values_list("pk", "right", "wrong")}

@@ -14,9 +14,9 @@ from cases.access import open_collection
 from cases.models import Case
 from common.web.files import send_file
 from quiz.atlas import browsing
-from quiz.atlas.browsing import Atlas
 from quiz.atlas.forms import LARGEST_PIXEL, SMALLEST_PIXEL
 from quiz.atlas.searching import search_atlas
+from quiz.visibility import Atlas, atlas_case, atlas_of
 from retrieval.lookup import Match
 
 CLOSED = "The atlas is closed while you have an unfinished quiz or exam on these cases."
@@ -58,7 +58,7 @@ def _require_open(atlas: Atlas) -> None:
 
 
 def _case_with_media(request: Request, case_id: int) -> Case:
-    atlas, case = browsing.find_case(current_user(request), case_id)
+    atlas, case = atlas_case(current_user(request), case_id)
     _require_open(atlas)
     if not case.kind:
         raise Http404
@@ -69,7 +69,7 @@ class Neighbours(APIView):
     @extend_schema(responses=NeighboursSerializer)
     def get(self, request: Request, case_id: int) -> Response:
         """The ten most similar cases of other patients, and the nearest of the other class."""
-        atlas, case = browsing.find_case(current_user(request), case_id)
+        atlas, case = atlas_case(current_user(request), case_id)
         _require_open(atlas)
         similar, other_class = browsing.neighbours_of(atlas, case)
         return Response(NeighboursSerializer({"similar": similar, "other_class": other_class}).data)
@@ -82,7 +82,7 @@ class Search(APIView):
     def post(self, request: Request, collection_id: int) -> Response:
         """The ten cases most like a clip, which is not kept. For teaching, not diagnosis."""
         collection = open_collection(request, collection_id)
-        atlas = browsing.atlas_of(current_user(request), collection)
+        atlas = atlas_of(current_user(request), collection)
         _require_open(atlas)
         body = SearchSerializer(data=request.data)
         body.is_valid(raise_exception=True)

@@ -1,17 +1,14 @@
-"""What the atlas shows, and to whom."""
+"""What the atlas shows of a case: its neighbours, visual words and mosaics."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from django.db.models import Q, QuerySet
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 from numpy.typing import NDArray
 
-from accounts.models import User
-from cases.models import Case, Collection
-from quiz.visibility import is_blinded
+from cases.models import Case
+from quiz.visibility import Atlas
 from retrieval.description_cache import case_descriptions, source_of
 from retrieval.lookup import Match, examples_for, live_index, with_cases
 from retrieval.models import Index, Signature
@@ -20,44 +17,6 @@ from retrieval.vision.derived import StoredMosaic
 from retrieval.vision.storage import load_description, unpack, vectors
 
 SIMILAR_CASES = 10
-
-
-@dataclass(frozen=True)
-class Atlas:
-    """One collection, as one user may see it."""
-
-    collection: Collection
-    managing: bool
-    closed: bool
-
-    @property
-    def cases(self) -> QuerySet[Case]:
-        own = Case.objects.filter(collection=self.collection)
-        if self.closed:
-            return own.none()
-        return own.servable() if self.managing else own.for_practice()
-
-
-def atlas_of(user: User, collection: Collection) -> Atlas:
-    if Collection.objects.managed_by(user).filter(pk=collection.pk).exists():
-        return Atlas(collection, managing=True, closed=False)
-    # A clip that is in two collections must not be looked up in one while it is asked in the other.
-    files = collection.cases.exclude(checksum="").values("checksum")
-    copies = Case.objects.filter(checksum__in=files).exclude(collection=collection)
-    sharing = Collection.objects.filter(pk__in=copies.values("collection"))
-    return Atlas(collection, False, any(is_blinded(user, each) for each in [collection, *sharing]))
-
-
-def find_case(user: User, case_id: int) -> tuple[Atlas, Case]:
-    """404 for a case that the user may never see. The caller deals with a closed atlas."""
-    cases = Case.objects.filter(collection__in=Collection.objects.open_to(user))
-    case = get_object_or_404(
-        cases.select_related("collection", "patient", "label", "subtype"), pk=case_id
-    )
-    atlas = atlas_of(user, case.collection)
-    if not (atlas.managing or atlas.closed or atlas.cases.filter(pk=case_id).exists()):
-        raise Http404
-    return atlas, case
 
 
 def browse(
@@ -76,7 +35,7 @@ def browse(
 def neighbours_of(atlas: Atlas, case: Case) -> tuple[list[Match], Match | None]:
     # Cases that have only features can be listed for whoever manages them, though not shown.
     among = atlas.collection.cases.active() if atlas.managing else atlas.cases
-    similar, other = examples_for(case.pk, case.label.positive, SIMILAR_CASES, among=among)
+    similar, other = examples_for(case.pk, case.label.positive, SIMILAR_CASES, among)
     return with_cases(similar), next(iter(with_cases([other] if other else [])), None)
 
 

@@ -14,7 +14,8 @@ from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from common.errors import Conflict, Refusal
 from common.limits import MAX_SEARCH_BYTES, MIB
 from jobs.isolation import isolated
-from quiz.atlas.browsing import SIMILAR_CASES, Atlas, vocabularies_of
+from quiz.atlas.browsing import SIMILAR_CASES, vocabularies_of
+from quiz.visibility import Atlas
 from retrieval.lookup import Example, Match, live_index, load_index, with_cases
 from retrieval.similarity.options import search
 from retrieval.similarity.painting import paint_words

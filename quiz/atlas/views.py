@@ -9,9 +9,9 @@ from cases.access import open_collection
 from common.web.forms import form_errors, posted
 from common.web.pages import paginate
 from quiz.atlas import browsing
-from quiz.atlas.browsing import Atlas
 from quiz.atlas.forms import BrowseForm, SearchForm
 from quiz.atlas.searching import search_atlas
+from quiz.visibility import Atlas, atlas_case, atlas_of
 from retrieval.lookup import live_index
 
 TILES = 48
@@ -20,7 +20,7 @@ TILES = 48
 @require_safe
 def browse(request: HttpRequest, collection_id: int) -> HttpResponse:
     collection = open_collection(request, collection_id)
-    atlas = browsing.atlas_of(current_user(request), collection)
+    atlas = atlas_of(current_user(request), collection)
     if atlas.closed:
         return _closed(request, atlas)
     form = BrowseForm(request.GET, collection)
@@ -32,7 +32,7 @@ def browse(request: HttpRequest, collection_id: int) -> HttpResponse:
 
 @require_safe
 def case(request: HttpRequest, case_id: int) -> HttpResponse:
-    atlas, case = browsing.find_case(current_user(request), case_id)
+    atlas, case = atlas_case(current_user(request), case_id)
     if atlas.closed:
         return _closed(request, atlas)
     signature = browsing.live_signature(case)
@@ -56,7 +56,7 @@ def case(request: HttpRequest, case_id: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def search(request: HttpRequest, collection_id: int) -> HttpResponse:
     collection = open_collection(request, collection_id)
-    atlas = browsing.atlas_of(current_user(request), collection)
+    atlas = atlas_of(current_user(request), collection)
     if atlas.closed:
         return _closed(request, atlas)
     index = live_index(collection)

@@ -3,7 +3,6 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponseBase
-from django.urls import reverse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema
 from rest_framework import serializers
@@ -13,8 +12,8 @@ from rest_framework.views import APIView
 
 from accounts.access import current_user
 from common.web.files import send_file
-from quiz.feedback.services import MAX_COMMENT_LENGTH, dispute_case
-from quiz.models import Answer, Confidence
+from quiz.feedback.services import MAX_COMMENT_LENGTH, Feedback, dispute_case
+from quiz.models import Confidence
 from quiz.taking.answering import record_answer
 from quiz.visibility import example_case, item_case, own_item
 
@@ -38,21 +37,25 @@ class AnswerSerializer(serializers.Serializer[Any]):
 
 
 class ExampleSerializer(serializers.Serializer[Any]):
-    diagnosis = serializers.CharField()
+    diagnosis = serializers.CharField(source="case.label")
     distance = serializers.FloatField()
     media_url = serializers.CharField()
 
 
 class FeedbackSerializer(serializers.Serializer[Any]):
-    correct = serializers.BooleanField()
-    diagnosis = serializers.CharField()
+    correct = serializers.BooleanField(source="answer.correct")
+    diagnosis = serializers.CharField(source="case.label")
     corrected_from = serializers.CharField(
         allow_null=True, help_text="The diagnosis when the case was drawn, if it has changed."
     )
-    subtype = serializers.CharField(allow_null=True)
-    explanation = serializers.CharField()
-    key_time = serializers.FloatField(allow_null=True, help_text="The key frame, in seconds.")
-    difficulty = serializers.FloatField(help_text="As it stood when the case was drawn.")
+    subtype = serializers.CharField(source="case.subtype", allow_null=True)
+    explanation = serializers.CharField(source="case.explanation")
+    key_time = serializers.FloatField(
+        source="case.key_time", allow_null=True, help_text="The key frame, in seconds."
+    )
+    difficulty = serializers.FloatField(
+        source="item.difficulty", help_text="As it stood when the case was drawn."
+    )
     similar = ExampleSerializer(many=True)
     other_class = ExampleSerializer(allow_null=True)
 
@@ -80,34 +83,9 @@ class GiveAnswer(APIView):
         said.is_valid(raise_exception=True)
         given = {name: value for name, value in said.validated_data.items() if value is not None}
         answer = record_answer(current_user(request), item_id, **given)
-        return Response({"recorded": True} if answer.item.quiz.is_exam else _feedback(answer))
-
-
-def _feedback(answer: Answer) -> dict[str, Any]:
-    item, case = answer.item, answer.item.case
-    names = {choice["id"]: choice["name"] for choice in item.quiz.choices}
-    class_names = {choice["positive"]: choice["name"] for choice in item.quiz.choices}
-    examples = {
-        number: {
-            "diagnosis": class_names[answer.example_classes[case_id]],
-            "distance": distance,
-            "media_url": reverse("api_example_media", args=[item.pk, number]),
-        }
-        for number, (case_id, distance) in enumerate(answer.examples)
-        if case_id in answer.example_classes
-    }
-    other_class = examples.pop(len(answer.similar), None)
-    return {
-        "correct": answer.choice_id == case.label_id,
-        "diagnosis": names[case.label_id],
-        "corrected_from": names[item.label_id] if item.label_id != case.label_id else None,
-        "subtype": case.subtype.name if case.subtype else None,
-        "explanation": case.explanation,
-        "key_time": case.key_time,
-        "difficulty": item.difficulty,
-        "similar": list(examples.values()),
-        "other_class": other_class,
-    }
+        if not answer.item.quiz.is_practice:
+            return Response({"recorded": True})
+        return Response(FeedbackSerializer(Feedback(answer)).data)
 
 
 class DisputeCase(APIView):

@@ -7,8 +7,10 @@ from django.views.decorators.http import require_safe
 from accounts.access import current_user
 from common.errors import Conflict
 from common.web.files import send_file
-from quiz.feedback.services import MAX_COMMENT_LENGTH, latest_dispute, panel_votes, shown_examples
-from quiz.level_names import level_at
+from quiz.feedback.services import (
+    MAX_COMMENT_LENGTH,
+    Feedback,
+)
 from quiz.visibility import example_case, item_case, own_item, why_closed
 
 
@@ -18,25 +20,13 @@ def feedback(request: HttpRequest, item_id: UUID, template: str) -> HttpResponse
     item = own_item(current_user(request), item_id)
     if reason := why_closed(item):
         raise Conflict(reason)
-    quiz, case, answer = item.quiz, item.case, item.answer
-    similar, other_class = shown_examples(answer)
-    examples = [other_class, *similar] if other_class else similar
-    labels = {label.pk: label for label in quiz.collection.labels.all()}
-    for shown in (case, *(example.case for example in examples)):
-        shown.label = labels[shown.label_id]
     context = {
+        "feedback": Feedback(item.answer),
         "item": item,
-        "quiz": quiz,
-        "collection": quiz.collection,
-        "case": case,
-        "answer": answer,
-        "correct": answer.choice_id == case.label_id,
-        "correction": case.corrections.filter(created_at__gt=item.drawn_at).first(),
-        "examples": examples,
-        "other_class": other_class,
-        "votes": panel_votes(case),
-        "level": level_at(quiz.collection_id, item.difficulty),
-        "dispute": latest_dispute(item),
+        "answer": item.answer,
+        "case": item.case,
+        "quiz": item.quiz,
+        "collection": item.quiz.collection,
         "max_comment_length": MAX_COMMENT_LENGTH,
     }
     return render(request, template, context)

@@ -7,8 +7,9 @@ Gaussian, updated after every answer by assumed-density filtering.
 """
 
 import math
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -25,6 +26,9 @@ _ABILITY_DRIFT, _OFFSET_DRIFT = 0.06**2, 0.02**2
 _DAILY_DRIFT = 0.05**2
 # The n-th answer is expected to teach _LEARNING / (n + _LEARNING_DELAY) logits.
 _LEARNING, _LEARNING_DELAY = 0.1, 10
+
+# Stored in Ability.skill, in the order of Skill's fields.
+_SKILL_KEYS = ("ability", "ability_sd", "offset", "offset_sd", "evidence")
 
 
 def expected_accuracy(ability: float, logits: Floats) -> float:
@@ -47,6 +51,14 @@ class Skill:
     offset_sd: float = _OFFSET_SD
     evidence: float = 0.0  # answers, each counted by its weight
 
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, float]) -> Self:
+        """Read what `to_dict` wrote. A newcomer has stored nothing."""
+        return cls(*(stored[key] for key in _SKILL_KEYS)) if stored else cls()
+
+    def to_dict(self) -> dict[str, float]:
+        return dict(zip(_SKILL_KEYS, astuple(self), strict=True))
+
 
 class Challenge(NamedTuple):
     """What is believed about a case."""
@@ -54,6 +66,24 @@ class Challenge(NamedTuple):
     logit: float
     logit_sd: float
     side: int
+
+
+class LearnerState(NamedTuple):
+    skill: Skill = Skill()
+    answered_at: float | None = None  # Unix seconds
+
+    def skill_at(self, time: float) -> Skill:
+        """Return the skill made less certain by time away, spent forgetting or learning."""
+        away = 0 if self.answered_at is None else max(time - self.answered_at, 0)
+        widened = math.sqrt(self.skill.ability_sd**2 + _DAILY_DRIFT * away / 86_400)
+        return replace(self.skill, ability_sd=min(widened, _ABILITY_SD))
+
+
+class AnswerEvent(NamedTuple):
+    challenge: Challenge
+    correct: bool
+    weight: float = 1.0  # how much it counts, from 0 to 1
+    time: float = 0.0  # Unix seconds
 
 
 def side_of(positive: bool) -> int:
@@ -71,12 +101,12 @@ def target_logit(skill: Skill, logit_sd: float, side: int = 0) -> float:
     return skill.ability + side * skill.offset - TARGET_MARGIN / _attenuation(skill, logit_sd)
 
 
-def observe(
-    skill: Skill, challenge: Challenge, correct: bool, weight: float = 1.0
-) -> tuple[Skill, Challenge]:
-    """Both beliefs after an answer that counts for `weight`, from 0 to 1."""
+def advance(state: LearnerState, event: AnswerEvent) -> tuple[LearnerState, Challenge]:
+    """Update the beliefs about the trainee and the case by one answer, live or replayed."""
+    challenge, correct, weight, time = event
+    skill = state.skill_at(time)
     if not weight:
-        return skill, challenge
+        return LearnerState(skill, time), challenge
     expected, attenuation = chance(skill, challenge), _attenuation(skill, challenge.logit_sd)
     surprise = weight * attenuation * (correct - expected)
     information = weight * attenuation**2 * expected * (1 - expected)
@@ -85,26 +115,18 @@ def observe(
         return math.sqrt(sd**2 - sd**4 * information + weight * drift)
 
     gain = skill.ability_sd**2 * surprise + weight * _LEARNING / (skill.evidence + _LEARNING_DELAY)
-    return (
-        Skill(
-            # A miss teaches too, but only a later success may show it.
-            ability=skill.ability + (gain if correct else min(gain, 0.0)),
-            ability_sd=narrowed(skill.ability_sd, _ABILITY_DRIFT),
-            offset=skill.offset + challenge.side * skill.offset_sd**2 * surprise,
-            offset_sd=narrowed(skill.offset_sd, _OFFSET_DRIFT),
-            evidence=skill.evidence + weight,
-        ),
-        challenge._replace(
-            logit=challenge.logit - challenge.logit_sd**2 * surprise,
-            logit_sd=narrowed(challenge.logit_sd),
-        ),
+    updated = Skill(
+        # A miss teaches too, but only a later success may show it.
+        ability=skill.ability + (gain if correct else min(gain, 0.0)),
+        ability_sd=narrowed(skill.ability_sd, _ABILITY_DRIFT),
+        offset=skill.offset + challenge.side * skill.offset_sd**2 * surprise,
+        offset_sd=narrowed(skill.offset_sd, _OFFSET_DRIFT),
+        evidence=skill.evidence + weight,
     )
-
-
-def after_break(skill: Skill, seconds: float) -> Skill:
-    """Time away, spent forgetting or learning elsewhere, makes the estimate less certain."""
-    widened = math.sqrt(skill.ability_sd**2 + _DAILY_DRIFT * max(seconds, 0) / 86_400)
-    return replace(skill, ability_sd=min(widened, _ABILITY_SD))
+    return LearnerState(updated, time), challenge._replace(
+        logit=challenge.logit - challenge.logit_sd**2 * surprise,
+        logit_sd=narrowed(challenge.logit_sd),
+    )
 
 
 def _attenuation(skill: Skill, logit_sd: float) -> float:

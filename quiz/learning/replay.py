@@ -9,7 +9,14 @@ from typing import NamedTuple
 from common.errors import Refusal
 from common.tables.reading import Record, read_records
 from common.text import fold, quoted
-from quiz.learning.learner import TARGET_MARGIN, Challenge, Skill, after_break, chance, observe
+from quiz.learning.learner import (
+    TARGET_MARGIN,
+    AnswerEvent,
+    Challenge,
+    LearnerState,
+    advance,
+    chance,
+)
 from quiz.learning.memory import NEVER, answer_weight
 
 _CASE_SD = 1.3
@@ -38,14 +45,13 @@ def read_log(data: bytes, name: str) -> list[LoggedAnswer]:
 
 def predict(log: Iterable[LoggedAnswer]) -> list[float]:
     """Each answer's chance of success, from the rows before it alone."""
-    skills: dict[str, Skill] = defaultdict(Skill)
+    states: dict[str, LearnerState] = defaultdict(LearnerState)
     cases: dict[tuple[str, str], Challenge] = {}
     class_sums: dict[str, float] = defaultdict(lambda: _IMAGINED_CASES * -TARGET_MARGIN)
     class_sizes: dict[str, int] = defaultdict(lambda: _IMAGINED_CASES)
     # The offset contrasts two classes. Any further diagnosis is judged on ability alone.
     unused_sides = [1, -1]
     sides: dict[str, int] = defaultdict(lambda: unused_sides.pop() if unused_sides else 0)
-    last_active: dict[str, float] = {}
     last_answered: dict[tuple[str, str], float] = {}
     predictions = []
     for learner, case, diagnosis, correct, time in log:
@@ -55,13 +61,13 @@ def predict(log: Iterable[LoggedAnswer]) -> list[float]:
             class_sums[diagnosis] += mean
             class_sizes[diagnosis] += 1
         before = cases[case, diagnosis]
-        skill = after_break(skills[learner], time - last_active.get(learner, time))
-        predictions.append(chance(skill, before))
+        predictions.append(chance(states[learner].skill_at(time), before))
         answered_at = last_answered.get((learner, case), NEVER)
         weight = answer_weight(answered_at, answered_at, time)
-        skills[learner], cases[case, diagnosis] = observe(skill, before, correct, weight)
+        event = AnswerEvent(before, correct, weight, time)
+        states[learner], cases[case, diagnosis] = advance(states[learner], event)
         class_sums[diagnosis] += cases[case, diagnosis].logit - before.logit
-        last_active[learner] = last_answered[learner, case] = time
+        last_answered[learner, case] = time
     return predictions
 
 

@@ -1,10 +1,9 @@
-from datetime import datetime
-
 from django.db import models
+from django.utils import timezone
 
 from accounts.models import User
 from cases.models import Collection
-from quiz.learning.learner import Skill, after_break
+from quiz.learning.learner import LearnerState, Skill
 
 
 class Ability(models.Model):
@@ -12,11 +11,11 @@ class Ability(models.Model):
 
     trainee = models.ForeignKey(User, models.CASCADE, related_name="abilities")
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="abilities")
-    skill = models.JSONField(default=dict)  # the fields of core.learner.Skill
-    memory = models.BinaryField(default=bytes)  # a packed core.memory.Memory
+    skill = models.JSONField(default=dict)  # from Skill.to_dict
+    memory = models.BinaryField(default=bytes)  # a packed Memory
     answers = models.PositiveIntegerField(default=0)
     answered_at = models.DateTimeField(null=True, blank=True)
-    # Raised by every write to the trainee's quizzes here; see services/turns.py.
+    # Raised by every write to the trainee's quizzes here; see locking.py.
     version = models.PositiveBigIntegerField(default=0)
 
     class Meta:
@@ -27,5 +26,10 @@ class Ability(models.Model):
     def __str__(self) -> str:
         return f"{self.trainee} in {self.collection}"
 
-    def skill_at(self, now: datetime) -> Skill:
-        return after_break(Skill(**self.skill), (now - (self.answered_at or now)).total_seconds())
+    @property
+    def state(self) -> LearnerState:
+        answered_at = self.answered_at.timestamp() if self.answered_at else None
+        return LearnerState(Skill.from_dict(self.skill), answered_at)
+
+    def skill_now(self) -> Skill:
+        return self.state.skill_at(timezone.now().timestamp())

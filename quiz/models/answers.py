@@ -1,12 +1,18 @@
 from functools import cached_property
 
 from django.db import models
-from django.db.models import BooleanField, ExpressionWrapper, F, Q
+from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.utils import timezone
 
 from accounts.models import User
+from cases.grading import correct_condition, is_correct
 from cases.models import Case, Label, Subtype
-from quiz.models.quizzes import Item, Mode
+from common.proportions import Call
+from quiz.models.quizzes import PRACTICE_MODES, Item
+
+# By the case's present diagnosis, so that a correction regrades.
+CORRECT = ExpressionWrapper(correct_condition("choice", "item__case__label"), BooleanField())
+CORRECT_AS_ASKED = ExpressionWrapper(correct_condition("choice", "item__label"), BooleanField())
 
 
 class Confidence(models.TextChoices):
@@ -16,12 +22,13 @@ class Confidence(models.TextChoices):
 
 class AnswerQuerySet(models.QuerySet["Answer"]):
     def in_practice(self) -> "AnswerQuerySet":
-        return self.exclude(item__quiz__mode=Mode.EXAM)
+        return self.filter(item__quiz__mode__in=PRACTICE_MODES)
 
-    def graded(self) -> "AnswerQuerySet":
-        """Adds `correct`, by the case's present diagnosis, so that a correction regrades."""
-        agrees = Q(choice=F("item__case__label"))
-        return self.annotate(correct=ExpressionWrapper(agrees, BooleanField()))
+    def calls(self) -> list[tuple[int, int, Call]]:
+        """Return each answer's quiz id, case id and call, in the order answered."""
+        columns = "item__case__label__positive", "choice__positive", CORRECT, "confidence"
+        rows = self.order_by("pk").values_list("item__quiz", "item__case", *columns)
+        return [(quiz, case, Call(*call)) for quiz, case, *call in rows]
 
 
 class Answer(models.Model):
@@ -58,10 +65,8 @@ class Answer(models.Model):
         return [*self.similar, self.other_class] if self.other_class else self.similar
 
     @cached_property
-    def example_classes(self) -> dict[int, bool]:
-        """Whether each example that is still in practice is positive, by case id."""
-        cases = Case.objects.for_practice().filter(pk__in=[pk for pk, _ in self.examples])
-        return dict(cases.values_list("pk", "label__positive"))
+    def correct(self) -> bool:
+        return is_correct(self.choice_id, self.item.case.label_id)
 
 
 class Dispute(models.Model):

@@ -18,6 +18,10 @@ class Mode(models.TextChoices):
     EXAM = "exam"
 
 
+# Only these give feedback and count towards ability and difficulty.
+PRACTICE_MODES = (Mode.ADAPTIVE, Mode.LEVEL, Mode.REVIEW)
+
+
 class QuizQuerySet(models.QuerySet["Quiz"]):
     def open(self) -> "QuizQuerySet":
         return self.filter(Q(closes_at=None) | Q(closes_at__gt=timezone.now()), finished_at=None)
@@ -36,6 +40,8 @@ class Quiz(models.Model):
     notice = models.TextField(blank=True)  # where the collection fell short of the request
     # The labels as offered: [{"id", "name", "positive", "subtypes": {name: id}}].
     choices = models.JSONField()
+    # Of every random choice in it, so never shown. Empty in exams and in release 1's quizzes.
+    seed = models.BigIntegerField(null=True, blank=True)
     # Ids of the cases kept for later, and of those whose diagnosis this quiz has shown.
     plan = models.JSONField(default=list)
     revealed = models.JSONField(default=list)
@@ -45,7 +51,9 @@ class Quiz(models.Model):
 
     objects = QuizQuerySet.as_manager()
 
-    restricted: bool  # the collection is; read with the row by services/ownership.py
+    # Of the collection, read with the row by visibility.py.
+    restricted: bool
+    bank_version: int
 
     class Meta:
         indexes = [
@@ -61,6 +69,10 @@ class Quiz(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("quiz:quiz", args=[self.pk])
+
+    @property
+    def is_practice(self) -> bool:
+        return self.mode in PRACTICE_MODES
 
     @property
     def is_exam(self) -> bool:
@@ -96,7 +108,7 @@ class Item(models.Model):
 
     objects = ItemQuerySet.as_manager()
 
-    # Read with the row by services/ownership.py.
+    # Read with the row by visibility.py.
     reserved: bool  # the case's patient is kept for exams
     restricted: bool  # the collection is
 

@@ -8,11 +8,14 @@ from django.db.models.lookups import Exact
 
 from accounts.models import User
 from cases.models import Case, Collection
+from common.arrays import Floats
 from common.proportions import Call, DiagnosticFigures, Estimate
 from quiz.banks import current_bank
 from quiz.learning.learner import accuracy_range
 from quiz.level_names import Level, level_of
 from quiz.models import Ability, Answer, Confidence
+from quiz.models.answers import CORRECT
+from quiz.visibility import trainee_cases, without_reserved
 from ratings.models import Rating, RatingCount
 from ratings.votes import physician_figures
 
@@ -57,26 +60,22 @@ def progress(trainee: User, collection: Collection) -> Progress:
         .filter(item__quiz__trainee=trainee, item__quiz__collection=collection)
         .order_by("pk")
     )
-    # Figures that moved with a reserved case's diagnosis or ratings would hint at it.
-    counted = answers.filter(weight__gt=0, item__case__patient__reserved=False)
-    rows = counted.values_list(
-        "item__case", "item__case__label__positive", "choice__positive", "confidence"
-    )
-    calls = [(case, Call(truth, said, confidence)) for case, truth, said, confidence in rows]
+    counted = without_reserved(answers.filter(weight__gt=0))
+    calls = [(case, call) for _, case, call in counted.calls()]
+    bank = current_bank(collection.pk)
     estimates = list(answers.values_list("ability", "ability_sd"))
     ability = Ability.objects.filter(trainee=trainee, collection=collection).defer("memory").first()
     return Progress(
         answers=len(estimates),
-        curve=_curve(estimates, collection),
-        level=level_of(ability) if ability else None,
+        curve=_curve(estimates, bank.logit),
+        level=level_of(ability, bank) if ability else None,
         figures=DiagnosticFigures.of([call for _, call in calls]),
         recent=DiagnosticFigures.of([call for _, call in calls[-RECENT_ANSWERS:]]),
         comparison=_compare(calls, Case.objects.filter(pk__in=counted.values("item__case"))),
     )
 
 
-def _curve(estimates: list[tuple], collection: Collection) -> list[CurvePoint]:
-    logits = current_bank(collection.pk).logit
+def _curve(estimates: list[tuple], logits: Floats) -> list[CurvePoint]:
     stride = len(estimates) // _CURVE_POINTS + 1
     return [
         CurvePoint(number, mean, sd, accuracy_range(mean, sd, logits) if len(logits) else None)
@@ -93,10 +92,10 @@ def _compare(calls: list[tuple[int, Call]], cases: QuerySet[Case]) -> PhysicianC
     votes = physician_figures(cases)
     physicians = DiagnosticFigures.counted(
         {
-            Call(True, True): votes.true_positive,
-            Call(True, False): votes.false_negative,
-            Call(False, False): votes.true_negative,
-            Call(False, True): votes.false_positive,
+            Call(True, True, True): votes.true_positive,
+            Call(True, False, False): votes.false_negative,
+            Call(False, False, True): votes.true_negative,
+            Call(False, True, False): votes.false_positive,
         }
     )
     own = DiagnosticFigures.of([call for case, call in calls if case in rated])
@@ -110,8 +109,7 @@ def missed_answers(trainee: User, collection: Collection) -> QuerySet[Answer]:
     )
     latest = answers.values("item__case").annotate(latest=Max("pk")).values("latest")
     return (
-        Answer.objects.graded()
-        .filter(pk__in=latest, item__case__in=Case.objects.for_practice())
-        .exclude(choice=F("item__case__label"))
+        Answer.objects.filter(pk__in=latest, item__case__in=trainee_cases())
+        .exclude(CORRECT)
         .order_by(Exact(F("confidence"), Confidence.HIGH.value).desc(), "pk")
     )

@@ -1,6 +1,5 @@
-"""Taking an answer: once, whatever the network or the trainee's finger does."""
+"""Recording answers."""
 
-from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
@@ -9,12 +8,12 @@ from django.utils import timezone
 from accounts.models import User
 from cases.rebuilds import request_recalibration
 from common.errors import Conflict
-from quiz.learning.learner import Challenge, observe, side_of
+from quiz.learning.learner import AnswerEvent, Challenge, advance, side_of
 from quiz.learning.memory import Memory
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Answer, Quiz
 from quiz.taking.choices import resolve
-from quiz.visibility import SET_ASIDE, own_item, pending_cases
+from quiz.visibility import own_item, pending_cases, require_answerable, trainee_cases
 from retrieval.lookup import examples_for
 
 SIMILAR_CASES = 5
@@ -32,11 +31,10 @@ def record_answer(
     confidence: str = "",
     seconds: float | None = None,
 ) -> Answer:
-    """Without `seconds`, the time since the item was drawn is recorded."""
+    """Record an answer. Idempotent. `seconds` defaults to the time since the item was drawn."""
     item = own_item(user, item_id)
     quiz = item.quiz
-    if item.reserved and not quiz.is_exam:
-        raise Conflict(SET_ASIDE)
+    require_answerable(item)
     chosen, subtype_id = resolve(quiz.choices, choice, subtype)
     if earlier := getattr(item, "answer", None):
         said = (earlier.choice_id, earlier.subtype_id, earlier.confidence)
@@ -55,43 +53,48 @@ def record_answer(
         seconds=max((now - item.drawn_at).total_seconds(), 0) if seconds is None else seconds,
         answered_at=now,
     )
-    learnt = {} if quiz.is_exam else _teach(answer)
+    changes = {}
+    if quiz.is_practice:
+        _choose_examples(answer)
+        changes = _update_skill(answer)
     quiz.answered += 1
     quiz.finished_at = now if quiz.answered == quiz.length else None
-    with optimistic_lock(quiz.ability, **learnt):
+    with optimistic_lock(quiz.ability, **changes):
         answer.save(force_insert=True)
         Quiz.objects.filter(pk=quiz.pk).update(
             answered=quiz.answered, revealed=quiz.revealed, finished_at=quiz.finished_at
         )
-        if learnt and (quiz.finished_at or quiz.answered % _RECALIBRATE_EVERY == 0):
+        if quiz.is_practice and (quiz.finished_at or quiz.answered % _RECALIBRATE_EVERY == 0):
             request_recalibration(quiz.collection)
     return answer
 
 
-def _teach(answer: Answer) -> dict[str, Any]:
-    """Fills in a practice answer's examples and estimate. Returns the Ability's new values."""
-    item, quiz, ability = answer.item, answer.item.quiz, answer.item.quiz.ability
-    truth = item.case.label_id
-    positive = next(choice["positive"] for choice in quiz.choices if choice["id"] == truth)
-    correct = answer.choice_id == truth
-
-    to_come = {*quiz.plan, *pending_cases(ability.pk).values()}
-    similar, other_class = examples_for(item.case_id, positive, SIMILAR_CASES, to_come)
+def _choose_examples(answer: Answer) -> None:
+    """Fill in the cases that the feedback will show, avoiding any that is still to be asked."""
+    case, quiz = answer.item.case, answer.item.quiz
+    to_come = {*quiz.plan, *pending_cases(quiz.ability_id).values()}
+    similar, other_class = examples_for(
+        case.pk, case.label.positive, SIMILAR_CASES, trainee_cases(), to_come
+    )
     answer.similar = [[match.case_id, match.distance] for match in similar]
     answer.other_class = [other_class.case_id, other_class.distance] if other_class else None
-    answer.example_classes = {e.case_id: e.positive for e in (*similar, other_class) if e}
-    examples = list(answer.example_classes)
-    quiz.revealed = sorted({*quiz.revealed, item.case_id, *examples})
+    quiz.revealed = sorted({*quiz.revealed, case.pk, *(pk for pk, _ in answer.examples)})
 
+
+def _update_skill(answer: Answer) -> dict[str, Any]:
+    """Fill in the answer's weight and estimate, and return the Ability's new values."""
+    item, ability = answer.item, answer.item.quiz.ability
     now, memory = answer.answered_at.timestamp(), Memory.unpack(ability.memory)
     answer.weight = memory.weight(item.case_id, now)
     assert item.logit is not None and item.logit_sd is not None  # only an exam's are empty
-    challenge = Challenge(item.logit, item.logit_sd, side_of(positive))
-    skill, _ = observe(ability.skill_at(answer.answered_at), challenge, correct, answer.weight)
-    answer.ability, answer.ability_sd = skill.ability, skill.ability_sd
+    challenge = Challenge(item.logit, item.logit_sd, side_of(item.case.label.positive))
+    state, _ = advance(ability.state, AnswerEvent(challenge, answer.correct, answer.weight, now))
+    answer.ability, answer.ability_sd = state.skill.ability, state.skill.ability_sd
+    examples = [pk for pk, _ in answer.examples]
+    memory = memory.after_answer(item.case_id, answer.correct, examples, ability.answers, now)
     return {
-        "skill": asdict(skill),
-        "memory": memory.after_answer(item.case_id, correct, examples, ability.answers, now).pack(),
+        "skill": state.skill.to_dict(),
+        "memory": memory.pack(),
         "answers": ability.answers + 1,
         "answered_at": answer.answered_at,
     }

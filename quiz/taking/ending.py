@@ -17,7 +17,7 @@ def end_quiz(user: User, quiz_id: int) -> Quiz:
     """The answers given are kept. The case being asked is never revealed."""
     quiz = own_quiz(user, quiz_id)
     if quiz.is_open:
-        if quiz.is_exam:
+        if not quiz.is_practice:
             raise Conflict("An exam ends with its last case, or when it closes.")
         finish(quiz)
         quiz.refresh_from_db()
@@ -27,5 +27,5 @@ def end_quiz(user: User, quiz_id: int) -> Quiz:
 def finish(quiz: Quiz, **changes: Any) -> None:
     with optimistic_lock(quiz.ability):
         Quiz.objects.filter(pk=quiz.pk).update(finished_at=timezone.now(), plan=[], **changes)
-        if quiz.answered and not quiz.is_exam:
+        if quiz.answered and quiz.is_practice:
             request_recalibration(quiz.collection)

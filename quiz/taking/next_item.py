@@ -6,21 +6,23 @@ from django.utils import timezone
 from accounts.models import User
 from cases.models import Case
 from common.arrays import Flags
-from quiz.banks import confirmed_case, current_bank, recent_bank
+from common.errors import Conflict
+from quiz.banks import clear_bank_cache, current_bank
 from quiz.learning.bank import Bank
 from quiz.learning.memory import Memory
-from quiz.learning.selection import choose_adaptively, stand_in
+from quiz.learning.policies import POLICIES, QuizState
 from quiz.locking import StaleWrite, optimistic_lock, retry_on_stale_write
-from quiz.models import Item, Mode, Quiz
+from quiz.models import Item, Quiz
 from quiz.taking.ending import finish
-from quiz.visibility import own_quiz, pending_cases
+from quiz.visibility import askable_cases, own_quiz, pending_cases
 
 RAN_OUT = "This quiz ended early because no other case could be asked."
+_DRAW_ATTEMPTS = 3
 
 
 @retry_on_stale_write
 def next_item(user: User, quiz_id: int) -> Item | None:
-    """The same item until it is answered. None once the quiz is over."""
+    """Return the item to answer: the same until it is answered, and None once the quiz is over."""
     quiz = own_quiz(user, quiz_id)
     if not quiz.is_open:
         return None
@@ -39,8 +41,8 @@ def next_item(user: User, quiz_id: int) -> Item | None:
 
 def _resume(quiz: Quiz, case_id: int) -> Item:
     items = quiz.items.filter(case=case_id)
-    askable = Case.objects.servable() if quiz.is_exam else Case.objects.for_practice()
-    if item := items.filter(case__in=askable.filter(pk=case_id)).select_related("case").first():
+    askable = askable_cases(quiz).filter(pk=case_id)
+    if item := items.filter(case__in=askable).select_related("case").first():
         return item
     # Retired or reserved since it was drawn: withdraw it, and begin again.
     with optimistic_lock(quiz.ability):
@@ -49,7 +51,7 @@ def _resume(quiz: Quiz, case_id: int) -> Item:
 
 
 def _draw_for_exam(quiz: Quiz) -> Item | None:
-    servable = set(Case.objects.servable().filter(pk__in=quiz.plan).values_list("pk", flat=True))
+    servable = set(askable_cases(quiz).filter(pk__in=quiz.plan).values_list("pk", flat=True))
     remaining = [pk for pk in quiz.plan if pk in servable]
     if not remaining:
         return None
@@ -58,57 +60,37 @@ def _draw_for_exam(quiz: Quiz) -> Item | None:
 
 
 def _draw(quiz: Quiz, asked_elsewhere: set[int]) -> Item | None:
-    choose = _adapt if quiz.mode == Mode.ADAPTIVE else _follow_plan
-    memory = Memory.unpack(quiz.ability.memory)
-    bank = recent_bank(quiz.collection_id)
-    while True:
+    # From 1, since a trailing 0 would repeat the stream that made the plan.
+    rng = np.random.default_rng(None if quiz.seed is None else [quiz.seed, quiz.answered + 1])
+    for _ in range(_DRAW_ATTEMPTS):
+        bank = current_bank(quiz.collection_id, quiz.bank_version)
         allowed = bank.without(asked_elsewhere.union(quiz.revealed))
-        if allowed.any():
-            at, plan = choose(quiz, bank, allowed, memory)
-            if case := confirmed_case(quiz.collection_id, int(bank.case_ids[at])):
-                break
-        tried, bank = bank, current_bank(quiz.collection_id)
-        if bank is tried and not allowed.any():
+        if not allowed.any():
             return None
-    quiz.plan = plan
-    item = _item(quiz, case)
-    item.difficulty, item.logit, item.logit_sd = (
-        float(column[at]) for column in (bank.difficulty, bank.logit, bank.logit_sd)
-    )
-    return item
+        at, plan = POLICIES[quiz.mode].choose(_state(quiz, bank, allowed), rng)
+        if case := askable_cases(quiz).defer("features").filter(pk=bank.case_ids[at]).first():
+            quiz.plan, item = plan, _item(quiz, case)
+            item.difficulty, item.logit, item.logit_sd = (
+                float(column[at]) for column in (bank.difficulty, bank.logit, bank.logit_sd)
+            )
+            return item
+        clear_bank_cache()  # the case has left practice since the version was read
+    raise Conflict("The collection is changing. Try again in a moment.")
 
 
-def _adapt(quiz: Quiz, bank: Bank, allowed: Flags, memory: Memory) -> tuple[int, list[int]]:
-    now = timezone.now()
-    at, held_back = choose_adaptively(
+def _state(quiz: Quiz, bank: Bank, allowed: Flags) -> QuizState:
+    return QuizState(
         bank,
         allowed,
-        quiz.ability.skill_at(now),
-        memory,
+        quiz.ability.skill_now(),
+        Memory.unpack(quiz.ability.memory),
+        quiz.plan,
+        quiz.target_difficulty or 0,
         turn=quiz.ability.answers,
         remaining=quiz.length - quiz.answered,
         started=quiz.started_at.timestamp(),
-        now=now.timestamp(),
-        rng=np.random.default_rng(),
+        now=timezone.now().timestamp(),
     )
-    return at, bank.case_ids[held_back].tolist()
-
-
-def _follow_plan(quiz: Quiz, bank: Bank, allowed: Flags, memory: Memory) -> tuple[int, list[int]]:
-    """The next planned case, or its like if it has gone or another quiz has shown it meanwhile."""
-    started = quiz.started_at.timestamp()
-    planned, later = bank.positions(quiz.plan[:1]), quiz.plan[1:]
-    if len(planned):
-        at = int(planned[0])
-        if allowed[at] and memory.recall(bank.case_ids[planned])["revealed_at"][0] < started:
-            return at, later
-        positive, difficulty = bank.positive[at], bank.difficulty[at]
-    else:
-        positive, difficulty = np.random.default_rng().random() < 0.5, quiz.target_difficulty or 0
-    spare = allowed & bank.without(later)
-    just_shown = memory.recall(bank.case_ids)["revealed_at"] >= started
-    at = stand_in(bank, spare if spare.any() else allowed, just_shown, positive, difficulty)
-    return at, [pk for pk in later if pk != bank.case_ids[at]]
 
 
 def _item(quiz: Quiz, case: Case) -> Item:

@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from accounts.models import User
-from cases.models import Case, Collection, Subtype
+from cases.models import Collection, Subtype
 from difficulty.models import CaseDifficulty
 from jobs.models import Job
-from quiz.banks import recent_bank
+from quiz.banks import current_bank
+from quiz.learning.bank import Bank
 from quiz.learning.memory import Memory
 from quiz.level_names import Level, level_of
-from quiz.models import Ability, Mode, Quiz
+from quiz.models import Ability, Quiz
+from quiz.models.quizzes import PRACTICE_MODES
+from quiz.visibility import trainee_cases
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,7 @@ class Offer:
 
 def offers_to(user: User, collections: Sequence[Collection]) -> list[Offer]:
     ready = CaseDifficulty.objects.filter(
-        model__live=True, case__in=Case.objects.for_practice().filter(collection__in=collections)
+        model__live=True, case__in=trainee_cases().filter(collection__in=collections)
     )
     cases = dict(ready.values_list("model__collection").annotate(Count("pk")))
     jobs = Job.objects.unfinished().filter(
@@ -44,25 +47,25 @@ def offers_to(user: User, collections: Sequence[Collection]) -> list[Offer]:
         for ability in Ability.objects.filter(trainee=user, collection__in=collections)
     }
     open_quizzes = defaultdict(list)
-    for quiz in user.quizzes.open().exclude(mode=Mode.EXAM).order_by("-pk"):
+    for quiz in user.quizzes.open().filter(mode__in=PRACTICE_MODES).order_by("-pk"):
         open_quizzes[quiz.collection_id].append(quiz)
 
     def offer(collection: Collection) -> Offer:
         ability = abilities.get(collection.pk, Ability())
+        bank = current_bank(collection.pk, collection.bank_version) if ability.answers else None
         return Offer(
             collection,
             cases=cases.get(collection.pk, 0),
             preparation=preparations.get(collection.subject),
             has_subtypes=collection.pk in with_subtypes,
             answers=ability.answers,
-            missed=missed_count(ability),
-            level=level_of(ability),
+            missed=missed_count(ability, bank) if bank else 0,
+            level=level_of(ability, bank) if bank else None,
             open_quizzes=open_quizzes[collection.pk],
         )
 
     return [offer(collection) for collection in collections]
 
 
-def missed_count(ability: Ability) -> int:
-    missed = Memory.unpack(ability.memory).missed["case"]
-    return len(recent_bank(ability.collection_id).positions(missed)) if len(missed) else 0
+def missed_count(ability: Ability, bank: Bank) -> int:
+    return len(bank.positions(Memory.unpack(ability.memory).missed["case"]))

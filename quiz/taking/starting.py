@@ -1,6 +1,7 @@
-"""Starting a practice quiz."""
+"""Starting a practice quiz, or one trainee's run through an exam."""
 
 import random
+import secrets
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
@@ -12,8 +13,7 @@ from cases.models import Case, Collection
 from common.errors import Conflict, Refusal
 from quiz.banks import current_bank
 from quiz.learning.bank import Bank
-from quiz.learning.levels import TOLERANCE, draw_pool, level_targets, nearest_level, shortfall
-from quiz.learning.selection import draw_review
+from quiz.learning.policies import POLICIES, QuizRequest
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Ability, Mode, Quiz
 from quiz.progress.services import missed_answers
@@ -35,7 +35,7 @@ def start_quiz(
     ask_subtype: bool = False,
     reuse: bool = False,
 ) -> Quiz:
-    """With neither `level` nor `review`, the quiz adapts.
+    """Start a practice quiz. With neither `level` nor `review`, it adapts.
 
     `reuse` makes the second half of a double click return the quiz that the first half started.
     """
@@ -53,23 +53,24 @@ def start_quiz(
     free = bank.subset(bank.without(pending_cases(ability.pk).values()))
     if not len(free):
         raise Conflict("Your open quizzes are asking every case there is. Resume or end one.")
+    missed = _missed_positions(trainee, collection, free) if review else []
+    mode = Mode.REVIEW if review else Mode.LEVEL if level else Mode.ADAPTIVE
+    seed = secrets.randbits(63)
+    request = QuizRequest(bank, free, ability.skill_now(), length, level, missed)
+    plan = POLICIES[mode].plan(request, np.random.default_rng(seed))
     quiz = Quiz(
         trainee=trainee,
         collection=collection,
         ability=ability,
-        length=min(length, len(free)),
         choices=choices,
+        mode=mode,
+        seed=seed,
+        length=plan.length,
+        plan=plan.case_ids,
+        level=plan.level,
+        target_difficulty=plan.target_difficulty,
+        notice=" ".join(plan.notices),
     )
-    notices = _shortages(free, length, quiz.length)
-    if review:
-        _plan_review(quiz, free)
-    elif level:
-        notices += _plan_level(quiz, bank, free, level)
-    else:
-        quiz.mode = Mode.ADAPTIVE
-        quiz.target_difficulty = bank.difficulty_for(ability.skill_at(timezone.now()))
-        quiz.level = nearest_level(level_targets(bank), quiz.target_difficulty)
-    quiz.notice = "" if review else " ".join(notices)
     if reuse and (twin := _just_started(quiz)):
         return twin
     with optimistic_lock(ability):
@@ -82,37 +83,11 @@ def _just_started(quiz: Quiz) -> Quiz | None:
     return recent.filter(mode=quiz.mode, level=quiz.level, items=None).first()
 
 
-def _shortages(free: Bank, asked: int, length: int) -> list[str]:
-    notices = []
-    if length < asked:
-        notices.append(f"There are too few cases for a quiz of {asked}, so this one has {length}.")
-    if min(free.positive.sum(), (~free.positive).sum()) < length // 2:
-        notices.append("There are too few cases to balance the two diagnoses.")
-    return notices
-
-
-def _plan_level(quiz: Quiz, bank: Bank, free: Bank, level: int) -> list[str]:
-    targets = level_targets(bank)
-    target = float(targets[level - 1])
-    pool = draw_pool(free, target, quiz.length, np.random.default_rng())
-    quiz.mode, quiz.level, quiz.target_difficulty = Mode.LEVEL, level, target
-    quiz.plan = free.case_ids[pool].tolist()
-    if np.ptp(targets) < TOLERANCE:
-        return ["These cases differ so little in difficulty that all levels are much alike."]
-    gap = shortfall(free, target, quiz.length)
-    if abs(gap) > TOLERANCE:
-        tendency = "harder" if gap > 0 else "easier"
-        return [f"There are too few cases to match level {level}, so this quiz is {tendency}."]
-    return []
-
-
-def _plan_review(quiz: Quiz, free: Bank) -> None:
-    missed_ids = missed_answers(quiz.trainee, quiz.collection).values_list("item__case", flat=True)
-    missed = free.positions(list(missed_ids))
-    if not len(missed):
-        raise Conflict(f"You have no missed cases to review in {quiz.collection}.")
-    pool = draw_review(free, missed, quiz.length, np.random.default_rng())
-    quiz.mode, quiz.plan, quiz.length = Mode.REVIEW, free.case_ids[pool].tolist(), len(pool)
+def _missed_positions(trainee: User, collection: Collection, free: Bank) -> list[int]:
+    missed = list(missed_answers(trainee, collection).values_list("item__case", flat=True))
+    if not (positions := free.positions(missed).tolist()):
+        raise Conflict(f"You have no missed cases to review in {collection}.")
+    return list(positions)
 
 
 def start_exam_quiz(
@@ -123,7 +98,7 @@ def start_exam_quiz(
     ask_subtype: bool = False,
     closes_at: datetime | None = None,
 ) -> Quiz:
-    """The cases in an order of the trainee's own."""
+    """Start a quiz that asks the cases in an order of the trainee's own, with no feedback."""
     plan = list({case.pk for case in cases})
     if not plan:
         raise Refusal("This exam has no cases left to ask. Tell your instructor.")

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from statistics import median
 
+from quiz.banks import current_bank
 from quiz.level_names import Level, level_of
 from quiz.models import Answer, Confidence, Quiz
 from quiz.taking.offers import missed_count
-from quiz.visibility import feedback_is_withheld
+from quiz.visibility import feedback_is_withheld, without_reserved
 
 
 @dataclass(frozen=True)
 class Summary:
-    answers: list[Answer]  # graded, in order
+    answers: list[Answer]  # in order
     correct: int
     confident: int
     confident_correct: int
@@ -24,21 +25,21 @@ class Summary:
 def summarise(quiz: Quiz) -> Summary:
     """Cases since set aside for exams are left out, also from the counts."""
     answers = list(
-        Answer.objects.graded()
-        .filter(item__quiz=quiz, item__case__patient__reserved=False)
+        without_reserved(Answer.objects.filter(item__quiz=quiz))
         .select_related("choice", "item__case__label")
         .defer("item__case__features")
         .order_by("item__position")
     )
-    correct = [answer for answer in answers if answer.choice_id == answer.item.case.label_id]
+    correct = [answer for answer in answers if answer.correct]
     confident = [answer for answer in answers if answer.confidence == Confidence.HIGH]
+    bank = current_bank(quiz.collection_id, quiz.bank_version)
     return Summary(
         answers,
         correct=len(correct),
         confident=len(confident),
         confident_correct=len(set(confident) & set(correct)),
         median_seconds=median(answer.seconds for answer in answers) if answers else None,
-        level=level_of(quiz.ability),
-        missed=missed_count(quiz.ability),
+        level=level_of(quiz.ability, bank),
+        missed=missed_count(quiz.ability, bank),
         withheld=bool(answers) and feedback_is_withheld(answers[0]),
     )

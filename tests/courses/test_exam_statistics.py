@@ -20,12 +20,12 @@ def test_wilson_agrees_with_scipy(hits, total):
 
 def test_figures_of_a_small_table():
     figures = DiagnosticFigures.of(
-        [Call(True, True, "high")] * 4
-        + [Call(True, False, "high")]
-        + [Call(True, False, "low")] * 2
-        + [Call(False, False, "high")] * 5
-        + [Call(False, False, "low")] * 3
-        + [Call(False, True)]
+        [Call(True, True, True, "high")] * 4
+        + [Call(True, False, False, "high")]
+        + [Call(True, False, False, "low")] * 2
+        + [Call(False, False, True, "high")] * 5
+        + [Call(False, False, True, "low")] * 3
+        + [Call(False, True, False)]
     )
     assert vars(figures) == {
         "accuracy": (12, 16),

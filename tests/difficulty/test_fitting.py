@@ -71,14 +71,14 @@ def test_recalibration_takes_in_trainees_answers_as_a_rebuild_would():
     ]
     answers.append(FirstAnswer(0, case=-1, correct=True))  # since retired or erased
     fitting.recalibrate(collection, answers)
-    after, model = rows_of(collection), live_model(collection)
+    after = rows_of(collection)
     missed = after["case-23"]
-    assert (missed.answers, missed.answers_wrong, model.revision) == (8, 8, 1)
+    assert (missed.answers, missed.answers_wrong) == (8, 8)
     assert missed.difficulty > before["case-23"].difficulty + 0.3
     assert missed.answers_share > missed.ratings_share == 0
     for name, row in after.items():
         assert (row.predicted, row.panels) == (before[name].predicted, before[name].panels)
-    refitted = fitting.fit_model(model.index, answers).cases.get(case=missed.case)
+    refitted = fitting.fit_model(live_model(collection).index, answers).cases.get(case=missed.case)
     assert refitted.difficulty == missed.difficulty
 
 

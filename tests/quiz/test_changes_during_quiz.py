@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from cases.collections.services import set_parameters
 from cases.editing.services import edit_case
 from quiz.abilities import first_answers, replay_abilities
 from quiz.models import Ability, Answer, Item, Quiz
@@ -21,8 +22,7 @@ def test_a_rebuild_disturbs_nothing(player, options):
     reply = player.answer(first)
     question = player.next(quiz)
     as_drawn = Item.objects.get(pk=question["item"]).difficulty
-    player.collection.parameters |= {"alpha_k": 3}
-    player.collection.save()
+    set_parameters(player.collection, {"alpha_k": 3})
     rebuild(player.collection)
     assert player.next(quiz) == question
     assert player.answer(first) == reply

@@ -4,11 +4,24 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from quiz.learning.learner import Challenge, Skill, after_break, chance, observe, target_logit
+from quiz.learning.learner import (
+    AnswerEvent,
+    Challenge,
+    LearnerState,
+    Skill,
+    advance,
+    chance,
+    target_logit,
+)
 from quiz.learning.memory import Memory
 
 DAY = 86_400
 challenges = st.builds(Challenge, st.floats(-8, 8), st.floats(0, 3), st.sampled_from([-1, 1]))
+
+
+def observe(skill, *event, **more):
+    state, challenge = advance(LearnerState(skill), AnswerEvent(*event, **more))
+    return state.skill, challenge
 
 
 def test_one_update_worked_by_hand():
@@ -37,9 +50,9 @@ def test_the_target_is_where_the_chance_is_three_in_four():
 
 
 def test_time_away_widens_the_estimate_up_to_a_newcomers():
-    skill = Skill(ability=1, ability_sd=0.3)
-    assert after_break(skill, 64 * DAY) == Skill(ability=1, ability_sd=pytest.approx(0.5))
-    assert after_break(skill, 9999 * DAY).ability_sd == Skill().ability_sd
+    state = LearnerState(Skill(ability=1, ability_sd=0.3), answered_at=0)
+    assert state.skill_at(64 * DAY) == Skill(ability=1, ability_sd=pytest.approx(0.5))
+    assert state.skill_at(9999 * DAY).ability_sd == Skill().ability_sd
 
 
 def test_remembering_is_not_skill():

@@ -7,7 +7,15 @@ from scipy.special import expit
 
 from common.arrays import Floats
 from quiz.learning.bank import Bank
-from quiz.learning.learner import TARGET_SUCCESS, Challenge, Skill, observe, side_of
+from quiz.learning.learner import (
+    TARGET_SUCCESS,
+    AnswerEvent,
+    Challenge,
+    LearnerState,
+    Skill,
+    advance,
+    side_of,
+)
 from quiz.learning.memory import Memory
 from quiz.learning.selection import choose_adaptively
 
@@ -58,7 +66,8 @@ def simulate(
         chance = expit(ability + side * offset - bank.logit[at])
         correct = bool(rng.random() < chance)
         challenge = Challenge(bank.logit[at], bank.logit_sd[at], side)
-        skill, _ = observe(skill, challenge, correct, memory.weight(at, turn))
+        event = AnswerEvent(challenge, correct, memory.weight(at, turn))
+        skill = advance(LearnerState(skill), event)[0].skill
         shown = rng.choice(np.setdiff1d(bank.case_ids, held_back), examples).tolist()
         memory = memory.after_answer(at, correct, shown, turn, turn)
         allowed[[at, *shown]] = False
