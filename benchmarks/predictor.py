@@ -8,10 +8,9 @@ import numpy as np
 
 from common.arrays import Flags, Floats, Integers
 from difficulty.prediction.correlation import Resampling, pearson
-from difficulty.prediction.folds import patient_folds
 from difficulty.prediction.inputs import ErrorCounts, IndexedCases
 from difficulty.prediction.predictor import Attributes, compute_attributes, fit_predictor
-from difficulty.prediction.regression import class_means, held_out
+from difficulty.prediction.regression import class_means, held_out, validation_folds
 from retrieval.similarity.neighbours import lopo_neighbours
 
 REPEATS = 10
@@ -67,7 +66,7 @@ def measure(
     for _ in range(REPEATS):
         kept = generator.permutation(patients)[bank.patients] < patients // 2
         part, ratings = subset(bank, kept), ErrorCounts(tally.readers[kept], tally.wrong[kept])
-        folds = patient_folds(part.patients, generator)
+        folds = validation_folds(part.patients, generator)
         results.append(
             correlations(part, compute_attributes(part, alpha_k, weight), ratings, folds)
         )
@@ -75,7 +74,7 @@ def measure(
 
     # Errors are shuffled, not diagnoses: a diagnosis moved to another case is wrong mostly for
     # the rarer class, and that much the class alone truly predicts.
-    rated, folds = tally.rated, patient_folds(bank.patients, generator)
+    rated, folds = tally.rated, validation_folds(bank.patients, generator)
     resampling = Resampling(bank.patients[rated], generator)
     chance = []
     for _ in range(shuffles):

@@ -1,19 +1,21 @@
 """A reader's diagnostic figures, each a proportion with Wilson's 95% interval."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from statistics import NormalDist
+from functools import lru_cache
 from typing import NamedTuple, Self
 
-_Z = NormalDist().inv_cdf(0.975)
+from common.arrays import Flags, Integers
 
 
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval. What cannot be computed is None."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
 
 
 class Proportion(NamedTuple):
@@ -26,16 +28,20 @@ class Proportion(NamedTuple):
         return cls(sum(listed), len(listed))
 
     @property
-    def estimate(self) -> Estimate | None:
-        return wilson(self.hits, self.total) if self.total else None
+    def value(self) -> float | None:
+        return self.hits / self.total if self.total else None
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.value, *wilson_interval(*self)) if self.total else Estimate()
 
 
-def wilson(hits: int, total: int) -> Estimate:
-    centre = (hits + _Z**2 / 2) / (total + _Z**2)
-    margin = _Z * math.sqrt(hits * (total - hits) / total + _Z**2 / 4) / (total + _Z**2)
-    low = centre - margin if hits else 0.0
-    high = centre + margin if hits < total else 1.0
-    return Estimate(hits / total, low, high)
+@lru_cache(maxsize=4096)
+def wilson_interval(hits: int, total: int) -> tuple[float, float]:
+    from scipy.stats import binomtest  # slow to load, and most requests need none of it
+
+    low, high = binomtest(hits, total).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 class Call(NamedTuple):
@@ -61,6 +67,16 @@ class DiagnosticFigures:
     @classmethod
     def of(cls, calls: Iterable[Call]) -> Self:
         return cls.counted(Counter(calls))
+
+    @classmethod
+    def of_votes(cls, positive: Flags, readers: Integers, positive_votes: Integers | Flags) -> Self:
+        """Pool two-class votes, from each case's class, readers and positive votes."""
+        counts = {}
+        for truth, rows in (True, positive), (False, ~positive):
+            votes = int(positive_votes[rows].sum())
+            counts[Call(truth, True, correct=truth)] = votes
+            counts[Call(truth, False, correct=not truth)] = int(readers[rows].sum()) - votes
+        return cls.counted(counts)
 
     @classmethod
     def counted(cls, counts: Mapping[Call, int]) -> Self:

@@ -34,7 +34,7 @@ def case(request: HttpRequest, case_id: int) -> HttpResponse:
         "model": live_model(case.collection),
         "row": live_difficulties(case.collection).filter(case=case).first(),
         "labels": list(case.collection.labels.all()),
-        "votes": physician_votes(case),
+        "votes": physician_votes([case]),
         "page": paginate(request, ratings.order_by("reader__name")),
     }
     return render(request, "difficulty/case.html", context)

@@ -3,6 +3,9 @@
 import math
 
 from django import template
+from django.utils.html import format_html
+
+from common.proportions import Proportion, wilson_interval
 
 register = template.Library()
 
@@ -21,3 +24,16 @@ def percent(share: object, decimals: int = 0) -> str:
 @register.filter
 def fixed(value: object, decimals: int = 2) -> str:
     return _formatted(value, f"z.{decimals}f")
+
+
+@register.filter
+def with_interval(proportion: Proportion | None) -> str:
+    """Format a proportion like 85% (64–95%)."""
+    if not proportion or not proportion.total:
+        return "–"
+    low, high = wilson_interval(*proportion)
+    return with_range(percent(proportion.value), f"{100 * low:.0f}–{high:.0%}")
+
+
+def with_range(value: str, interval: str) -> str:
+    return format_html('{} <small class="muted">({})</small>', value, interval)

@@ -44,8 +44,8 @@ def course_report(request: HttpRequest, exam_id: int) -> HttpResponse:
 
 
 def _accuracy(marks: Marks | None) -> float:
-    estimate = marks.figures.accuracy.estimate if marks and marks.figures else None
-    return estimate.value if estimate else math.nan
+    accuracy = marks.figures.accuracy.value if marks and marks.figures else None
+    return math.nan if accuracy is None else accuracy
 
 
 def _tally(report: ExamReport, figure: str, occasion: Occasion) -> dict[str, int]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from common.proportions import wilson
+from common.proportions import wilson_interval
 
 
 class Gain(NamedTuple):
@@ -19,17 +19,19 @@ class Gain(NamedTuple):
 def trainee_gain(before: Sequence[bool], after: Sequence[bool]) -> Gain:
     """Newcombe's interval for paired proportions: two Wilson intervals and their correlation."""
     pairs = list(zip(before, after, strict=True))
-    first, second = wilson(sum(before), len(pairs)), wilson(sum(after), len(pairs))
+    first, second = sum(before) / len(pairs), sum(after) / len(pairs)
+    first_low, first_high = wilson_interval(sum(before), len(pairs))
+    second_low, second_high = wilson_interval(sum(after), len(pairs))
     correlation = _phi(pairs)
 
     def combined(a: float, b: float) -> float:
         return math.sqrt(a**2 - 2 * correlation * a * b + b**2)
 
-    gain = second.value - first.value
+    gain = second - first
     return Gain(
         gain,
-        gain - combined(second.value - second.low, first.high - first.value),
-        gain + combined(second.high - second.value, first.value - first.low),
+        gain - combined(second - second_low, first_high - first),
+        gain + combined(second_high - second, first - first_low),
     )
 
 

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from common.proportions import Proportion
+from common.proportions import Proportion, wilson_interval
 
 FIGURE_NAMES = {
     "accuracy": "Accuracy",
@@ -24,8 +24,9 @@ class Verdict(StrEnum):
 
 
 def verdict(proportion: Proportion, threshold_percent: int) -> Verdict:
-    if proportion.estimate is None:
+    if not proportion.total:
         return Verdict.UNKNOWN
     if 100 * proportion.hits < threshold_percent * proportion.total:
         return Verdict.BELOW
-    return Verdict.SHOWN if 100 * proportion.estimate.low >= threshold_percent else Verdict.REACHED
+    low, _ = wilson_interval(*proportion)
+    return Verdict.SHOWN if 100 * low >= threshold_percent else Verdict.REACHED

@@ -1,10 +1,8 @@
 from typing import Any
 
 from django import template
-from django.utils.html import format_html
 
-from common.proportions import Proportion
-from common.templatetags.figures import percent
+from common.templatetags.figures import with_range
 from courses.exams.sittings import sittings_to_sit
 from courses.statistics.gain import Gain
 
@@ -14,14 +12,6 @@ register = template.Library()
 @register.inclusion_tag("courses/exams/_open.html", takes_context=True)
 def open_exams(context: template.RequestContext) -> dict[str, Any]:
     return {"sittings": sittings_to_sit(context["user"])}
-
-
-@register.filter
-def with_interval(proportion: Proportion | None) -> str:
-    """85% (64–95%)"""
-    if not proportion or not (estimate := proportion.estimate):
-        return "–"
-    return _with_range(percent(estimate.value), f"{100 * estimate.low:.0f}–{estimate.high:.0%}")
 
 
 @register.filter
@@ -37,8 +27,4 @@ def gain_with_interval(gain: Gain | None) -> str:
     if not gain:
         return "–"
     interval = "no interval" if gain.low is None else f"{points(gain.low)} to {points(gain.high)}"
-    return _with_range(points(gain.value), interval)
-
-
-def _with_range(value: str, interval: str) -> str:
-    return format_html('{} <small class="muted">({})</small>', value, interval)
+    return with_range(points(gain.value), interval)

@@ -5,20 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from common.arrays import Flags, Floats, Integers
+from common.proportions import Estimate
 
 RESAMPLES = 1000
 FEWEST_CASES = 3
 FEWEST_PATIENTS_FOR_INTERVALS = 5
 _BLOCK = 200_000  # values resampled at a time
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% interval. What cannot be computed is None."""
-
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
 
 
 @dataclass(frozen=True)

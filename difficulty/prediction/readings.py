@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from common.arrays import Flags, Integers
-from difficulty.prediction.correlation import Estimate
+from common.proportions import DiagnosticFigures, Estimate
 from difficulty.prediction.inputs import ErrorCounts
 
 ANONYMOUS = -1
@@ -54,23 +54,10 @@ class ReaderFigures:
 
 
 def reader_figures(readings: Readings, positive: Flags) -> ReaderFigures:
-    right = readings.readers - readings.wrong(positive)
     truth = positive[readings.case]
-    shares = [
-        proportion(int(right[rows].sum()), int(readings.readers[rows].sum()))
-        for rows in (truth | ~truth, truth, ~truth)
-    ]
-    return ReaderFigures(len(np.unique(readings.case)), *shares)
-
-
-def proportion(count: int, total: int) -> Estimate:
-    """A share with Wilson's 95% interval."""
-    if not total:
-        return Estimate()
-    from statsmodels.stats.proportion import proportion_confint
-
-    low, high = proportion_confint(count, total, method="wilson")
-    return Estimate(count / total, float(low), float(high))
+    figures = DiagnosticFigures.of_votes(truth, readings.readers, readings.positive_votes)
+    shares = figures.accuracy, figures.sensitivity, figures.specificity
+    return ReaderFigures(len(np.unique(readings.case)), *(share.estimate for share in shares))
 
 
 def fleiss_kappa(readings: Readings) -> float | None:

@@ -9,9 +9,11 @@ import numpy as np
 from scipy.special import expit
 
 from common.arrays import Flags, Floats, Integers
+from common.folds import patient_folds
 from difficulty.prediction.binomial import fit_binomial, spread, standardise
 from difficulty.prediction.inputs import ErrorCounts
 
+MOST_SINGLE_FOLDS, GROUPED_FOLDS = 100, 10
 FEWEST_RATED_CASES = 15
 FEWEST_MISREAD_CASES = 3
 # Huber's scale is a median of residuals. When most cases share one error rate it shrinks towards
@@ -66,6 +68,16 @@ def class_means(positive: Flags, tally: ErrorCounts) -> Floats:
     readers = np.bincount(positive, tally.readers, 2)
     wrong = np.bincount(positive, tally.wrong, 2)
     return np.where(readers > 0, wrong / np.maximum(readers, 1), overall)[positive.astype(int)]
+
+
+def validation_folds(patients: Integers, generator: np.random.Generator) -> Integers:
+    """Return each case's fold: one for each patient, or ten at random when patients are many.
+
+    Ratings play no part, so changing a patient's ratings cannot change who is left out with them.
+    """
+    if patients.max() < MOST_SINGLE_FOLDS:
+        return patients
+    return patient_folds(patients, GROUPED_FOLDS, generator)
 
 
 def held_out(

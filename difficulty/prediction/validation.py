@@ -7,8 +7,8 @@ import numpy as np
 
 from common.arrays import Floats, Integers
 from common.progress import Report, no_report
-from difficulty.prediction.correlation import Correlation, Estimate, Resampling, centre_classes
-from difficulty.prediction.folds import patient_folds
+from common.proportions import Estimate
+from difficulty.prediction.correlation import Correlation, Resampling, centre_classes
 from difficulty.prediction.inputs import ErrorCounts, IndexedCases
 from difficulty.prediction.names import PANELS
 from difficulty.prediction.predictor import Attributes, Term, fit_predictor
@@ -19,6 +19,7 @@ from difficulty.prediction.regression import (
     class_means,
     fit_paper,
     held_out,
+    validation_folds,
 )
 
 CALIBRATION_BINS = 5
@@ -90,7 +91,7 @@ def fit_panel(
     bank: IndexedCases, attributes: Attributes, tally: ErrorCounts, seed: int
 ) -> PanelFit:
     generator = np.random.default_rng(seed)
-    folds = patient_folds(bank.patients, generator)
+    folds = validation_folds(bank.patients, generator)
     estimators: Counter[Estimator] = Counter()
 
     def paper_prediction(seen: ErrorCounts) -> Floats:

@@ -77,7 +77,7 @@ class Feedback:
                 votes.readers,
                 votes.positive if self.case.label.positive else votes.negative,
             )
-            for votes in physician_votes(self.case)
+            for votes in physician_votes([self.case])
         ]
 
     @cached_property

@@ -20,7 +20,7 @@ class ProportionSerializer(serializers.Serializer[Any]):
 
     hits = serializers.IntegerField()
     total = serializers.IntegerField()
-    value = serializers.FloatField(source="estimate.value", allow_null=True)
+    value = serializers.FloatField(allow_null=True)
     low = serializers.FloatField(source="estimate.low", allow_null=True)
     high = serializers.FloatField(source="estimate.high", allow_null=True)
 

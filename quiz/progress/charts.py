@@ -1,6 +1,7 @@
 """The learning curve, as SVG. Importing this loads matplotlib."""
 
 from collections.abc import Mapping
+from dataclasses import astuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,7 +15,7 @@ def ability_chart(curve: Mapping[int, Estimate]) -> str:
     """Expected accuracy, by the number of answers given."""
 
     def draw(axes: Axes) -> None:
-        value, low, high = np.array(list(curve.values())).T
+        value, low, high = np.array([astuple(point) for point in curve.values()]).T
         axes.fill_between(list(curve), low, high, color=ACCENT, alpha=0.15, linewidth=0)
         axes.plot(list(curve), value, color=ACCENT, marker="o", markevery=[-1], markersize=5)
         axes.set(xlabel="Answers", ylabel="Expected accuracy", xlim=(0, None))

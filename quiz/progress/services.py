@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 from django.db.models import F, Max, QuerySet
 from django.db.models.lookups import Exact
 
@@ -16,8 +17,7 @@ from quiz.level_names import Level, level_of
 from quiz.models import Ability, Answer, Confidence
 from quiz.models.answers import CORRECT
 from quiz.visibility import trainee_cases, without_reserved
-from ratings.models import Rating, RatingCount
-from ratings.votes import physician_figures
+from ratings.votes import physician_votes
 
 RECENT_ANSWERS = 50
 _CURVE_POINTS = 200
@@ -85,19 +85,13 @@ def _curve(estimates: list[tuple], logits: Floats) -> list[CurvePoint]:
 
 
 def _compare(calls: list[tuple[int, Call]], cases: QuerySet[Case]) -> PhysicianComparison | None:
-    named = Rating.objects.filter(case__in=cases).values_list("case", flat=True)
-    rated = set(named.union(RatingCount.objects.filter(case__in=cases).values_list("case")))
-    if not rated:
+    if not (votes := physician_votes(cases)):
         return None
-    votes = physician_figures(cases)
-    physicians = DiagnosticFigures.counted(
-        {
-            Call(True, True, True): votes.true_positive,
-            Call(True, False, False): votes.false_negative,
-            Call(False, False, True): votes.true_negative,
-            Call(False, True, False): votes.false_positive,
-        }
-    )
+    positive = {case: call.positive for case, call in calls}
+    rows = [(positive[v.case_id], v.readers, v.positive) for v in votes if v.case_id in positive]
+    truth, readers, positive_votes = np.array(rows, int).reshape(-1, 3).T
+    physicians = DiagnosticFigures.of_votes(truth.astype(bool), readers, positive_votes)
+    rated = {each.case_id for each in votes}
     own = DiagnosticFigures.of([call for case, call in calls if case in rated])
     return PhysicianComparison(len(rated), own, physicians)
 

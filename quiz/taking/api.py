@@ -13,6 +13,7 @@ from rest_framework.views import APIView
 from accounts.access import current_user
 from cases.collections.services import find_collection
 from cases.models import Collection, Kind
+from cases.templatetags.viewer import describe_clip
 from quiz.learning.levels import LEVELS
 from quiz.models import Quiz
 from quiz.taking.ending import end_quiz
@@ -104,10 +105,7 @@ class NextItem(APIView):
                 "item": item.pk,
                 "position": item.position,
                 "length": item.quiz.length,
-                "media_url": reverse("api_item_media", args=[item.pk]),
-                "kind": item.case.kind,
-                "frame_rate": item.case.frame_rate,
-                "microns_per_pixel": item.case.microns_per_pixel,
+                **describe_clip(item.case, reverse("api_item_media", args=[item.pk])),
                 "choices": [choice["name"] for choice in choices],
                 "subtypes": {choice["name"]: sorted(choice["subtypes"]) for choice in choices},
             }

@@ -3,11 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from django.db.models import Count, Q
-
 from cases.models import Collection
 from ratings.layouts.findings import VoteCount
-from ratings.models import Rating, RatingCount
+from ratings.models import RatingCount
+from ratings.votes import named_votes
 
 # Short of all, so that correcting a few ratings does not bring their old totals back.
 _MATCHING_SHARE = 0.9
@@ -15,17 +14,13 @@ _MATCHING_SHARE = 0.9
 
 def repeats_named_ratings(collection: Collection, tallies: Sequence[VoteCount]) -> bool:
     """Whether these are the totals of ratings that the collection has reader by reader."""
-    named = (
-        Rating.objects.filter(reader__collection=collection)
-        .values_list("case__name", "reader__expertise")
-        .annotate(readers=Count("pk"), positive=Count("pk", filter=Q(label__positive=True)))
-    )
+    names = dict(collection.cases.values_list("pk", "name"))
     readers: Counter[tuple[str, str]] = Counter()
     positive: Counter[tuple[str, str]] = Counter()
-    for case, expertise, count, votes in named:
+    for case, expertise, count, votes in named_votes(collection.cases.all()):
         for group in {expertise, ""}:
-            readers[case, group] += count
-            positive[case, group] += votes
+            readers[names[case], group] += count
+            positive[names[case], group] += votes
     matching = sum(
         (readers[case, group], positive[case, group]) == (count, votes)
         for case, group, count, votes in tallies

@@ -9,6 +9,7 @@ import numpy as np
 
 from cases.parameters import Parameters
 from common.arrays import Flags, Floats, Integers
+from common.folds import patient_folds
 from retrieval.similarity.neighbours import Neighbours, chi2, fill_lists, lopo_neighbours
 
 # With more patients than this, several are held out together.
@@ -33,7 +34,7 @@ def neighbour_lists(gallery: Gallery, parameters: Parameters, count: int) -> Nei
     if parameters.word_weighting == "none" and not parameters.outlier_removal:
         return lopo_neighbours(gallery.signatures, gallery.patients, gallery.positive, count)
     lists = Neighbours.empty(len(gallery.signatures), count)
-    folds = patient_folds(gallery.patients)
+    folds = patient_folds(gallery.patients, MOST_FOLDS)
     for fold in np.unique(folds):
         training, queries = folds != fold, np.flatnonzero(folds == fold)
         signatures = gallery.signatures * _word_weights(gallery, training, parameters)
@@ -56,13 +57,6 @@ def search(
         outliers = _outliers(cooccurrence[None], gallery, training)[0]
     order = np.lexsort((distances, outliers))
     return order, distances[order]
-
-
-def patient_folds(patients: np.ndarray) -> Integers:
-    """A fold for each case, the same for all cases of one patient."""
-    _, first, patient = np.unique(patients, return_index=True, return_inverse=True)
-    # Numbered by first appearance, so that the folds do not depend on database ids.
-    return first.argsort().argsort()[patient] % MOST_FOLDS
 
 
 def fisher_criterion(signatures: Floats, positive: Flags) -> Floats:

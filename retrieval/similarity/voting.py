@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from common.arrays import Flags, Floats, Integers
+from common.proportions import DiagnosticFigures
 from retrieval.similarity.neighbours import NO_CASE, Neighbours
 
 NO_SUBTYPE = -1
@@ -53,10 +54,12 @@ def figures(scores: Floats, positive: Flags, theta: float = 0.0) -> VoteFigures:
     """Figures over the cases that have a score, calling those above θ positive."""
     scored = ~np.isnan(scores)
     truth = positive[scored]
-    right = (scores[scored] > theta) == truth
+    found = DiagnosticFigures.of_votes(truth, np.ones(len(truth), int), scores[scored] > theta)
     curve = roc(scores, positive)
     auc = None if curve is None else float(np.trapezoid(curve.sensitivity, 1 - curve.specificity))
-    return VoteFigures(len(truth), _share(right), _share(right[truth]), _share(right[~truth]), auc)
+    return VoteFigures(
+        len(truth), found.accuracy.value, found.sensitivity.value, found.specificity.value, auc
+    )
 
 
 def roc(scores: Floats, positive: Flags) -> Roc | None:
@@ -90,7 +93,3 @@ def confusion_matrix(truth: Integers, voted: Integers, subtypes: int) -> Integer
     matrix = np.zeros((subtypes, subtypes), int)
     np.add.at(matrix, (truth[both], voted[both]), 1)
     return matrix
-
-
-def _share(flags: Flags) -> float | None:
-    return float(flags.mean()) if len(flags) else None

@@ -1,21 +1,22 @@
 import itertools
 import math
+from dataclasses import astuple
 
 import numpy as np
 import pytest
-from scipy import stats
 from scipy.special import expit
+from statsmodels.stats.proportion import proportion_confint
 
-from common.proportions import Call, DiagnosticFigures, Proportion, wilson
+from common.proportions import Call, DiagnosticFigures, Proportion
 from courses.statistics.cusum import Cusum, design
 from courses.statistics.gain import Gain, course_gain, trainee_gain
 from courses.statistics.thresholds import Verdict, verdict
 
 
 @pytest.mark.parametrize(("hits", "total"), [(0, 1), (0, 20), (1, 29), (81, 263), (20, 20)])
-def test_wilson_agrees_with_scipy(hits, total):
-    expected = stats.binomtest(hits, total).proportion_ci(method="wilson")
-    assert wilson(hits, total) == pytest.approx((hits / total, *expected))
+def test_wilson_agrees_with_statsmodels(hits, total):
+    expected = proportion_confint(hits, total, method="wilson")
+    assert astuple(Proportion(hits, total).estimate) == pytest.approx((hits / total, *expected))
 
 
 def test_figures_of_a_small_table():
@@ -37,7 +38,7 @@ def test_figures_of_a_small_table():
         "high_confidence_npv": (5, 6),
         "high_confidence_share": (10, 16),
     }
-    assert DiagnosticFigures.of([]).npv.estimate is None
+    assert DiagnosticFigures.of([]).npv.value is None
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
+import numpy as np
 import pytest
 
+from common.proportions import DiagnosticFigures
 from difficulty import fitting
 from difficulty.lists import case_rows, evaluation, live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
 from difficulty.prediction.evidence import FirstAnswer
 from ratings.importing.storing import import_ratings
-from ratings.votes import PhysicianFigures, Votes, physician_figures, physician_votes
+from ratings.votes import Votes, physician_votes
 from tests.difficulty.studies import READERS, rate, rows_of, study_collection
 from tests.support.factories import make_collection, rebuild
 
@@ -100,12 +102,13 @@ def test_physicians_votes_join_named_readers_and_counts():
     rate(collection, ["case-000,Ada,expert,benign", "case-000,Ben,expert,neoplastic"])
     import_ratings(collection, b"case,benign,neoplastic\ncase-001,1,4\n", "counts.csv")
     benign, neoplastic, unrated = collection.cases.order_by("name")
-    assert physician_votes(benign) == [Votes("expert", readers=2, positive=1)]
-    assert physician_votes(neoplastic) == [Votes("", readers=5, positive=4)]
-    assert physician_votes(unrated) == []
-    assert physician_figures(collection.cases.all()) == PhysicianFigures(
-        cases=2, true_positive=4, false_negative=1, true_negative=1, false_positive=1
-    )
+    assert physician_votes([unrated]) == []
+    assert physician_votes(collection.cases.all()) == [
+        Votes(benign.pk, "expert", readers=2, positive=1),
+        Votes(neoplastic.pk, "", readers=5, positive=4),
+    ]
+    pooled = DiagnosticFigures.of_votes(np.array([False, True]), np.array([2, 5]), np.array([1, 4]))
+    assert (pooled.sensitivity, pooled.specificity) == ((4, 5), (1, 2))
 
 
 def test_the_export_lists_cases_that_await_analysis():

@@ -3,9 +3,14 @@ import pytest
 import statsmodels.api as sm
 
 from difficulty.prediction.binomial import fit_binomial
-from difficulty.prediction.folds import patient_folds
 from difficulty.prediction.inputs import ErrorCounts
-from difficulty.prediction.regression import Estimator, class_means, fit_paper, held_out
+from difficulty.prediction.regression import (
+    Estimator,
+    class_means,
+    fit_paper,
+    held_out,
+    validation_folds,
+)
 
 ALPHA = np.linspace(0, 2, 200)
 BETA = np.random.default_rng(0).random(200)
@@ -69,6 +74,6 @@ def test_class_only_baseline_by_hand():
 
 @pytest.mark.parametrize(("patients", "expected"), [(100, 100), (101, 10)])
 def test_folds_keep_patients_whole(patients, expected):
-    folds = patient_folds(np.arange(patients).repeat(3), np.random.default_rng(0)).reshape(-1, 3)
+    folds = validation_folds(np.arange(patients).repeat(3), np.random.default_rng(0)).reshape(-1, 3)
     assert len(np.unique(folds)) == expected
     assert (folds == folds[:, :1]).all()
