@@ -5,7 +5,7 @@ import time
 from typing import Protocol
 
 
-class Report(Protocol):
+class ProgressReporter(Protocol):
     def __call__(self, done: int, total: int, note: str = "") -> None: ...
 
 
@@ -13,7 +13,7 @@ def no_report(done: int, total: int, note: str = "") -> None:
     """For callers that nobody is watching."""
 
 
-def terminal_report() -> Report:
+def terminal_report() -> ProgressReporter:
     shown_at = time.monotonic()
 
     def report(done: int, total: int, note: str = "") -> None:

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from cases.models import Case, Collection
 from common.arrays import Flags
-from common.progress import Report, no_report
+from common.progress import ProgressReporter, no_report
 from difficulty.lists import live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
 from difficulty.prediction.evidence import FirstAnswer, combine, observations, rating_value
@@ -30,7 +30,7 @@ _WORKING_FIELDS = [
 
 
 def fit_model(
-    index: Index, answers: Sequence[FirstAnswer] = (), report: Report = no_report
+    index: Index, answers: Sequence[FirstAnswer] = (), report: ProgressReporter = no_report
 ) -> DifficultyModel:
     """A new model, with all its statistics, that is not yet live."""
     report(0, 0, "Estimating difficulty")

@@ -16,9 +16,9 @@ urlpatterns = [
     path("healthz", views.healthz),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     *(path("api/v1/", include(app.api_patterns)) for app in APPS),
-    path("people/<int:user_id>/erase/", views.person, name="erase_person"),
-    path("patients/<int:patient_id>/erase/", views.patient, name="erase_patient"),
-    path("collections/<int:collection_id>/erase/", views.collection, name="erase_collection"),
+    path("people/<int:user_id>/erase/", views.erase_person, name="erase_person"),
+    path("patients/<int:patient_id>/erase/", views.erase_patient, name="erase_patient"),
+    path("collections/<int:collection_id>/erase/", views.erase_collection, name="erase_collection"),
     *(path("", include(app)) for app in (accounts, *APPS)),
 ]
 

@@ -14,7 +14,7 @@ from jobs.models import Job
 
 @admin_required
 @require_POST
-def person(request: HttpRequest, user_id: int) -> HttpResponse:
+def erase_person(request: HttpRequest, user_id: int) -> HttpResponse:
     erasure.erase_person(get_object_or_404(User, pk=user_id), heir=current_user(request))
     messages.success(request, "The person and their answers are erased.")
     return redirect("accounts:people")
@@ -22,7 +22,7 @@ def person(request: HttpRequest, user_id: int) -> HttpResponse:
 
 @admin_required
 @require_POST
-def patient(request: HttpRequest, patient_id: int) -> HttpResponse:
+def erase_patient(request: HttpRequest, patient_id: int) -> HttpResponse:
     found = get_object_or_404(Patient.objects.select_related("collection"), pk=patient_id)
     erasure.erase_patient(found)
     messages.success(request, "The patient's cases, files, ratings and answers are erased.")
@@ -31,7 +31,7 @@ def patient(request: HttpRequest, patient_id: int) -> HttpResponse:
 
 @admin_required
 @require_POST
-def collection(request: HttpRequest, collection_id: int) -> HttpResponse:
+def erase_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
     erasure.erase_collection(get_object_or_404(Collection, pk=collection_id))
     messages.success(request, "The collection is erased.")
     return redirect("cases:collections")

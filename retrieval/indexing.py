@@ -10,7 +10,7 @@ from django.conf import settings
 from cases.models import Case, Collection, Kind
 from cases.parameters import Parameters
 from common.errors import Refusal
-from common.progress import Report, no_report
+from common.progress import ProgressReporter, no_report
 from jobs.batches import delete_in_batches, in_batches
 from jobs.isolation import isolated
 from jobs.registry import Step
@@ -54,7 +54,7 @@ def description_steps(collection: Collection) -> list[Step]:
     return [_step(batch) for batch in batches]
 
 
-def build_index(collection: Collection, report: Report = no_report) -> Index | None:
+def build_index(collection: Collection, report: ProgressReporter = no_report) -> Index | None:
     """A new index that is not yet live; the live one if it is up to date; None with no cases."""
     parameters = collection.method
     cases, by_features = _indexable(collection)
@@ -179,7 +179,7 @@ def _find_neighbours(signatures: list[Signature], parameters: Parameters) -> Non
 
 
 def signatures_from_descriptions(
-    descriptions: Sequence[CaseDescription], parameters: Parameters, report: Report
+    descriptions: Sequence[CaseDescription], parameters: Parameters, report: ProgressReporter
 ) -> SignatureSet:
     report(0, 0, "Learning visual words")
     rng = np.random.default_rng(parameters.seed)

@@ -19,7 +19,7 @@ LIST_LENGTH = 50  # the most that vote_k and alpha_k can ask for
 CANDIDATES = 200  # looked at in one query, beyond a stored list
 
 
-class Example(NamedTuple):
+class Neighbour(NamedTuple):
     case_id: int
     positive: bool
     distance: float
@@ -79,7 +79,7 @@ def examples_for(
     count: int,
     among: QuerySet[Case],
     exclude: Container[int] = (),
-) -> tuple[list[Example], Example | None]:
+) -> tuple[list[Neighbour], Neighbour | None]:
     """The `count` nearest cases of other patients, and the nearest of the other class.
 
     This runs for every answer, so it builds no model instances and normally takes two queries.
@@ -92,7 +92,7 @@ def examples_for(
     index_id, digest, patient, histogram, neighbours, other_class = row
     allowed = among.exclude(patient=patient)
 
-    def eligible(pairs: Iterable[tuple[int, float]]) -> list[Example]:
+    def eligible(pairs: Iterable[tuple[int, float]]) -> list[Neighbour]:
         return [e for e in examples_at(index_id, pairs, allowed) if e.case_id not in exclude]
 
     listed = neighbour_pairs(neighbours)
@@ -113,14 +113,14 @@ def examples_for(
 
 def examples_at(
     index_id: int, pairs: Iterable[tuple[int, float]], allowed: QuerySet[Case]
-) -> list[Example]:
+) -> list[Neighbour]:
     """The allowed cases among (position, distance) pairs, in order of first mention."""
     distances: dict[int, float] = {}
     for position, distance in pairs:
         distances.setdefault(position, distance)
     rows = allowed.filter(signatures__index=index_id, signatures__position__in=distances)
     found = {
-        position: Example(case_id, positive, distances[position])
+        position: Neighbour(case_id, positive, distances[position])
         for position, case_id, positive in rows.values_list(
             "signatures__position", "pk", "label__positive"
         )
@@ -128,7 +128,7 @@ def examples_at(
     return [found[position] for position in distances if position in found]
 
 
-def with_cases(examples: Sequence[Example]) -> list[Match]:
+def with_cases(examples: Sequence[Neighbour]) -> list[Match]:
     cases = Case.objects.select_related("label", "subtype", "patient").defer("features")
     found = cases.in_bulk([example.case_id for example in examples])
     return [Match(found[e.case_id], e.distance) for e in examples if e.case_id in found]

@@ -32,7 +32,7 @@ class ExamForm(forms.Form):
     patients = forms.TypedMultipleChoiceField(
         coerce=int, error_messages={"required": "Tick at least one patient."}
     )
-    insist = forms.BooleanField(required=False, label="Set the exam all the same")
+    ignore_warnings = forms.BooleanField(required=False, label="Set the exam all the same")
 
     def __init__(self, data: Any, patient_ids: list[int]) -> None:
         super().__init__(data)

@@ -22,7 +22,7 @@ def create_exam(
     name: str,
     patient_ids: Iterable[int],
     *,
-    insist: bool = False,
+    ignore_warnings: bool = False,
 ) -> Exam:
     """Reserve the patients. The exam holds every case that they have now."""
     chosen = set(patient_ids)
@@ -33,7 +33,7 @@ def create_exam(
     if len(rows) > MAX_EXAM_CASES:
         raise Refusal(f"These patients have {len(rows)} cases. An exam may have {MAX_EXAM_CASES}.")
     warnings = patients.warnings(patients.candidates(course, collection), chosen)
-    if warnings and not insist:
+    if warnings and not ignore_warnings:
         raise Refusal(" ".join(warnings))
     with transaction.atomic():
         # Locked, so that a double click sets one exam.

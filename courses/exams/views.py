@@ -56,8 +56,12 @@ def new_exam(request: HttpRequest, course_id: int) -> HttpResponse:
     form = ExamForm(posted(request), [patient.pk for patient in patients])
     if form.is_valid():
         with form_errors(form):
-            name, ids, insist = (form.cleaned_data[key] for key in ("name", "patients", "insist"))
-            return redirect(services.create_exam(course, collection, name, ids, insist=insist))
+            name, ids, ignore_warnings = (
+                form.cleaned_data[key] for key in ("name", "patients", "ignore_warnings")
+            )
+            return redirect(
+                services.create_exam(course, collection, name, ids, ignore_warnings=ignore_warnings)
+            )
     if form.is_bound:
         ticked = set(form.cleaned_data.get("patients", []))
     else:

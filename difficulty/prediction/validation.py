@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from common.arrays import Floats, Integers
-from common.progress import Report, no_report
+from common.progress import ProgressReporter, no_report
 from common.proportions import Estimate
 from difficulty.prediction.correlation import Correlation, Resampling, centre_classes
 from difficulty.prediction.inputs import ErrorCounts, IndexedCases
@@ -74,7 +74,7 @@ def fit_panels(
     attributes: Attributes,
     readings: Readings,
     seed: int,
-    report: Report = no_report,
+    report: ProgressReporter = no_report,
 ) -> dict[str, PanelFit]:
     fits: dict[str, PanelFit] = {}
     for done, name in enumerate(PANELS):

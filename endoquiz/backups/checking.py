@@ -7,11 +7,11 @@ from pathlib import Path
 from cases.media.decoding import count_frames
 from cases.models import Case
 from common.errors import Refusal
-from common.progress import Report, no_report
+from common.progress import ProgressReporter, no_report
 from jobs.isolation import isolated
 
 
-def file_faults(report: Report = no_report) -> Iterator[str]:
+def file_faults(report: ProgressReporter = no_report) -> Iterator[str]:
     """Yield a line for each original that fails its checksum and each copy that fails to decode."""
     cases = list(
         Case.objects.exclude(kind="")

@@ -18,7 +18,7 @@ from django.db import DataError, IntegrityError, connection, transaction
 from common.errors import Refusal
 from common.files import atomic_write
 from common.limits import MIB
-from common.progress import Report, no_report
+from common.progress import ProgressReporter, no_report
 from endoquiz.backups import tables
 from endoquiz.backups.layout import MEDIA, SECRET, Contents, table_member, too_new
 from endoquiz.backups.schema import Models, Schema, applied_migrations
@@ -31,7 +31,7 @@ DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 NONSENSE = (KeyError, TypeError, ValueError, ValidationError, IntegrityError)
 
 
-def restore(source: Path, report: Report = no_report) -> Contents:
+def restore(source: Path, report: ProgressReporter = no_report) -> Contents:
     with _opened(source) as archive, migration_lock():
         contents = Contents.read(archive)
         schema = Schema(contents.migrations)
@@ -110,7 +110,7 @@ def _drop_schema() -> None:
 
 
 def _load_tables(
-    archive: zipfile.ZipFile, contents: Contents, models: Models, report: Report
+    archive: zipfile.ZipFile, contents: Contents, models: Models, report: ProgressReporter
 ) -> None:
     # Rows that a migration made are in the backup too.
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), list(models)))

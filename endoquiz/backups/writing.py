@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from common.errors import Refusal
 from common.files import atomic_write
-from common.progress import Report, no_report
+from common.progress import ProgressReporter, no_report
 from endoquiz.backups import tables
 from endoquiz.backups.layout import MEDIA, SECRET, Contents, table_member
 from endoquiz.backups.schema import Models, Schema, applied_migrations
@@ -24,7 +24,7 @@ ATTEMPTS = 3
 FILE_COLUMNS = ("key", "trim_start", "trim_end", "original", "playable", "poster")
 
 
-def back_up(target: Path, report: Report = no_report) -> list[Path]:
+def back_up(target: Path, report: ProgressReporter = no_report) -> list[Path]:
     """Write the database and the media. Return the cases' files that were already missing."""
     if target.is_dir() or (target.exists() and target.stat().st_size):
         raise Refusal(f"{target} already exists. Give the backup a new name.")
@@ -93,7 +93,9 @@ def _current_schema() -> tuple[list[list[str]], Models]:
     return migrations, schema.models()
 
 
-def _add_tables(archive: zipfile.ZipFile, models: Models, report: Report) -> dict[str, int]:
+def _add_tables(
+    archive: zipfile.ZipFile, models: Models, report: ProgressReporter
+) -> dict[str, int]:
     rows = {}
     for done, table in enumerate(sorted(models.keys() - LEFT_OUT)):
         report(done, len(models), "Tables")
@@ -114,7 +116,7 @@ def _case_files(models: Models) -> dict[Path, tuple[float | None, float | None]]
     }
 
 
-def _add_media(archive: zipfile.ZipFile, report: Report) -> set[Path]:
+def _add_media(archive: zipfile.ZipFile, report: ProgressReporter) -> set[Path]:
     root, added = Path(settings.MEDIA_ROOT), set()
     # An import moves files from incoming/ to cases/. In this order they are in one or the other.
     for folder in sorted(root.iterdir(), key=lambda path: path.name != "incoming"):

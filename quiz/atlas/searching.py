@@ -16,7 +16,7 @@ from common.limits import MAX_SEARCH_BYTES, MIB
 from jobs.isolation import isolated
 from quiz.atlas.browsing import SIMILAR_CASES, vocabularies_of
 from quiz.visibility import Atlas
-from retrieval.lookup import Example, Match, live_index, load_index, with_cases
+from retrieval.lookup import Match, Neighbour, live_index, load_index, with_cases
 from retrieval.similarity.options import search
 from retrieval.similarity.painting import paint_words
 from retrieval.similarity.signatures import signature_and_cooccurrence
@@ -28,14 +28,14 @@ _searches = threading.BoundedSemaphore(2)
 
 
 @dataclass(frozen=True)
-class Findings:
+class SearchResult:
     similar: list[Match]
     warnings: tuple[str, ...]
     preview: bytes  # JPEG
     words: bytes  # JPEG
 
 
-def search_atlas(atlas: Atlas, file: UploadedFile, pixel_size: float | None = None) -> Findings:
+def search_atlas(atlas: Atlas, file: UploadedFile, pixel_size: float | None = None) -> SearchResult:
     if (file.size or 0) > MAX_SEARCH_BYTES:
         raise Refusal(f"The file is over {MAX_SEARCH_BYTES // MIB} MiB. Cut out a shorter clip.")
     if not (index := live_index(atlas.collection)):
@@ -60,8 +60,10 @@ def search_atlas(atlas: Atlas, file: UploadedFile, pixel_size: float | None = No
     signature, cooccurrence = signature_and_cooccurrence(description, vocabularies)
     rows, distances = search(signature, cooccurrence, arrays.gallery, index.method)
     visible = set(atlas.cases.values_list("pk", flat=True))
-    ranked = map(Example, arrays.case_ids[rows].tolist(), arrays.positive[rows], distances.tolist())
-    return Findings(
+    ranked = map(
+        Neighbour, arrays.case_ids[rows].tolist(), arrays.positive[rows], distances.tolist()
+    )
+    return SearchResult(
         with_cases([example for example in ranked if example.case_id in visible][:SIMILAR_CASES]),
         description.warnings,
         description.preview.jpeg,

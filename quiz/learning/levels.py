@@ -46,8 +46,8 @@ def draw_pool(bank: Bank, target: float, length: int, rng: np.random.Generator) 
     """
     positives = positive_count(length, bank.positive, 0.5, rng)
     classes = [
-        (np.flatnonzero(bank.positive == flag), count)
-        for flag, count in ((False, length - positives), (True, positives))
+        (np.flatnonzero(bank.positive == positive), count)
+        for positive, count in ((False, length - positives), (True, positives))
         if count
     ]
     blur = min(_BLUR, float(np.ptp(level_targets(bank))) / (LEVELS - 1) / 2)

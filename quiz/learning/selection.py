@@ -64,11 +64,11 @@ def choose_adaptively(
         + _NOISE * rng.standard_normal(len(bank))
     )
     ranked = {}
-    for flag in (False, True):
-        members = np.flatnonzero(allowed & (bank.positive == flag))
+    for positive in (False, True):
+        members = np.flatnonzero(allowed & (bank.positive == positive))
         if len(members) > remaining + 1:
             members = members[np.argpartition(cost[members], remaining)[: remaining + 1]]
-        ranked[flag] = members[np.argsort(cost[members])]
+        ranked[positive] = members[np.argsort(cost[members])]
 
     chosen = ranked[positive][0]
     if rng.random() < COMEBACK_SHARE:
@@ -115,14 +115,17 @@ def draw_review(
     """
     others = rng.permutation(np.setdiff1d(np.arange(len(bank)), missed))
     queue = [*missed, *others]
-    queues = {flag: [at for at in queue if bank.positive[at] == flag] for flag in (False, True)}
+    queues = {
+        positive: [at for at in queue if bank.positive[at] == positive]
+        for positive in (False, True)
+    }
     waiting = set(missed)
     while True:
         pool: list[int] = []
-        left = {flag: iter(members) for flag, members in queues.items()}
+        left = {positive: iter(members) for positive, members in queues.items()}
         while len(pool) < length and not waiting.issubset(pool):
-            flag = bool(rng.random() < 0.5)
-            at = next(left[flag], None)
-            pool.append(next(left[not flag]) if at is None else at)
+            positive = bool(rng.random() < 0.5)
+            at = next(left[positive], None)
+            pool.append(next(left[not positive]) if at is None else at)
         if waiting.intersection(pool):
             return rng.permutation(pool)

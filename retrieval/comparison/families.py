@@ -7,7 +7,7 @@ import numpy as np
 
 from cases.models import Case, Kind
 from common.errors import Refusal
-from common.progress import Report
+from common.progress import ProgressReporter
 from retrieval import indexing
 from retrieval.comparison.features import (
     extract,
@@ -25,7 +25,9 @@ from retrieval.vision.description import Regions
 from retrieval.vision.storage import unpack, vectors
 
 
-def family_results(comparison: Comparison, family: str, report: Report) -> list[MethodResult]:
+def family_results(
+    comparison: Comparison, family: str, report: ProgressReporter
+) -> list[MethodResult]:
     """Not yet saved."""
     return [
         MethodResult(
@@ -39,7 +41,7 @@ def family_results(comparison: Comparison, family: str, report: Report) -> list[
     ]
 
 
-def _outcomes(comparison: Comparison, family: str, report: Report) -> Named:
+def _outcomes(comparison: Comparison, family: str, report: ProgressReporter) -> Named:
     ids, patients, positive = zip(*comparison.cases, strict=True)
     found = Case.objects.in_bulk(ids)
     if len(found) < len(ids):

@@ -40,7 +40,7 @@ class Regions:
 
 
 @dataclass(frozen=True)
-class Preview:
+class WordPreview:
     """One of the described pictures, in grey, on which to show the visual words."""
 
     jpeg: bytes
@@ -54,4 +54,4 @@ class Description:
     track: Track
     embedding: NDArray[np.float32]  # (e,) for a classifier; empty unless the descriptor has one
     warnings: tuple[str, ...]
-    preview: Preview
+    preview: WordPreview

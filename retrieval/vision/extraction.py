@@ -14,7 +14,7 @@ from cases.media.field_of_view import diameter
 from cases.media.images import Image, Mask, resized, to_jpeg
 from cases.parameters import Parameters
 from common.limits import MAX_SEARCH_SECONDS
-from retrieval.vision.description import UNSTABLE, Description, Preview, Regions
+from retrieval.vision.description import UNSTABLE, Description, Regions, WordPreview
 from retrieval.vision.dinov2 import Dinov2
 from retrieval.vision.footage import Footage
 from retrieval.vision.grid import Grid, disk_grid
@@ -128,12 +128,12 @@ def _joined(parts: Sequence[Regions]) -> Regions:
     )
 
 
-def _preview(shown: DescribedPicture) -> Preview:
+def _preview(shown: DescribedPicture) -> WordPreview:
     picture = shown.picture
     grey = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
     scale = min(1, PREVIEW_SIDE / max(grey.shape))
     frame = int(shown.scales[0].frame[0])
-    return Preview(to_jpeg(resized(grey, scale)), frame, shown.grids[0].centres * scale)
+    return WordPreview(to_jpeg(resized(grey, scale)), frame, shown.grids[0].centres * scale)
 
 
 def _warnings(shown: DescribedPicture, stable: bool) -> Iterator[str]:

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from common.files import write_atomically
-from retrieval.vision.description import Description, Preview, Regions, Track
+from retrieval.vision.description import Description, Regions, Track, WordPreview
 
 VECTOR = np.dtype("<f4")
 NEIGHBOUR = np.dtype([("position", "<i4"), ("distance", "<f8")])
@@ -80,7 +80,7 @@ def load_description(path: Path) -> Description:
         Track(*(arrays[f"track_{f.name}"] for f in fields(Track))),
         arrays["embedding"],
         tuple(arrays["warnings"].tolist()),
-        Preview(
+        WordPreview(
             arrays["preview_jpeg"].tobytes(),
             int(arrays["preview_frame"]),
             arrays["preview_centres"],

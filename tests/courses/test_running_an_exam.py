@@ -55,7 +55,7 @@ def test_an_exam_needs_both_classes_and_asks_before_emptying_practice(course):
     collection = make_collection(4, per_patient=1)
     patients = list(collection.patients.order_by("pk").values_list("pk", flat=True))
     with pytest.raises(Refusal, match="both diagnoses"):
-        exams.create_exam(course, collection, "Colon", patients[:1], insist=True)
+        exams.create_exam(course, collection, "Colon", patients[:1], ignore_warnings=True)
     with pytest.raises(Refusal, match="last cases"):
         exams.create_exam(course, collection, "Colon", patients[:3])
     assert Case.objects.for_practice().count() == 4
@@ -177,4 +177,4 @@ def test_patients_met_in_practice_or_its_feedback_need_confirming(client_of, cou
     asked = {"name": "Colon", "patients": [item.case.patient_id]}
     assert "already been shown 1 of these 1" in client.post(url, asked).text
     assert not Exam.objects.exists()
-    assert client.post(url, asked | {"insist": "on"}).status_code == 302
+    assert client.post(url, asked | {"ignore_warnings": "on"}).status_code == 302

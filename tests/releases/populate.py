@@ -108,7 +108,8 @@ class World:
         figures += ("high_confidence_accuracy", "high_confidence_npv", "high_confidence_share")
         standards = dict.fromkeys(figures, 60) | {"acceptable_error": 10, "unacceptable_error": 30}
         for name, chosen in (("Closed exam", patients[:2]), ("Open exam", patients[2:4])):
-            exam = {"name": name, "patients": [each.pk for each in chosen], "insist": "on"}
+            exam = {"name": name, "patients": [each.pk for each in chosen]}
+            exam |= dict.fromkeys(("insist", "ignore_warnings"), "on")  # its name in each release
             self.send("teacher", f"POST {course}/exams/new/?collection={self.stills}&size=4", exam)
             self.send("teacher", f"POST /courses/exams/{newest('Exam').pk}/", standards)
         self.closed_exam, self.open_exam = (exam.pk for exam in rows("Exam"))

@@ -23,7 +23,9 @@ def make_exam(course, collection=None, patients=5, name="Colon exam", opened=Tru
     """On the first patients, who have a case of each class: case-000, case-001…"""
     collection = collection or make_collection(2 * patients + 2)
     chosen = Patient.objects.filter(collection=collection).order_by("pseudonym")[:patients]
-    exam = exams.create_exam(course, collection, name, [each.pk for each in chosen], insist=True)
+    exam = exams.create_exam(
+        course, collection, name, [each.pk for each in chosen], ignore_warnings=True
+    )
     if opened:
         sittings.open_sitting(exam, Occasion.BEFORE)
     return exam
