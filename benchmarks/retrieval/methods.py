@@ -24,7 +24,7 @@ OPTIONS = {
 PRINT_GALLERY = """
 import json
 from retrieval.models import Index
-from retrieval.services.lookup import load_index
+from retrieval.lookup import load_index
 gallery = load_index(Index.objects.get(live=True)).gallery
 print(json.dumps({name: array.tolist() for name, array in vars(gallery).items()}))
 """

@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.synthetic import write_bank
+from benchmarks.operations.synthetic import write_bank
 from tests.support.installation import SETUPS, Installation, installation
 
 PATIENTS = 48

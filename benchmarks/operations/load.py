@@ -67,7 +67,7 @@ def keep_rebuilding(admin: Client, stop: threading.Event) -> None:
 
 
 def measure(site: Installation, cases: int, answers: int, pause: float, seconds: float) -> float:
-    fill = f"from benchmarks.load_data import fill; fill({cases}, {answers}, {TRAINEES})"
+    fill = f"from benchmarks.operations.load_data import fill; fill({cases}, {answers}, {TRAINEES})"
     tokens, admin = site.python(fill).split(), site.client("admin", "admin")
     site.start()
     tally, stop, start = Tally(), threading.Event(), time.monotonic() + WARM_UP_SECONDS

@@ -11,7 +11,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.synthetic import write_bank
+from benchmarks.operations.synthetic import write_bank
 from tests.support.installation import SETUPS, Installation, installation
 from tests.support.services import wait_until
 

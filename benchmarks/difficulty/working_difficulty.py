@@ -4,10 +4,7 @@ import time
 
 import numpy as np
 
-from tests.support.simulated_answers import (
-    figures,
-    simulate,
-)
+from tests.support.simulated_answers import figures, simulate
 
 
 def main() -> None:
