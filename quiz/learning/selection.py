@@ -64,11 +64,11 @@ def choose_adaptively(
         + _NOISE * rng.standard_normal(len(bank))
     )
     ranked = {}
-    for positive in (False, True):
-        members = np.flatnonzero(allowed & (bank.positive == positive))
+    for is_positive in (False, True):
+        members = np.flatnonzero(allowed & (bank.positive == is_positive))
         if len(members) > remaining + 1:
             members = members[np.argpartition(cost[members], remaining)[: remaining + 1]]
-        ranked[positive] = members[np.argsort(cost[members])]
+        ranked[is_positive] = members[np.argsort(cost[members])]
 
     chosen = ranked[positive][0]
     if rng.random() < COMEBACK_SHARE:
