@@ -4,7 +4,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 
 
 def add_pairs(parser: ArgumentParser, flag: str, shape: str, help: str) -> None:
-    """A repeatable `--flag LEFT=RIGHT`, parsed as a list of pairs."""
+    """Add a repeatable `--flag LEFT=RIGHT`, parsed as a list of pairs."""
 
     def pair(text: str) -> tuple[str, str]:
         left, _, right = text.rpartition("=")

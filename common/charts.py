@@ -43,7 +43,7 @@ ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
 
 
 def chart(draw: Callable[[Axes], object], title: str, size: tuple[float, float] = (5.6, 4)) -> str:
-    """Draw on fresh axes. The result is safe to put in a page, and is also a whole SVG file."""
+    """Draw on fresh axes and return SVG that is safe inline and is also a whole file."""
     buffer = io.StringIO()
     with _style_lock, matplotlib.rc_context(_STYLE):
         figure = Figure(figsize=size, layout="constrained")

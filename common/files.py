@@ -10,7 +10,7 @@ from pathlib import Path
 
 @contextmanager
 def atomic_write(target: Path) -> Iterator[Path]:
-    """Give a hidden path beside the target to write to, and rename it on success."""
+    """Yield a hidden temporary path beside the target, and rename it on success."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{uuid.uuid4().hex}.part")
     try:

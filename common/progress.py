@@ -10,7 +10,7 @@ class ProgressReporter(Protocol):
 
 
 def no_report(done: int, total: int, note: str = "") -> None:
-    """For callers that nobody is watching."""
+    """Discard a progress report."""
 
 
 def terminal_report() -> ProgressReporter:

@@ -1,4 +1,4 @@
-"""A reader's diagnostic figures, each a proportion with Wilson's 95% interval."""
+"""Diagnostic accuracy figures, each a proportion with Wilson's 95% interval."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -45,7 +45,7 @@ def wilson_interval(hits: int, total: int) -> tuple[float, float]:
 
 
 class Call(NamedTuple):
-    """One answer beside the reference diagnosis."""
+    """One answer and its reference diagnosis."""
 
     positive: bool
     said_positive: bool

@@ -19,7 +19,7 @@ _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def tidy(text: str) -> str:
-    """Drop what nobody sees in a spreadsheet, including its guards against formulas."""
+    """Strip invisible characters, outer spaces and a spreadsheet's formula escapes."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
         text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
@@ -30,38 +30,38 @@ def tidy(text: str) -> str:
 
 
 def plain_name(text: str) -> str:
-    """A name on one line, with 12 for the 12.0 that data frames and spreadsheets make of it."""
+    """Collapse whitespace, and restore the 12 that data frames and spreadsheets write as 12.0."""
     text = " ".join(text.split())
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 
 def fold(text: str) -> str:
-    """The key under which two names are the same, whatever their letter case and spacing."""
+    """Return a key for comparing names that ignores letter case and spacing."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY)
     return plain_name(text).casefold()
 
 
 def words(text: str) -> str:
-    """A looser key for headings: "Case_ID", "case.id" and "CaseID" all give "case id"."""
+    """Return a looser key for headings: "Case_ID", "case.id" and "CaseID" all give "case id"."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
     letters = unicodedata.normalize("NFKD", text).casefold()
     return " ".join(re.findall(r"[^\W_]+", re.sub("[\u0300-\u036f]", "", letters)))
 
 
 def is_missing(text: str) -> bool:
-    """Whether the cell is empty or holds what R, pandas or a person writes for "no value"."""
+    """Return whether the cell is empty or holds a marker for no value, such as NA or "-"."""
     return fold(text) in _MISSING
 
 
 def quoted(text: str) -> str:
-    """A cell as a message shows it."""
+    """Quote and shorten text for a message."""
     text = " ".join(text.split())
     return f"“{text if len(text) <= 60 else text[:57] + '…'}”"
 
 
 def decimal_mark(texts: Iterable[str]) -> str:
-    """The decimal mark of the first number that can be read only one way, or ""."""
+    """Return the decimal mark of the first number that can be read only one way, or ""."""
     for text in map(fold, texts):
         if not _EITHER_WAY.fullmatch(text):
             marks = [mark for mark, number in _NUMBER.items() if number.fullmatch(text)]

@@ -21,7 +21,7 @@ _DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
 def delimited_rows(data: bytes, name: str) -> Iterator[list[str]]:
-    """Every row, empty ones included, so that positions match a spreadsheet's row numbers."""
+    """Yield every row, even empty ones, so that positions match a spreadsheet's row numbers."""
     matches = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf)
     # Bytes are almost never valid UTF-8 by chance, however odd the text looks.
     match = next(
@@ -35,7 +35,7 @@ def delimited_rows(data: bytes, name: str) -> Iterator[list[str]]:
     if declared := _DECLARED.match(text):
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = max(_SEPARATORS, key=lambda candidate: _fit(text[:500_000], candidate))
+        separator = max(_SEPARATORS, key=lambda candidate: _score(text[:500_000], candidate))
     if separator not in _SEPARATORS:
         raise Refusal(f"{name}: separate the cells with commas, semicolons or tabs.")
     if lines > limits.MAX_TABLE_ROWS:
@@ -60,8 +60,8 @@ def _rows(text: str, separator: str, strict: bool) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
-def _fit(sample: str, separator: str) -> int:
-    """How well the separator cuts the sample into rows of one width.
+def _score(sample: str, separator: str) -> int:
+    """Score how well the separator cuts the sample into rows of one width.
 
     csv.Sniffer is misled by title rows and decimal commas.
     """

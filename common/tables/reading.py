@@ -1,4 +1,4 @@
-"""The one reader of tables, for manifests, features, ratings and rosters."""
+"""Reading CSV and XLSX tables, for manifests, features, ratings and rosters."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """The rows that hold anything, without their trailing empty cells."""
+    """A sheet's non-empty rows, without their trailing empty cells."""
 
     name: str
     sheet: str
@@ -47,7 +47,7 @@ class Record:
 
 
 def read_file(path: Path) -> bytes:
-    """The bytes of a table on disk, stopping just past the size that read_tables refuses."""
+    """Read a table's bytes, stopping just past the size that `read_tables` refuses."""
     try:
         with path.open("rb") as file:
             return file.read(limits.MAX_TABLE_BYTES + 1)
@@ -56,7 +56,7 @@ def read_file(path: Path) -> bytes:
 
 
 def read_tables(data: bytes, name: str) -> list[Table]:
-    """A text file's table, or a workbook's sheets. The content decides which, not the name."""
+    """Read a text file's table or a workbook's sheets. The content decides which, not the name."""
     if len(data) > limits.MAX_TABLE_BYTES:
         raise Refusal(f"{name} is larger than {limits.MAX_TABLE_BYTES // 2**20} MB. Split it.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
@@ -87,12 +87,12 @@ def read_tables(data: bytes, name: str) -> list[Table]:
 
 
 def read_table(data: bytes, name: str) -> Table:
-    """A text file's table, or the first sheet that holds anything."""
+    """Return a text file's table, or the first sheet that holds anything."""
     return read_tables(data, name)[0]
 
 
 def read_records(data: bytes, name: str, required: Columns, optional: Columns = ()) -> list[Record]:
-    """The rows below the first header that has every required column."""
+    """Return the rows below the first header that has every required column."""
     table, header, columns = find_header(read_tables(data, name), required, optional)
     absent = dict.fromkeys(optional, "")
     return [
@@ -104,7 +104,7 @@ def read_records(data: bytes, name: str, required: Columns, optional: Columns = 
 def find_header(
     tables: Sequence[Table], required: Columns, optional: Columns = ()
 ) -> tuple[Table, Row, dict[str, int]]:
-    """The sheet and the row that head the wanted columns, and the position of each."""
+    """Find the sheet and header row with the wanted columns, and the position of each."""
     wanted = _headings(required) | _headings(optional)
     candidates = [
         (table, row, _positions(row, wanted))
@@ -135,7 +135,7 @@ def find_header(
 
 
 def body_rows(table: Table, header: Row) -> Iterator[Row]:
-    """The rows below the header, less comments, totals and the header's repeats in joined files."""
+    """Yield the rows below the header, less comments, totals and repeats of the header."""
     for row in table.rows:
         if row.number <= header.number or row.cells == header.cells:
             continue
@@ -154,7 +154,7 @@ def body_rows(table: Table, header: Row) -> Iterator[Row]:
 
 
 def column_letter(column: int) -> str:
-    """A spreadsheet's name for a column: A for 0, AA for 26."""
+    """Return a spreadsheet's name for a column: A for 0, AA for 26."""
     before, last = divmod(column, 26)
     return (column_letter(before - 1) if before else "") + chr(ord("A") + last)
 

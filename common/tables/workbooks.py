@@ -14,7 +14,7 @@ from common.errors import Refusal
 
 
 def workbook_sheets(data: bytes, name: str) -> Iterator[tuple[str, Iterator[list[str]]]]:
-    """The title and rows of each visible sheet."""
+    """Yield the title and rows of each visible sheet."""
     import openpyxl
 
     with _reading(name):
@@ -30,7 +30,7 @@ def workbook_sheets(data: bytes, name: str) -> Iterator[tuple[str, Iterator[list
 
 
 def _check_size(archive: zipfile.ZipFile, name: str) -> None:
-    """Count before parsing, which is a hundred times slower and builds each element in memory."""
+    """Refuse an oversized workbook before parsing, which is 100 times slower and fills memory."""
     # zipfile never yields more of a member than its declared size.
     if sum(member.file_size for member in archive.infolist()) > limits.MAX_WORKBOOK_UNPACKED_BYTES:
         megabytes = limits.MAX_WORKBOOK_UNPACKED_BYTES // 2**20

@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens without running any of it."""
+"""Writing CSV, with cells escaped against formula injection."""
 
 import csv
 import io
@@ -10,14 +10,14 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?")
 
 
 def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    """A line for each row. None is an empty cell."""
+    """Yield a line for each row. None is an empty cell."""
     for row in rows:
         line = io.StringIO()
-        csv.writer(line).writerow(map(_defused, row))
+        csv.writer(line).writerow(map(_escape_formula, row))
         yield line.getvalue()
 
 
-def _defused(value: object) -> object:
+def _escape_formula(value: object) -> object:
     if isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value):
         return f"'{value}"
     return value

@@ -1,4 +1,4 @@
-"""Numbers in pages. What could not be computed shows as a dash."""
+"""Filters that format numbers. What could not be computed shows as a dash."""
 
 import math
 

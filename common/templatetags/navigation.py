@@ -9,7 +9,7 @@ register = template.Library()
 def nav_link(
     context: template.RequestContext, text: str, name: str, *arguments: int, exact: bool = False
 ) -> str:
-    """A link that is marked current on its own page and on the pages below it."""
+    """Render a link that is marked current on its own page and on the pages below it."""
     url, path = reverse(name, args=arguments), context.request.path
     if path == url or (path.startswith(url) and url != "/" and not exact):
         return format_html('<a href="{}" aria-current="page">{}</a>', url, text)

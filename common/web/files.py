@@ -1,4 +1,4 @@
-"""Sending stored files. Callers check permission first."""
+"""Sending stored files and receiving uploads. Callers check permission first."""
 
 import mimetypes
 import re
@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from django.conf import settings
+from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from werkzeug.exceptions import RequestedRangeNotSatisfiable
 from werkzeug.utils import send_file as werkzeug_send_file
@@ -15,7 +16,7 @@ MAX_RANGE_BYTES = 2**20
 
 
 def send_file(request: HttpRequest, path: Path) -> HttpResponseBase:
-    """Honours `Range`, and sends no name, date or tag by which a file could be recognised."""
+    """Send a file, honouring `Range`, with no name, date or ETag that could identify it."""
     if not path.is_file():
         raise Http404
     content_type = mimetypes.guess_type(path)[0] or "application/octet-stream"
@@ -24,8 +25,8 @@ def send_file(request: HttpRequest, path: Path) -> HttpResponseBase:
         return HttpResponse(content_type=content_type, headers={"X-Accel-Redirect": quote(target)})
 
     environ = {"REQUEST_METHOD": request.method}
-    if asked := request.headers.get("Range"):
-        environ["HTTP_RANGE"] = _shortened(asked)
+    if byte_range := request.headers.get("Range"):
+        environ["HTTP_RANGE"] = _capped_range(byte_range)
     try:
         sent = werkzeug_send_file(path, environ, content_type, conditional=True, etag=False)
     except RequestedRangeNotSatisfiable:
@@ -37,8 +38,16 @@ def send_file(request: HttpRequest, path: Path) -> HttpResponseBase:
     )
 
 
-def _shortened(asked: str) -> str:
-    if match := re.fullmatch(r"bytes=(\d{1,18})-(\d{0,18})", asked):
+def _capped_range(byte_range: str) -> str:
+    if match := re.fullmatch(r"bytes=(\d{1,18})-(\d{0,18})", byte_range):
         last = int(match[1]) + MAX_RANGE_BYTES - 1
         return f"bytes={match[1]}-{min(last, int(match[2] or last))}"
-    return asked
+    return byte_range
+
+
+def uploaded_path(file: UploadedFile, spare: Path) -> Path:
+    """Return an upload's path on disk. One that Django holds in memory is written to `spare`."""
+    if isinstance(file, TemporaryUploadedFile):
+        return Path(file.temporary_file_path())  # Django deletes it when the request ends
+    spare.write_bytes(file.read())
+    return spare

@@ -11,7 +11,7 @@ from common.errors import Refusal
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
-    """Data for a form, which stays unbound on a GET."""
+    """Return the POST data, or None on a GET so that the form stays unbound."""
     return request.POST if request.method == "POST" else None
 
 

@@ -13,7 +13,7 @@ Response = TypeVar("Response", bound=HttpResponseBase)
 
 
 def paginate(request: HttpRequest, rows: Any, size: int = 50) -> Page[Any]:
-    """Pass the result to `_pagination.html` as `page`."""
+    """Return the requested page, to pass to `_pagination.html` as `page`."""
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
