@@ -1,4 +1,4 @@
-"""One worker's hold on one job."""
+"""One worker's lease on one job."""
 
 import threading
 import time
@@ -54,7 +54,7 @@ class Attempt:
 
     @contextmanager
     def committing(self) -> Iterator[None]:
-        """A transaction that only the current attempt can enter. Keep it short."""
+        """Open a transaction that only the current attempt can enter. Keep it short."""
         with transaction.atomic():
             self.update()
             yield

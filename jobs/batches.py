@@ -1,4 +1,4 @@
-"""Large writes that leave room for trainees' answers."""
+"""Batched writes, so that a large one does not block trainees' answers."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -11,7 +11,7 @@ Row = TypeVar("Row")
 
 
 def in_batches(rows: Sequence[Row], size: int = 60) -> Iterator[Sequence[Row]]:
-    """Batches to write one transaction each.
+    """Yield batches to write in one transaction each.
 
     SQLite has one writer and no queue: the others poll. Back-to-back transactions would starve
     them, so each batch is followed by a pause as long as it took.

@@ -42,7 +42,7 @@ def isolated(
 
 
 def limit_native_threads() -> None:
-    """Call before NumPy is imported; children inherit it.
+    """Limit native libraries to one thread, also in children. Call before importing NumPy.
 
     Work fans out by case. Threads within a case only compete, and spin when cores are busy.
     """
@@ -51,7 +51,7 @@ def limit_native_threads() -> None:
 
 
 def exit_with_parent() -> None:
-    """In a child process: leave no orphan, even if the parent is killed outright."""
+    """Make this child process exit when its parent does, even if that is killed outright."""
 
     def watch() -> None:
         if parent := multiprocessing.parent_process():
@@ -62,5 +62,5 @@ def exit_with_parent() -> None:
 
 
 def default_threads() -> int:
-    """How many jobs to run at once on this machine. Each may keep a child process."""
+    """Return how many jobs to run at once on this machine. Each may keep a child process."""
     return min(os.cpu_count() or 1, 8)

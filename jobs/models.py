@@ -23,7 +23,7 @@ class JobQuerySet(models.QuerySet["Job"]):
         return self.filter(state__in=UNFINISHED)
 
     def ready(self) -> "JobQuerySet":
-        """Jobs that a worker could take now. Whole jobs go before the steps of long ones."""
+        """Filter to jobs that a worker could take now, whole jobs before steps."""
         held = Job.objects.filter(holds_lock=True).exclude(lock="").values("lock")
         return (
             self.filter(state=State.QUEUED, due_at__lte=timezone.now())
@@ -33,7 +33,7 @@ class JobQuerySet(models.QuerySet["Job"]):
 
 
 class Job(models.Model):
-    """The truth about a piece of background work. A broker message carries only its id."""
+    """The authoritative record of a background job. A broker message carries only its id."""
 
     kind = models.CharField(max_length=50)
     title = models.TextField()
@@ -87,7 +87,7 @@ class Job(models.Model):
 
 
 class Worker(models.Model):
-    """A running worker's sign of life. While there is none, commands do their own work."""
+    """A running worker's heartbeat. While there is none, commands run their own jobs."""
 
     name = models.CharField(max_length=255, primary_key=True)
     seen_at = models.DateTimeField()

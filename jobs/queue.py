@@ -1,4 +1,4 @@
-"""Putting work in the queue."""
+"""Enqueueing and retrying jobs, and waking workers."""
 
 import logging
 from datetime import timedelta
@@ -22,15 +22,15 @@ def enqueue(step: Step, *, subject: str = "", lock: str = "", delay: float = 0) 
     """Queue a job as part of the current transaction, or reuse an equal one not yet begun."""
     now = timezone.now()
     due_at = now + timedelta(seconds=delay)
-    twins = Job.objects.filter(
+    pending = Job.objects.filter(
         subject=subject, state=State.QUEUED, kind=step.kind, stage=0, attempt=0, parent=None
     )
-    twin = next((job for job in twins if job.arguments == step.arguments), None)
-    if twin and now + timedelta(seconds=5) < twin.due_at <= due_at:
-        return twin
-    # The update locks the row, so no worker can start the twin before our changes commit.
-    if twin and twins.filter(pk=twin.pk).update(due_at=min(twin.due_at, due_at)):
-        job = twin
+    duplicate = next((job for job in pending if job.arguments == step.arguments), None)
+    if duplicate and now + timedelta(seconds=5) < duplicate.due_at <= due_at:
+        return duplicate
+    # The update locks the row, so no worker can start that job before our changes commit.
+    if duplicate and pending.filter(pk=duplicate.pk).update(due_at=min(duplicate.due_at, due_at)):
+        job = duplicate
     else:
         job = Job.objects.create(**vars(step), subject=subject, lock=lock, due_at=due_at)
     if not delay:

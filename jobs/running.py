@@ -112,7 +112,7 @@ def sweep() -> None:
     wake_workers()
 
 
-def forget_old_jobs() -> None:
+def delete_old_jobs() -> None:
     long_ago = timezone.now() - KEEP_ENDED
     Job.objects.filter(parent=None, ended_at__lt=long_ago).delete()
     Worker.objects.filter(seen_at__lt=long_ago).delete()

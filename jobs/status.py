@@ -1,4 +1,4 @@
-"""What people need to know about the jobs on a subject."""
+"""Queries for showing running and failed jobs."""
 
 from django.db.models import Count, Exists, OuterRef, Q
 
@@ -6,13 +6,13 @@ from jobs.models import UNFINISHED, Job, JobQuerySet, State
 
 
 def with_failures(jobs: JobQuerySet) -> JobQuerySet:
-    """Whole jobs, newest first, each with its number of `failed_steps`."""
+    """Return top-level jobs, newest first, each with its number of `failed_steps`."""
     failed_steps = Count("steps", filter=Q(steps__state=State.FAILED))
     return jobs.filter(parent=None).annotate(failed_steps=failed_steps).order_by("-pk")
 
 
 def needing_attention(subject: str) -> JobQuerySet:
-    """Jobs under way, and failures that no later run of the same work has replaced."""
+    """Return unfinished jobs, and failures that no later run of the same work has replaced."""
     jobs = Job.objects.filter(subject=subject, parent=None)
     later = jobs.filter(kind=OuterRef("kind"), title=OuterRef("title"), pk__gt=OuterRef("pk"))
     failed = Q(state=State.FAILED) | Q(failed_steps__gt=0)

@@ -22,11 +22,11 @@ def wait_for(job: Job) -> None:
     ended = threading.Event()
     # Other threads cannot see rows that the caller has not committed.
     inline = connection.in_atomic_block
-    stand_ins = [
-        threading.Thread(target=_stand_in, args=[related, ended], daemon=True)
+    fallbacks = [
+        threading.Thread(target=_fallback_worker, args=[related, ended], daemon=True)
         for _ in range(0 if inline else default_threads())
     ]
-    for thread in stand_ins:
+    for thread in fallbacks:
         thread.start()
     shown, shown_at = "", 0.0
     try:
@@ -42,8 +42,8 @@ def wait_for(job: Job) -> None:
             job.refresh_from_db()
     finally:
         ended.set()
-    # A job that a stand-in has begun would otherwise be cut off when the command exits.
-    for thread in stand_ins:
+    # A job that a fallback worker has begun would otherwise be cut off when the command exits.
+    for thread in fallbacks:
         thread.join()
     for step in job.steps.filter(state=State.FAILED):
         print(f"{step.title}: {step.error}", file=sys.stderr)
@@ -53,7 +53,7 @@ def wait_for(job: Job) -> None:
         raise Refusal(f"{job.title}: {job.error}")
 
 
-def _stand_in(jobs: JobQuerySet, ended: threading.Event) -> None:
+def _fallback_worker(jobs: JobQuerySet, ended: threading.Event) -> None:
     while not ended.is_set():
         # The waiting thread meets the same database error, and reports it.
         with suppress(Error):

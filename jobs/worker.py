@@ -14,12 +14,12 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from jobs.models import Worker
-from jobs.running import forget_old_jobs, sweep
+from jobs.running import delete_old_jobs, sweep
 
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 2
-SWEEPS_PER_TIDY = 1800
+SWEEPS_PER_CLEANUP = 1800
 
 
 def run_worker(threads: int) -> None:
@@ -53,8 +53,8 @@ def _keep_sweeping(name: str) -> None:
         try:
             Worker(name=name, seen_at=timezone.now()).save()
             sweep()
-            if sweeps % SWEEPS_PER_TIDY == 0:
-                forget_old_jobs()
+            if sweeps % SWEEPS_PER_CLEANUP == 0:
+                delete_old_jobs()
         except Error as error:
             logger.warning("The database cannot be written, so jobs wait: %s", error)
             connection.close()
