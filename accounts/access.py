@@ -37,7 +37,7 @@ admin_required = role_required(Role.ADMIN)
 
 
 class IsInstructor(BasePermission):
-    """Instructors and admins."""
+    """Allows instructors and admins."""
 
     def has_permission(self, request: Request, view: object) -> bool:
         return isinstance(request.user, User) and request.user.teaches

@@ -8,7 +8,7 @@ from common.errors import Refusal
 
 
 def add_user(name: str, role: str, full_name: str = "") -> User:
-    """A new account with no password: its first sign-in is by link."""
+    """Create an account with no password: its first sign-in is by link."""
     user = User(username=name.strip(), role=role, first_name=full_name)
     user.set_unusable_password()
     try:
@@ -20,5 +20,5 @@ def add_user(name: str, role: str, full_name: str = "") -> User:
 
 
 def new_token(user: User) -> str:
-    """Only a hash is stored, so the token can be shown just once."""
+    """Create an API token and return it. Only its hash is stored, so it is shown just once."""
     return str(AuthToken.objects.create(user)[1])

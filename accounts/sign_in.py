@@ -20,7 +20,7 @@ _link_tokens = LinkTokens()
 
 
 def sign_in_path(user: User) -> str:
-    """A link that works until the user next signs in, or for a week."""
+    """Return a link that works until the user next signs in, or for a week."""
     return reverse("accounts:sign_in_link", args=[user.pk, _link_tokens.make_token(user)])
 
 
@@ -30,6 +30,6 @@ def user_of_link(user_id: int, token: str) -> User | None:
 
 
 def throttled_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
-    """Names match in any letter case, so all spellings must share one count of failures."""
+    """Return the lockout key: one for every letter case, since names match in any case."""
     typed = (credentials or {}).get("username") or request.POST.get("username", "")
     return User.normalize_username(typed).strip().upper().lower()
