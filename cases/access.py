@@ -24,12 +24,12 @@ def _managed_collections(request: HttpRequest) -> QuerySet[Collection]:
 
 
 def managed_collection(request: HttpRequest, pk: int) -> Collection:
-    """403 for a trainee, 404 for another instructor."""
+    """Return a collection that the user manages: 403 for a trainee, 404 for another instructor."""
     return get_object_or_404(_managed_collections(request), pk=pk)
 
 
 def managed(request: HttpRequest, rows: QuerySet[Row], pk: int) -> Row:
-    """A row whose `collection` the user manages."""
+    """Return a row whose `collection` the user manages."""
     return get_object_or_404(rows, pk=pk, collection__in=_managed_collections(request))
 
 
@@ -39,12 +39,12 @@ def managed_case(request: HttpRequest, pk: int) -> Case:
 
 
 def open_collection(request: HttpRequest, pk: int) -> Collection:
-    """A collection that the user may practise on."""
+    """Return a collection that the user may practise on."""
     return get_object_or_404(Collection.objects.open_to(current_user(request)), pk=pk)
 
 
 def visible_jobs(user: User) -> JobQuerySet:
-    """An admin sees every job, an instructor those of the collections that they manage."""
+    """Return every job for an admin, and those of their collections for an instructor."""
     jobs = with_failures(Job.objects.all())
     if user.is_admin:
         return jobs

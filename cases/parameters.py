@@ -6,12 +6,12 @@ from typing import Any, Self
 
 from common.errors import Refusal
 
-SWITCH = {"true": True, "yes": True, "on": True, "1": True}
-SWITCH |= {"false": False, "no": False, "off": False, "0": False}
+BOOLEANS = {"true": True, "yes": True, "on": True, "1": True}
+BOOLEANS |= {"false": False, "no": False, "off": False, "0": False}
 
 
 def _setting(default: Any, label: str, help: str, **limits: Any) -> Any:
-    """A field with what a form needs. `limits` are `min` and `max`, or `choices`."""
+    """Return a dataclass field with form metadata. `limits` are `min` and `max`, or `choices`."""
     return field(default=default, metadata={"label": label, "help": help, **limits})
 
 
@@ -86,7 +86,7 @@ class Parameters:
         return (self.radius, self.second_radius)
 
     def updated(self, changes: Mapping[str, Any]) -> Self:
-        """A copy with the named settings changed. Values may be text, as a user typed them."""
+        """Return a copy with the named settings changed. Values may be text, as typed."""
         settings = {setting.name: setting for setting in fields(self)}
         values = {}
         for typed_name, value in changes.items():
@@ -102,7 +102,7 @@ class Parameters:
 def _parse(setting: Field[Any], text: str) -> Any:
     kind: type = type(setting.default)
     try:
-        return SWITCH[text] if kind is bool else kind(text)
+        return BOOLEANS[text] if kind is bool else kind(text)
     except (KeyError, ValueError):
         expected = {bool: "true or false", int: "a whole number", float: "a number such as 0.5"}
         raise Refusal(f"{setting.name} must be {expected[kind]}, not “{text}”.") from None

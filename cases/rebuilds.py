@@ -1,4 +1,4 @@
-"""Asking for derived data to be brought up to date. The jobs are in endoquiz/tasks.py."""
+"""Queueing rebuilds and recalibrations. Their handlers are in endoquiz/tasks.py."""
 
 from cases.models import Collection
 from jobs.models import Job
@@ -9,13 +9,13 @@ RECALIBRATION_DELAY_SECONDS = 120
 
 
 def request_rebuild(collection: Collection) -> Job:
-    """Call in the transaction that changes cases, labels, parameters or ratings."""
+    """Queue a rebuild, in the transaction that changes cases, labels, parameters or ratings."""
     step = Step("rebuild", "Finding similar cases and difficulty", {"collection_id": collection.pk})
     return enqueue(step, subject=collection.subject, lock=collection.subject)
 
 
 def request_recalibration(collection: Collection) -> Job:
-    """Call after an answer. The delay lets one run take in many answers."""
+    """Queue a recalibration after an answer. The delay lets one run take in many answers."""
     step = Step("recalibrate", "Learning from trainees' answers", {"collection_id": collection.pk})
     return enqueue(
         step, subject=collection.subject, lock=collection.subject, delay=RECALIBRATION_DELAY_SECONDS

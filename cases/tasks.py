@@ -10,7 +10,7 @@ from jobs.registry import Step, handler
 def import_upload(job: Attempt, upload_id: int) -> list[Step] | None:
     upload = Upload.objects.get(pk=upload_id)
     if job.stage == 0:
-        return ingesting.sort_entries(job, upload)
+        return ingesting.plan_entries(job, upload)
     request_rebuild(upload.collection)
     return None
 

@@ -1,4 +1,4 @@
-"""Background work as instructors and admins see it."""
+"""Pages that list background jobs for instructors and admins."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse

@@ -49,7 +49,7 @@ class Collections(ListAPIView[Collection]):
     def post(self, request: Request) -> Response:
         if not current_user(request).teaches:
             self.permission_denied(request)
-        asked = NewCollectionSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        collection = create_collection(owner=request.user, **asked.validated_data)
+        body = NewCollectionSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        collection = create_collection(owner=request.user, **body.validated_data)
         return Response(CollectionSerializer(collection).data, status=201)

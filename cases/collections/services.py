@@ -1,4 +1,4 @@
-"""Creating collections and changing their method."""
+"""Creating collections and changing their parameters."""
 
 from collections.abc import Mapping
 from dataclasses import asdict

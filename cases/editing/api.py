@@ -76,9 +76,9 @@ class OneCase(InstructorView):
     @extend_schema(request=CaseChangeSerializer)
     def patch(self, request: Request, case_id: int) -> Response:
         case = managed_case(request, case_id)
-        asked = CaseChangeSerializer(data=request.data, partial=True)
-        asked.is_valid(raise_exception=True)
-        edit_case(case, current_user(request), **asked.validated_data)
+        body = CaseChangeSerializer(data=request.data, partial=True)
+        body.is_valid(raise_exception=True)
+        edit_case(case, current_user(request), **body.validated_data)
         return Response(self.serializer_class(case).data)
 
 

@@ -16,12 +16,12 @@ from jobs.queue import enqueue
 from jobs.registry import Step
 
 # No signature, neighbour or difficulty depends on these.
-FOR_DISPLAY = {"explanation", "key_time"}
-SPOKEN = {"label": "diagnosis", "microns_per_pixel": "pixel size"}
+DISPLAY_ONLY = {"explanation", "key_time"}
+FIELD_LABELS = {"label": "diagnosis", "microns_per_pixel": "pixel size"}
 
 
 def subtype_named(label: Label, name: str) -> Subtype | None:
-    """The class's subtype of that name, created if it is new."""
+    """Get or create the class's subtype of that name."""
     if not name:
         return None
     known = {fold(subtype.name): subtype for subtype in label.subtypes.all()}
@@ -39,7 +39,7 @@ def patient_named(collection: Collection, pseudonym: str) -> Patient:
 
 @transaction.atomic
 def edit_case(case: Case, user: User, reason: str = "", **fields: Any) -> None:
-    """`diagnosis`, `subtype` and `patient` are given by name. Absent fields stay as they are."""
+    """Update the given fields of a case. `diagnosis`, `subtype` and `patient` go by name."""
     diagnosis = fields.pop("diagnosis", case.label.name)
     labels = {fold(label.name): label for label in case.collection.labels.all()}
     if not (label := labels.get(fold(diagnosis))):
@@ -49,7 +49,7 @@ def edit_case(case: Case, user: User, reason: str = "", **fields: Any) -> None:
     if label != case.label and subtype == former:
         subtype = ""  # it belonged to the other class
     fields |= {"label": label, "subtype": subtype_named(label, subtype)}
-    if set(revise_case(case, fields, user, reason)) - FOR_DISPLAY:
+    if set(revise_case(case, fields, user, reason)) - DISPLAY_ONLY:
         request_rebuild(case.collection)
 
 
@@ -62,7 +62,7 @@ def revise_case(
     *,
     from_manifest: bool = False,
 ) -> list[str]:
-    """Save those of `fields` that differ, and name them. `patient` is given as a pseudonym."""
+    """Save the fields that differ and return their names. `patient` is given as a pseudonym."""
     fields, former_patient = dict(fields), case.patient
     if "patient" in fields:
         fields["patient"] = _new_patient(case, tidy(fields["patient"]))
@@ -84,14 +84,14 @@ def revise_case(
             user=user,
             from_manifest=from_manifest,
         )
-    if changes.keys() - FOR_DISPLAY:
+    if changes.keys() - DISPLAY_ONLY:
         case.collection.bump_bank_version()
     for name, value in changes.items():
         setattr(case, name, value)
     case.save(update_fields=changes)
     if "patient" in changes and not former_patient.cases.exists():
         former_patient.delete()
-    return [SPOKEN.get(name, name) for name in changes]
+    return [FIELD_LABELS.get(name, name) for name in changes]
 
 
 def _new_patient(case: Case, pseudonym: str) -> Patient:
@@ -118,7 +118,7 @@ def request_trim(case: Case, start: float | None, end: float | None) -> None:
 
 
 def trim(job: Attempt, case: Case, start: float | None, end: float | None) -> None:
-    """Cut the playable copy anew. The original stays whole, so a trim can be undone."""
+    """Re-encode the playable copy. The original stays whole, so a trim can be undone."""
     from cases.media.playback import make_playable
 
     facts = isolated(make_playable, case.original_path, case.folder, start, end)

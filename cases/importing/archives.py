@@ -12,14 +12,14 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from common import limits
 from common.errors import Refusal, is_disk_full
 
-LITTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
+JUNK_NAMES = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 ENCRYPTED, UTF8_NAME = 0x1, 0x800
 # zipfile inflates these a piece at a time; a piece of bzip2 or LZMA can swell without bound.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 class _ZipReader(io.BufferedReader):
-    """zipfile loads the list of members in one read, before they can be counted."""
+    """A reader that caps each read, since zipfile loads the whole member list in one."""
 
     def read(self, size: int | None = -1) -> bytes:
         if size and size > limits.MAX_ZIP_DIRECTORY_BYTES:
@@ -28,12 +28,12 @@ class _ZipReader(io.BufferedReader):
 
 
 def unpack(zip_path: Path, folder: Path) -> list[Path]:
-    """Return the files' paths relative to `folder`, sorted, without what macOS and Windows add."""
+    """Unpack a zip and return its sorted relative paths, less what macOS and Windows add."""
     try:
         with _ZipReader(io.FileIO(zip_path)) as file, zipfile.ZipFile(file) as archive:
             members = _members(archive)
             folder.mkdir(parents=True, exist_ok=True)
-            _check_room(sum(member.file_size for member in members.values()), folder)
+            _check_space(sum(member.file_size for member in members.values()), folder)
             for path, member in members.items():
                 _extract(archive, member, folder / path)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
@@ -48,7 +48,7 @@ def _members(archive: zipfile.ZipFile) -> dict[Path, zipfile.ZipInfo]:
         parts = PurePosixPath(name).parts
         if name.startswith("/") or ".." in parts or any(PureWindowsPath(p).drive for p in parts):
             raise Refusal(f"The zip names a path outside itself: {name}")
-        if name.endswith("/") or not parts or _is_litter(parts):
+        if name.endswith("/") or not parts or _is_junk(parts):
             continue
         if stat.S_ISLNK(member.external_attr >> 16):
             raise Refusal(f"{name} in the zip is a link. Put the file itself in the zip.")
@@ -79,12 +79,12 @@ def _name(member: zipfile.ZipInfo) -> str:
     return unicodedata.normalize("NFC", name).replace("\\", "/")
 
 
-def _is_litter(parts: tuple[str, ...]) -> bool:
-    return parts[-1].startswith(("._", "~$")) or any(part.lower() in LITTER for part in parts)
+def _is_junk(parts: tuple[str, ...]) -> bool:
+    return parts[-1].startswith(("._", "~$")) or any(part.lower() in JUNK_NAMES for part in parts)
 
 
-def _check_room(size: int, folder: Path) -> None:
-    """The stated sizes can be trusted: zipfile never reads past them."""
+def _check_space(size: int, folder: Path) -> None:
+    """Refuse a zip too large to unpack. Stated sizes are safe: zipfile never reads past them."""
     if size > limits.MAX_UNPACKED_BYTES:
         limit = limits.MAX_UNPACKED_BYTES / limits.GIB
         raise Refusal(f"The zip unpacks to more than the limit of {limit:g} GiB. Split it.")

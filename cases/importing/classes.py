@@ -8,9 +8,10 @@ from cases.models import Collection, Label
 from common.errors import Refusal
 from common.text import fold, plain_name, quoted, words
 
-LONGEST = {"case": 200, "patient": 200, "diagnosis": 100, "subtype": 100}
+MAX_LENGTHS = {"case": 200, "patient": 200, "diagnosis": 100, "subtype": 100}
 
 POSITIVE = {"neoplastic", "neoplasia", "malignant", "cancer", "carcinoma", "adenoma"}
+POSITIVE |= {"dysplastic", "dysplasia", "atypical", "abnormal", "positive"}
 NEGATIVE = {"benign", "normal", "healthy", "hyperplastic", "negative"}
 NEGATIONS = ("no ", "non ", "not ", "non")
 
@@ -51,7 +52,7 @@ def _store_classes(
             raise Refusal(f"The positive class of this collection is {quoted(stored[1].name)}.")
         return
     if positive:
-        names.setdefault(fold(positive), positive[: LONGEST["diagnosis"]])
+        names.setdefault(fold(positive), positive[: MAX_LENGTHS["diagnosis"]])
     listed = " or ".join(map(quoted, list(names.values())[:2]))
     if len(names) > 2:
         raise Refusal(f"The positive class must be {listed}, not {quoted(positive)}.")
@@ -67,16 +68,13 @@ def _store_classes(
 
 def _check_lengths(rows: Sequence[ManifestRow]) -> None:
     for row in rows:
-        for column, longest in LONGEST.items():
+        for column, longest in MAX_LENGTHS.items():
             if len(getattr(row, column)) > longest:
                 raise Refusal(f"Row {row.row}: the {column} is over {longest} characters long.")
 
 
-POSITIVE |= {"dysplastic", "dysplasia", "atypical", "abnormal", "positive"}
-
-
 def evident_positive(names: Sequence[str]) -> str | None:
-    """The positive one among one or two class names, or None where the names do not say."""
+    """Return which of one or two class names is positive, or None if the names do not say."""
     plain = {name: words(name) for name in names}
 
     def leaning(text: str) -> int:

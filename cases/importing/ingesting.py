@@ -16,8 +16,8 @@ from jobs.registry import Step
 MEDIA_FIELDS = ("kind", "playable", "poster", "width", "height", "frame_rate", "duration")
 
 
-def sort_entries(job: Attempt, upload: Upload) -> list[Step]:
-    """Settle the entries that need no decoding, and return a step for each of the others."""
+def plan_entries(job: Attempt, upload: Upload) -> list[Step]:
+    """Finish the entries that need no decoding, and return a step for each of the others."""
     collection = upload.collection
     stored = {fold(case.name): case for case in collection.cases.only("name", "checksum")}
     checksums = {case.checksum for case in stored.values()}
@@ -38,7 +38,7 @@ def sort_entries(job: Attempt, upload: Upload) -> list[Step]:
         if entry.file and not has_media and entry.details["checksum"] not in checksums:
             steps.append(Step("ingest", f"Converting {entry.file}", {"entry_id": entry.pk}))
         else:
-            _settle(job, entry)
+            _finish_entry(job, entry)
     UploadEntry.objects.bulk_update(respelt, ["name", "patient"], batch_size=500)
     return steps
 
@@ -52,23 +52,22 @@ def ingest(job: Attempt, entry: UploadEntry) -> None:
     try:
         facts = isolated(make_playable, entry.folder / entry.details["original"], entry.folder)
     except Refusal as refusal:
-        _settle(job, entry, problem=str(refusal))
+        _finish_entry(job, entry, problem=str(refusal))
     else:
-        _settle(job, entry, asdict(facts))
+        _finish_entry(job, entry, asdict(facts))
 
 
-def _settle(
+def _finish_entry(
     job: Attempt, entry: UploadEntry, facts: dict[str, Any] | None = None, problem: str = ""
 ) -> None:
     with job.committing():
         # Two imports of one manifest may run at once.
         Collection.objects.select_for_update(no_key=True).get(pk=entry.upload.collection_id)
         try:
-            entry.outcome, entry.message = (
-                (Outcome.FAILED, problem) if problem else _store(entry, facts)
-            )
+            result = (Outcome.FAILED, problem) if problem else _store(entry, facts)
         except Refusal as refusal:
-            entry.outcome, entry.message = Outcome.FAILED, str(refusal)
+            result = Outcome.FAILED, str(refusal)
+        entry.outcome, entry.message = result
         entry.details = {}
         entry.save()
     shutil.rmtree(entry.folder, ignore_errors=True)
@@ -105,7 +104,7 @@ def _store(entry: UploadEntry, facts: dict[str, Any] | None) -> tuple[Outcome, s
         )
         outcome = Outcome.IMPORTED, ""
     if facts and not case.checksum:
-        _adopt_media(case, entry, facts)
+        _attach_media(case, entry, facts)
         return Outcome.IMPORTED, ""
     return outcome
 
@@ -129,14 +128,11 @@ def _update(case: Case, entry: UploadEntry, fields: dict[str, Any]) -> tuple[Out
     return Outcome.UNCHANGED, note
 
 
-def _adopt_media(case: Case, entry: UploadEntry, facts: dict[str, Any]) -> None:
+def _attach_media(case: Case, entry: UploadEntry, facts: dict[str, Any]) -> None:
     for name in MEDIA_FIELDS:
         setattr(case, name, facts[name])
-    case.key, case.original, case.checksum = (
-        entry.key,
-        entry.details["original"],
-        entry.details["checksum"],
-    )
+    case.key = entry.key
+    case.original, case.checksum = entry.details["original"], entry.details["checksum"]
     case.microns_per_pixel = case.microns_per_pixel or facts["microns_per_pixel"]
     case.collection.bump_bank_version()
     case.save()

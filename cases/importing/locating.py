@@ -12,7 +12,7 @@ Locate = Callable[[str], Path]
 
 
 def on_disk(folder: Path) -> Locate:
-    """For commands: relative to `folder`, ignoring letter case as Windows and macOS do."""
+    """Return a locator for files under `folder` that ignores case, as Windows and macOS do."""
 
     @cache
     def listing(parent: Path) -> dict[str, Path]:
@@ -33,17 +33,17 @@ def on_disk(folder: Path) -> Locate:
 
 
 def among(files: Mapping[str, Path]) -> Locate:
-    """For the web: a look-up in what was uploaded, so no name can reach the server's disk.
+    """Return a locator for uploaded files only, so that no name can reach the server's disk.
 
     Browsers drop folder names and zips add them, so the longest common ending of paths wins.
     """
     by_name: dict[str, list[tuple[list[str], Path]]] = defaultdict(list)
     for uploaded_name, path in files.items():
-        parts = _backwards(uploaded_name)
+        parts = _reversed_parts(uploaded_name)
         by_name[parts[0]].append((parts, path))
 
     def locate(name: str) -> Path:
-        wanted = _backwards(name)
+        wanted = _reversed_parts(name)
         if ".." in wanted:
             raise Refusal("The path leads outside the upload.")
         candidates = [
@@ -61,5 +61,5 @@ def among(files: Mapping[str, Path]) -> Locate:
     return locate
 
 
-def _backwards(name: str) -> list[str]:
+def _reversed_parts(name: str) -> list[str]:
     return [fold(part) for part in reversed(PurePosixPath(name).parts)] or [""]

@@ -1,4 +1,4 @@
-"""Manifests, which list cases, and files of their features."""
+"""Reading manifests, which list cases, and feature files."""
 
 import re
 from dataclasses import dataclass, replace
@@ -39,7 +39,7 @@ class ManifestRow:
 
 
 def read_manifest(data: bytes, name: str) -> list[ManifestRow]:
-    """One row for each case. Names that differ only in letter case take their first spelling."""
+    """Return a row for each case. Names that differ only in letter case count as one."""
     records = read_records(data, name, _REQUIRED, _OPTIONAL)
     mark = decimal_mark(record["microns_per_pixel"] for record in records)
     spellings: dict[tuple[str, str], str] = {}
@@ -79,7 +79,7 @@ def read_manifest(data: bytes, name: str) -> list[ManifestRow]:
 
 
 def read_features(data: bytes, name: str) -> dict[str, list[float]]:
-    """Each case's numbers, in the order of the columns. Columns of text are left out."""
+    """Return each case's numbers, in the order of the columns. Columns of text are left out."""
     table, header, named = find_header(
         read_tables(data, name),
         {"case": CASE_HEADINGS},

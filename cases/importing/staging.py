@@ -32,7 +32,7 @@ def stage_import(
     unlisted: Sequence[str] = (),
     user: User | None = None,
 ) -> Upload:
-    """`rows` have been through `settle_classes`. Once this returns, nothing can be lost."""
+    """Copy the files and queue the import, durably. `rows` come from `settle_classes`."""
     _remove_abandoned_files()
     upload = Upload(collection=collection, name=name, user=user)
     entries = [_entry(upload, row) for row in rows]
@@ -93,7 +93,7 @@ def _attach_features(
 
 
 def _copy_files(entries: list[UploadEntry], locate: Locate) -> None:
-    """Duplicates are settled here, in the manifest's order, and not by which worker is first."""
+    """Copy the files, marking duplicates now so that the manifest's order picks the one kept."""
     first_with: dict[str, UploadEntry] = {}
     for entry in entries:
         if not entry.file or entry.outcome != Outcome.WAITING:
@@ -142,9 +142,7 @@ def _remove_abandoned_files() -> None:
     """Clear what an import left if it was killed before it had recorded its files."""
     waiting = UploadEntry.objects.filter(outcome=Outcome.WAITING).values_list("key", flat=True)
     wanted = {key.hex for key in waiting}
+    cutoff = time.time() - ABANDONED_AFTER_SECONDS
     for folder in Path(settings.MEDIA_ROOT).glob("incoming/*"):
-        if (
-            folder.name not in wanted
-            and folder.stat().st_mtime < time.time() - ABANDONED_AFTER_SECONDS
-        ):
+        if folder.name not in wanted and folder.stat().st_mtime < cutoff:
             shutil.rmtree(folder, ignore_errors=True)

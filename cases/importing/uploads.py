@@ -1,13 +1,12 @@
 """Files sent through the web: a manifest with its media, loose or in zips."""
 
-import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from django.conf import settings
-from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
+from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import Count
 
@@ -21,6 +20,7 @@ from cases.models import Collection, Outcome, Upload
 from common.errors import Refusal
 from common.tables.reading import read_file
 from common.text import quoted
+from common.web.files import uploaded_path
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls")
 MOST_TABLES = 20
@@ -46,12 +46,7 @@ def outcome_counts(upload: Upload) -> dict[str, int]:
 def _unpacked(files: Sequence[UploadedFile], scratch: Path) -> dict[str, Path]:
     paths: dict[str, Path] = {}
     for number, file in enumerate(files):
-        name, path = file.name or "", scratch / str(number)
-        if isinstance(file, TemporaryUploadedFile):
-            path = Path(file.temporary_file_path())
-        else:
-            with path.open("wb") as copy:
-                shutil.copyfileobj(file, copy)
+        name, path = file.name or "", uploaded_path(file, scratch / str(number))
         found = {name: path}
         if name.lower().endswith(".zip"):
             folder = scratch / f"{number}-unpacked"
@@ -63,7 +58,7 @@ def _unpacked(files: Sequence[UploadedFile], scratch: Path) -> dict[str, Path]:
 
 
 def _manifest(tables: dict[str, Path]) -> tuple[str, list[ManifestRow]]:
-    """The one table that reads as a manifest. A zip may hold others, such as ratings."""
+    """Return the one table that reads as a manifest. A zip may hold others, such as ratings."""
     if len(tables) > MOST_TABLES:
         raise Refusal(f"The upload holds over {MOST_TABLES} tables. Send only the manifest.")
     manifests, problems = [], []

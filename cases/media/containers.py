@@ -1,4 +1,4 @@
-"""Tell a video file that was cut short. FFmpeg plays what is there and mostly says nothing.
+"""Detecting truncated video files. FFmpeg plays what is there and mostly says nothing.
 
 Every container is a run of blocks that state their own length, so a block that runs past the end
 of the file shows the cut.

@@ -44,12 +44,12 @@ def colour_frames(
     end: float | None = None,
     only: Sequence[int] | None = None,
 ) -> Iterator[Frame]:
-    """Like `grey_frames`, as (height, width, 3) RGB."""
+    """Yield (height, width, 3) RGB frames, chosen as in `grey_frames`."""
     return _frames(path, start, end, only, colour=True)
 
 
 def count_frames(path: Path) -> int:
-    """By decoding them all, so that any damage is refused."""
+    """Count the frames by decoding them all, so that any damage is refused."""
     return sum(1 for _ in grey_frames(path))
 
 

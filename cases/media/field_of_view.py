@@ -1,4 +1,4 @@
-"""The probe's disc: where tissue is, as opposed to black margins, logos and scale bars."""
+"""Finding the field of view: the probe's disc, without black margins, logos and scale bars."""
 
 from collections.abc import Iterable
 
@@ -15,7 +15,7 @@ RIM = 3  # pixels given up to the blurred, ringing edge of the disc
 
 
 def find_clip_field(frames: Iterable[Image]) -> Mask:
-    """The field of a clip, read no further than its first few frames that show something."""
+    """Return a clip's field of view, from its first few frames that show something."""
     brightest, lit_frames = None, 0
     for frame in frames:
         brightest = frame if brightest is None else np.maximum(brightest, frame)
@@ -27,7 +27,7 @@ def find_clip_field(frames: Iterable[Image]) -> Mask:
 
 
 def find_field(grey: Image) -> Mask:
-    """(h, w) true inside the disc, or everywhere for a picture that has no disc."""
+    """Return an (h, w) mask of the disc, or of the whole picture if it has no disc."""
     whole = np.ones(grey.shape, bool)
     margin = _margin_level(grey)
     if margin > DARKEST_MARGIN:
@@ -52,14 +52,14 @@ def find_field(grey: Image) -> Mask:
 
 
 def depth(field: Mask) -> NDArray[np.float32]:
-    """(h, w) distance to the nearest pixel outside the field or the picture."""
+    """Return the (h, w) distances to the nearest pixel outside the field or the picture."""
     padded = np.pad(field, 1).astype(np.uint8)
     distance = cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     return np.asarray(distance[1:-1, 1:-1], np.float32)
 
 
 def diameter(field: Mask) -> float:
-    """That of a disc with the field's area."""
+    """Return the diameter of a disc with the field's area."""
     return float(2 * np.sqrt(np.count_nonzero(field) / np.pi))
 
 
@@ -70,7 +70,7 @@ def _margin_level(grey: Image) -> float:
 
 
 def _fit_circle(outline: NDArray[np.float64]) -> tuple[float, float, float]:
-    """The circle through most of the outline. Dark tissue dents it and labels stick out of it."""
+    """Fit a circle to most of the outline. Dark tissue dents it and labels stick out of it."""
     # Triples spread around the outline each propose a circle: x² + y² = 2ax + 2by + c.
     spans = np.linspace(0, 1, 48, endpoint=False)[:, None, None] + np.multiply.outer(
         [1 / 3, 1 / 4, 1 / 8], [0, 1, 2]

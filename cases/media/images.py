@@ -25,6 +25,6 @@ def to_jpeg(image: Image) -> bytes:
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
 
 
-def vertex(before: Any, top: Any, after: Any) -> Any:
-    """Where the parabola through three evenly spaced scores peaks, relative to the middle one."""
+def peak_offset(before: Any, top: Any, after: Any) -> Any:
+    """Return the offset from the middle score to the peak of a parabola through three scores."""
     return 0.5 * (after - before) / np.maximum(2 * top - before - after, 1e-9)

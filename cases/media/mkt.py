@@ -123,7 +123,7 @@ def _settings(file: BinaryIO, chunks: list[Chunk]) -> Iterator[tuple[bytes, byte
 
 
 def _number(settings: dict[bytes, bytes], key: str) -> float:
-    """A positive setting, or 0 for one that is missing or makes no sense."""
+    """Return a positive setting, or 0 for one that is missing or makes no sense."""
     try:
         # A console set to French may write a decimal comma.
         value = float(settings.get(key.encode(), b"").replace(b",", b"."))

@@ -27,7 +27,7 @@ MAX_BITS_PER_PIXEL = 1
 
 @dataclass(frozen=True)
 class MediaFacts:
-    """Of the playable copy. `playable` and `poster` are names of files in the case's folder."""
+    """The playable copy's properties. `playable` and `poster` name files in the case's folder."""
 
     kind: Literal["video", "image"]
     width: int
@@ -96,7 +96,7 @@ def encode_clip(frames: Iterable[Frame], target: Path, rate: Fraction) -> Iterat
         stream = container.add_stream("libx264", rate=rate)
         for number, pixels in enumerate(frames):
             frame = reformatter.reformat(
-                av.VideoFrame.from_ndarray(_even(pixels), format="rgb24"),
+                av.VideoFrame.from_ndarray(_pad_to_even(pixels), format="rgb24"),
                 format="yuv420p",
                 dst_colorspace=Colorspace.ITU709,
                 dst_color_range=ColorRange.MPEG,
@@ -128,8 +128,8 @@ def _configure(stream: av.VideoStream, width: int, height: int, rate: Fraction) 
     }
 
 
-def _even(pixels: Frame) -> Frame:
-    """H.264 in 4:2:0 needs even sides. Repeating an edge keeps the scale exact."""
+def _pad_to_even(pixels: Frame) -> Frame:
+    """Pad to even sides, which H.264 in 4:2:0 needs. Repeating an edge keeps the scale exact."""
     height, width = pixels.shape[:2]
     if height % 2 or width % 2:
         return np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")

@@ -1,4 +1,4 @@
-"""What the readers of videos, stills and .mkt files have in common."""
+"""The frame source and intensity window shared by the video, still and .mkt readers."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -38,7 +38,7 @@ class Recording:
     microns_per_pixel: float | None = None
 
     def between(self, start: float | None, end: float | None) -> range:
-        """The frames on show from `start` up to `end`, in seconds."""
+        """Return the numbers of the frames from `start` up to `end`, in seconds."""
         if self.frame_count == 1:
             return range(1)
         # A time that came from a frame's number may have been rounded to milliseconds.
@@ -61,7 +61,7 @@ class Window:
 
     @classmethod
     def fitted(cls, samples: Iterable[NDArray[np.number]]) -> "Window":
-        values = np.concatenate([_thinned(sample.ravel()) for sample in samples])
+        values = np.concatenate([_subsample(sample.ravel()) for sample in samples])
         values = values[np.isfinite(values)]
         if not values.size:
             raise Refusal("The picture holds no intensities.")
@@ -79,12 +79,12 @@ class Window:
 
 
 def playable_rate(stated: Fraction) -> Fraction:
-    """A rate that MP4 can hold, and the probe's own in place of one that is not credible."""
+    """Return a rate that MP4 can hold, and the probe's own in place of one that is not credible."""
     return stated.limit_denominator(1001) if 0.1 <= stated <= 1000 else PROBE_FRAME_RATE
 
 
 def window_sample(frame_count: int) -> range:
-    """The frames, spread over a clip, that its window is fitted on."""
+    """Return the frames, spread over a clip, that its window is fitted on."""
     return range(0, frame_count, math.ceil(frame_count / WINDOW_FRAMES))
 
 
@@ -92,7 +92,7 @@ def as_rgb(grey: Frame) -> Frame:
     return np.repeat(grey[..., np.newaxis], 3, axis=2)
 
 
-def _thinned(values: NDArray[np.number]) -> NDArray[np.number]:
+def _subsample(values: NDArray[np.number]) -> NDArray[np.number]:
     if values.size <= WINDOW_PIXELS:
         return values
     # A stride could fall on one colour channel or one column.

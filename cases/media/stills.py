@@ -1,4 +1,4 @@
-"""PNG, JPEG, BMP and TIFF. A TIFF with several pages of one size is read as a clip."""
+"""Reading PNG, JPEG, BMP and TIFF. A TIFF with several pages of one size is read as a clip."""
 
 import re
 import struct
@@ -75,7 +75,7 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
 
 
 def _full_size_pages(image: TiffImagePlugin.TiffImageFile, file_size: int) -> list[int]:
-    """Leave out the thumbnails and pyramid levels that may follow the first page."""
+    """Return the page numbers, less thumbnails and pyramid levels."""
     shape, pages = (image.size, image.mode), []
     for number, page in enumerate(ImageSequence.Iterator(image)):
         limits.check_frame_count(number + 1)
@@ -96,7 +96,7 @@ def _full_size_pages(image: TiffImagePlugin.TiffImageFile, file_size: int) -> li
 
 
 def _stated_rate(image: TiffImagePlugin.TiffImageFile) -> Fraction:
-    """ImageJ notes a stack's rate in its description."""
+    """Return the frame rate that ImageJ notes in a stack's description, or else the probe's."""
     description = str(image.tag_v2.get(TiffImagePlugin.IMAGEDESCRIPTION, ""))
     stated = re.search(r"^fps=([1-9]\d{0,2}(\.\d{1,2})?)", description, re.MULTILINE)
     return Fraction(stated[1]) if stated else PROBE_FRAME_RATE
@@ -120,7 +120,7 @@ def _raw(image: Image.Image, path: Path, page: int) -> NDArray[np.number]:
 
 
 def _on_black(picture: Image.Image) -> Image.Image:
-    """What is transparent may hide any colour, so show it as the black around a probe's disc."""
+    """Flatten onto black, as around a probe's disc: transparent pixels may hide any colour."""
     if not picture.has_transparency_data:
         return picture
     return Image.alpha_composite(Image.new("RGBA", picture.size, "black"), picture.convert("RGBA"))

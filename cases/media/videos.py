@@ -1,4 +1,4 @@
-"""Video files, through FFmpeg."""
+"""Decoding video files with FFmpeg."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -41,7 +41,7 @@ PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<ASX", b"<a
 
 def open_video(path: Path) -> Recording:
     with _opened(path) as stream:
-        count, rate = _survey(stream)
+        count, rate = _frame_count_and_rate(stream)
         layout = stream.codec_context.format
         is_deep_grey = layout is not None and layout.name.startswith("gray1")
 
@@ -112,7 +112,7 @@ def _packets(stream: av.VideoStream) -> "Iterator[av.Packet[av.VideoStream]]":
     return cast(av.container.InputContainer, stream.container).demux(stream)
 
 
-def _survey(stream: av.VideoStream) -> tuple[int, Fraction]:
+def _frame_count_and_rate(stream: av.VideoStream) -> tuple[int, Fraction]:
     """Count the frames and find their mean rate, without decoding. Headers misstate both."""
     count, times = 0, []
     for packet in _packets(stream):
@@ -133,7 +133,7 @@ def _survey(stream: av.VideoStream) -> tuple[int, Fraction]:
 
 
 def _pixels(path: Path, wanted: Sequence[int], layout: str) -> Iterator[NDArray[Any]]:
-    """Upright frames with square pixels, all of the size that the stream starts with."""
+    """Yield upright frames with square pixels, all of the size that the stream starts with."""
     reformatter = VideoReformatter()
     with _opened(path) as stream:
         width, height = _square_size(stream)
@@ -186,6 +186,6 @@ def _decoded(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
 
 
 def _square_size(stream: av.VideoStream) -> tuple[int, int]:
-    """Frame grabbers and DVDs store pixels that are not square, which would squash the disc."""
+    """Return the size in square pixels. Those of frame grabbers and DVDs would squash the disc."""
     aspect = stream.sample_aspect_ratio or 1
     return round(stream.width * aspect) if 0.5 <= aspect <= 2 else stream.width, stream.height

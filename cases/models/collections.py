@@ -11,7 +11,7 @@ from cases.parameters import Parameters
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
     def managed_by(self, user: User) -> "CollectionQuerySet":
-        """An instructor manages their own collections and those that have no owner."""
+        """Filter to all for an admin, and to their own and ownerless ones for an instructor."""
         if not user.teaches:
             return self.none()
         return self.all() if user.is_admin else self.filter(Q(owner=user) | Q(owner=None))
@@ -57,7 +57,7 @@ class Collection(models.Model):
         return reverse("cases:cases", args=[self.pk])
 
     def bump_bank_version(self) -> None:
-        """Outdate every cached bank. Call when practice cases, classes or difficulties change.
+        """Invalidate cached banks. Call when practice cases, classes or difficulties change.
 
         In a transaction, call it first: it locks the collection, as imports do before a case.
         """
@@ -69,7 +69,7 @@ class Collection(models.Model):
 
     @property
     def subject(self) -> str:
-        """What its jobs are filed under."""
+        """The `Job.subject` of this collection's jobs."""
         return f"collection:{self.pk}"
 
 

@@ -13,7 +13,7 @@ from jobs.models import Job
 
 
 class Upload(models.Model):
-    """One manifest's worth of cases, from the web or the command line."""
+    """One import of a manifest, from the web or the command line."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="uploads")
     name = models.TextField()
@@ -41,7 +41,7 @@ class Outcome(models.TextChoices):
 
 
 class UploadEntry(models.Model):
-    """A manifest row and what became of it."""
+    """A manifest row and the outcome of importing it."""
 
     upload = models.ForeignKey(Upload, models.CASCADE, related_name="entries")
     row = models.PositiveIntegerField(null=True)  # none for a file that no row names
@@ -62,5 +62,5 @@ class UploadEntry(models.Model):
 
     @property
     def folder(self) -> Path:
-        """Where the file waits. It becomes the case's folder."""
+        """The staging folder of the entry's file. It becomes the case's folder."""
         return Path(settings.MEDIA_ROOT) / "incoming" / self.key.hex

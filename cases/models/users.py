@@ -1,4 +1,4 @@
-"""A released migration imports the manager from here."""
+"""A re-export of `UserManager`, which a released migration imports from here."""
 
 from accounts.models import UserManager
 
