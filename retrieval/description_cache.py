@@ -1,7 +1,7 @@
 """Each case's description, computed once and kept in the case's folder."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -30,13 +30,9 @@ def pixel_size_of(collection: Collection) -> float | None:
     return usual_pixel_size(collection.cases.values_list("microns_per_pixel", flat=True))
 
 
-def recipe_for(parameters: Parameters, pixel_size: float | None, usual: float | None) -> Recipe:
-    return Recipe.of(parameters, zoom(pixel_size, usual), settings.DINOV2_MODEL)
-
-
 @dataclass(frozen=True)
 class CaseDescription:
-    """Where one case's description is, or will be."""
+    """The cache entry for one case's description, which may not be computed yet."""
 
     case: Case
     recipe: Recipe
@@ -84,18 +80,11 @@ class CaseDescription:
 def case_descriptions(
     collection: Collection, cases: Iterable[Case], parameters: Parameters
 ) -> list[CaseDescription]:
-    usual = pixel_size_of(collection)
+    usual, model = pixel_size_of(collection), settings.DINOV2_MODEL
     return [
-        CaseDescription(case, recipe_for(parameters, case.microns_per_pixel, usual))
+        CaseDescription(case, Recipe.of(parameters, zoom(case.microns_per_pixel, usual), model))
         for case in cases
     ]
-
-
-def described(cases: list[Case], parameters: Parameters) -> Iterator[Description]:
-    """The descriptions of cases of one collection, in order, computing those that are missing."""
-    if cases:
-        for description in case_descriptions(cases[0].collection, cases, parameters):
-            yield description.load()
 
 
 def describe_cases(case_ids: list[int]) -> None:

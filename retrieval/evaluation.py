@@ -54,7 +54,7 @@ def evaluate_index(index: Index) -> Evaluation:
 
 
 def retrieval_figures(index: Index) -> dict[str, Any]:
-    """The "retrieval" part of `evaluate --json`."""
+    """Return the "retrieval" part of `evaluate --json`."""
     evaluation = evaluate_index(index)
     return {
         "k": evaluation.k,

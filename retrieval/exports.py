@@ -22,7 +22,7 @@ def neighbour_rows(collection: Collection) -> Iterator[Sequence[object]]:
 
 
 def frame_rows(collection: Collection) -> Iterator[Sequence[object]]:
-    """`frame` counts from the start of the trimmed clip, repeats included."""
+    """Yield each clip's motion. `frame` counts from the trimmed start, repeats included."""
     yield "case", "frame", "segment", "dx", "dy"
     if not (index := live_index(collection)):
         return

@@ -37,7 +37,7 @@ SignatureSet = tuple[bytes, list[Signature]]
 
 
 def description_steps(collection: Collection) -> list[Step]:
-    """The work that `build_index` needs, in pieces for any number of workers."""
+    """Return the steps that compute the descriptions that `build_index` needs, in parallel."""
     cases, by_features = _indexable(collection)
     if by_features:
         return []
@@ -47,15 +47,19 @@ def description_steps(collection: Collection) -> list[Step]:
     if missing and parameters.descriptor == "dinov2":
         isolated(check_model, settings.DINOV2_MODEL)  # one refusal, instead of one for each case
     # Long clips first, so that no worker is left with one at the end.
-    clips = sorted((c for c in missing if c.kind == Kind.VIDEO), key=lambda clip: -clip.duration)
-    stills = [case for case in missing if case.kind != Kind.VIDEO]
-    batches = [[clip] for clip in clips]
-    batches += [stills[i : i + STILLS_PER_STEP] for i in range(0, len(stills), STILLS_PER_STEP)]
-    return [_step(batch) for batch in batches]
+    missing.sort(key=lambda case: -case.duration)
+    return [_step(batch) for batch in step_batches(missing)]
+
+
+def step_batches(cases: list[Case]) -> list[list[Case]]:
+    """Group cases into job steps: each clip alone, then the stills several at a time."""
+    stills = [case for case in cases if case.kind != Kind.VIDEO]
+    batches = [stills[i : i + STILLS_PER_STEP] for i in range(0, len(stills), STILLS_PER_STEP)]
+    return [[case] for case in cases if case.kind == Kind.VIDEO] + batches
 
 
 def build_index(collection: Collection, report: ProgressReporter = no_report) -> Index | None:
-    """A new index that is not yet live; the live one if it is up to date; None with no cases."""
+    """Build an index, not yet live. Return the live one if up to date, or None with no cases."""
     parameters = collection.method
     cases, by_features = _indexable(collection)
     if not cases:
@@ -104,7 +108,7 @@ def build_index(collection: Collection, report: ProgressReporter = no_report) ->
 
 
 def activate_index(index: Index) -> None:
-    """Call inside the transaction that also switches whatever is built on the index."""
+    """Make the index live. Call in the transaction that also switches what is built on it."""
     Index.objects.filter(collection=index.collection_id).exclude(pk=index.pk).update(live=False)
     Index.objects.filter(pk=index.pk).update(live=True)
     index.live = True
@@ -134,7 +138,7 @@ def warning_summary(index: Index) -> str:
 
 
 def _indexable(collection: Collection) -> tuple[list[Case], bool]:
-    """Cases in name order, and whether to use supplied features: yes, unless more have media."""
+    """Return the cases by name, and whether to use features: yes, unless more have media."""
     active = collection.cases.active().select_related("patient", "label")
     # Sorted here, because each database collates names in its own way.
     cases = sorted(active, key=lambda case: case.name)

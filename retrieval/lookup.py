@@ -32,7 +32,7 @@ class Match(NamedTuple):
 
 @dataclass(frozen=True)
 class IndexArrays:
-    """A row for each case, in name order. Cases erased since the index was built are gone."""
+    """An index as arrays, a row for each case in name order, less cases erased since."""
 
     case_ids: Integers
     names: list[str]
@@ -80,7 +80,7 @@ def examples_for(
     among: QuerySet[Case],
     exclude: Container[int] = (),
 ) -> tuple[list[Neighbour], Neighbour | None]:
-    """The `count` nearest cases of other patients, and the nearest of the other class.
+    """Return the `count` nearest cases of other patients, and the nearest of the other class.
 
     This runs for every answer, so it builds no model instances and normally takes two queries.
     """
@@ -114,7 +114,7 @@ def examples_for(
 def examples_at(
     index_id: int, pairs: Iterable[tuple[int, float]], allowed: QuerySet[Case]
 ) -> list[Neighbour]:
-    """The allowed cases among (position, distance) pairs, in order of first mention."""
+    """Return the allowed cases among (position, distance) pairs, in order of first mention."""
     distances: dict[int, float] = {}
     for position, distance in pairs:
         distances.setdefault(position, distance)
@@ -136,7 +136,7 @@ def with_cases(examples: Sequence[Neighbour]) -> list[Match]:
 
 @lru_cache(maxsize=4)
 def _histograms(index_id: int, digest: str) -> tuple[Integers, Flags, Floats]:
-    """Positions, classes and signatures. The digest tells apart indexes that have had one id."""
+    """Return positions, classes and signatures. The digest keys apart indexes that reuse an id."""
     rows = Signature.objects.filter(index=index_id).order_by("position")
     found = list(rows.values_list("position", "positive", "histogram"))
     return (
@@ -147,7 +147,7 @@ def _histograms(index_id: int, digest: str) -> tuple[Integers, Flags, Floats]:
 
 
 def _by_row(stored: list[bytes | memoryview], positions: Integers) -> tuple[Integers, Floats]:
-    """Stored lists as padded arrays that name rows instead of positions."""
+    """Return stored neighbour lists as padded arrays that name rows instead of positions."""
     lists = [np.frombuffer(content, NEIGHBOUR) for content in stored]
     width = max([1, *map(len, lists)])
     rows, distances = np.full((len(lists), width), NO_CASE), np.full((len(lists), width), np.inf)

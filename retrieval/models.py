@@ -34,7 +34,7 @@ class Index(models.Model):
 
 
 class Signature(models.Model):
-    """A case as one index knows it."""
+    """A case's signature and neighbours in one index."""
 
     index = models.ForeignKey(Index, models.CASCADE, related_name="signatures")
     case = models.ForeignKey(Case, models.CASCADE, related_name="signatures")
@@ -50,7 +50,7 @@ class Signature(models.Model):
     cooccurrence = models.BinaryField()
     embedding = models.BinaryField()
 
-    # `storage.NEIGHBOUR` records, nearest first. A row for each would be 50 times as many rows.
+    # NEIGHBOUR records (vision/storage.py), nearest first. A row each would be 50 times the rows.
     neighbours = models.BinaryField()
     other_class = models.BinaryField()  # the nearest case of the other class, if there is one
 

@@ -3,9 +3,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from accounts.access import IsInstructor
+from accounts.access import InstructorView
 from cases.access import managed_collection
 from retrieval.comparison.reports import ComparisonReport, MethodReport, comparison_report
 from retrieval.comparison.stages import request_comparison
@@ -42,9 +41,7 @@ class ComparisonJobSerializer(serializers.Serializer[dict[str, int]]):
     job = serializers.IntegerField()
 
 
-class Comparison(APIView):
-    permission_classes = [IsInstructor]
-
+class Comparison(InstructorView):
     @extend_schema(responses=ComparisonSerializer)
     def get(self, request: Request, collection_id: int) -> Response:
         """The last comparison of retrieval methods; 404 until one has finished."""

@@ -18,7 +18,7 @@ from retrieval.comparison.features import (
 from retrieval.comparison.methods import variants
 from retrieval.comparison.methods.baselines import BASELINES, baseline_signatures
 from retrieval.comparison.methods.outcomes import knn_outcome
-from retrieval.comparison.methods.variants import Cohort, Named
+from retrieval.comparison.methods.variants import Cohort, NamedOutcomes
 from retrieval.description_cache import CaseDescription
 from retrieval.models import Comparison, MethodResult
 from retrieval.vision.description import Regions
@@ -28,7 +28,7 @@ from retrieval.vision.storage import unpack, vectors
 def family_results(
     comparison: Comparison, family: str, report: ProgressReporter
 ) -> list[MethodResult]:
-    """Not yet saved."""
+    """Run a family's methods and return their unsaved results."""
     return [
         MethodResult(
             comparison=comparison,
@@ -41,7 +41,7 @@ def family_results(
     ]
 
 
-def _outcomes(comparison: Comparison, family: str, report: ProgressReporter) -> Named:
+def _outcomes(comparison: Comparison, family: str, report: ProgressReporter) -> NamedOutcomes:
     ids, patients, positive = zip(*comparison.cases, strict=True)
     found = Case.objects.in_bulk(ids)
     if len(found) < len(ids):

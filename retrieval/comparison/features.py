@@ -22,7 +22,7 @@ VERSION = 1
 
 
 def family_parameters(parameters: Parameters, family: str) -> Parameters:
-    """The collection's radius, step, words, seed and vote, with only this family's option on."""
+    """Return the collection's parameters with only this family's option on."""
     # The paper pairs radii of 30 and 60 pixels.
     paired = parameters.radius * 2 if parameters.radius <= 30 else parameters.radius // 2
     second_radius = (*parameters.radii, paired)[1]
@@ -44,7 +44,7 @@ def family_descriptions(
 
 
 def feature_files(comparison: Comparison, cases: list[Case]) -> dict[Path, Case]:
-    """Every file that the comparison reads, and the case that it is of."""
+    """Return every file that the comparison reads, and the case that it is of."""
     return {
         feature_path(description, family): description.case
         for family in comparison.families
@@ -57,9 +57,8 @@ def feature_path(description: CaseDescription, family: str) -> Path:
     if family not in BASELINES:
         return description.path
     # The baselines look at the frames that dense SIFT chose.
-    return description.path.with_name(
-        f"baselines-{digest(VERSION, description.path.name)[:20]}.npz"
-    )
+    key = digest(VERSION, description.path.name)[:20]
+    return description.path.with_name(f"baselines-{key}.npz")
 
 
 def extract(description: CaseDescription, family: str) -> None:

@@ -48,9 +48,8 @@ class ComparisonReport:
 
 
 def comparison_report(collection: Collection) -> ComparisonReport | None:
-    comparison = (
-        collection.comparisons.exclude(finished_at=None).prefetch_related("results").first()
-    )
+    finished = collection.comparisons.exclude(finished_at=None)
+    comparison = finished.prefetch_related("results").first()
     if not comparison or not comparison.finished_at:
         return None
     results = {result.name: result for result in comparison.results.all()}

@@ -17,7 +17,7 @@ from retrieval.comparison.features import feature_files
 from retrieval.comparison.methods.baselines import BASELINES
 from retrieval.comparison.methods.catalogue import FAMILIES
 from retrieval.description_cache import case_descriptions
-from retrieval.indexing import STILLS_PER_STEP
+from retrieval.indexing import step_batches
 from retrieval.lookup import live_index
 from retrieval.models import Comparison, Index, Signature
 from retrieval.vision.dinov2 import check_model, has_extra
@@ -36,7 +36,7 @@ def is_comparing(collection: Collection) -> bool:
 
 
 def plan_comparison(collection: Collection) -> Comparison | None:
-    """An unsaved comparison of the live index's cases; None if the stored one is just that."""
+    """Return an unsaved comparison of the live index's cases; None if the stored one is current."""
     index = _comparable_index(collection)
     signatures = list(index.signatures.select_related("case").order_by("position"))
     cases = [signature.case for signature in signatures]
@@ -61,7 +61,7 @@ def plan_comparison(collection: Collection) -> Comparison | None:
 
 
 def begin_comparison(comparison: Comparison) -> None:
-    """Call in a transaction."""
+    """Save the comparison in place of any unfinished one. Call in a transaction."""
     comparison.collection.comparisons.filter(finished_at=None).delete()
     comparison.save()
 
@@ -69,16 +69,13 @@ def begin_comparison(comparison: Comparison) -> None:
 def feature_steps(comparison: Comparison) -> list[Step]:
     files = feature_files(comparison, _cases(comparison))
     missing = list(dict.fromkeys(case for path, case in files.items() if not path.exists()))
-    stills = [case for case in missing if case.kind != Kind.VIDEO]
-    batches = [[case] for case in missing if case.kind == Kind.VIDEO]
-    batches += [stills[i : i + STILLS_PER_STEP] for i in range(0, len(stills), STILLS_PER_STEP)]
     return [
         Step(
             "compare_cases",
             f"Describe {batch[0].name} for every method",
             {"comparison_id": comparison.pk, "cases": [case.pk for case in batch]},
         )
-        for batch in batches
+        for batch in step_batches(missing)
     ]
 
 
@@ -94,7 +91,7 @@ def family_steps(comparison: Comparison) -> list[Step]:
 
 
 def superseded_files(comparison: Comparison) -> set[Path]:
-    """Features that only an earlier comparison used."""
+    """Return the feature files that only an earlier comparison used."""
     collection = comparison.collection
     earlier = collection.comparisons.exclude(pk=comparison.pk)
     files = {path for old in earlier for path in feature_files(old, _cases(old))}

@@ -94,7 +94,7 @@ def _compared(
 
 
 def _plotted(request: HttpRequest, methods: list[MethodReport]) -> list[MethodReport]:
-    """The reference, and the methods that were ticked."""
+    """Return the reference, and the methods that were ticked."""
     names = request.GET.getlist("plot") or PLOTTED_AT_FIRST
     return [m for m in methods if m.name in names or m.name == m.reference or m.unit != "case"]
 

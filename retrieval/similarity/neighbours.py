@@ -37,7 +37,7 @@ class Neighbours:
 
 
 def chi2(signature: ArrayLike, others: ArrayLike) -> Floats:
-    """½ Σ (v − w)² / (v + w) along the last axis. A word that both lack adds nothing."""
+    """Return ½ Σ (v − w)² / (v + w) along the last axis. A word that both lack adds nothing."""
     v, w = np.asarray(signature, np.float64), np.asarray(others, np.float64)
     total = v + w
     terms = np.divide((v - w) ** 2, total, out=np.zeros_like(total), where=total > 0)
@@ -45,7 +45,7 @@ def chi2(signature: ArrayLike, others: ArrayLike) -> Floats:
 
 
 def chi2_distances(queries: Floats, gallery: Floats) -> Floats:
-    """The (queries, gallery) matrix of distances."""
+    """Return the (queries, gallery) matrix of distances."""
     rows = [chi2(query, gallery) for query in queries]
     return np.array(rows).reshape(len(queries), len(gallery))
 
@@ -53,7 +53,7 @@ def chi2_distances(queries: Floats, gallery: Floats) -> Floats:
 def lopo_neighbours(
     signatures: Floats, patients: ArrayLike, positive: ArrayLike, count: int
 ) -> Neighbours:
-    """The `count` nearest cases of other patients for each of (cases, words) signatures."""
+    """Return the `count` nearest cases of other patients for each of (cases, words) signatures."""
     lists = Neighbours.empty(len(signatures), count)
     fill_lists(lists, np.arange(len(signatures)), signatures, patients, positive)
     return lists
@@ -95,7 +95,7 @@ def fill_lists(
 
 
 def _screen(queries: Integers, signatures: Floats) -> Iterator[Floats]:
-    """Single-precision distances from each query to every case.
+    """Yield single-precision distances from each query to every case.
 
     χ² = ½ Σ (v + w) − 2 Σ 1 / (1/v + 1/w). With the reciprocals stored, that is one addition and
     one division a word, both vectorised, and an absent word (1/0 = ∞) needs no branch.
@@ -120,7 +120,7 @@ def _screen(queries: Integers, signatures: Floats) -> Iterator[Floats]:
 
 
 def _rounding_bound(signatures: Floats) -> float:
-    """The most by which rounding can shift two screened distances relative to each other."""
+    """Return the most by which rounding can shift two screened distances relative to each other."""
     mass = float(signatures.sum(axis=1).max())
     return 2 * (signatures.shape[1] + 16) * float(np.finfo(np.float32).eps) * mass
 

@@ -30,7 +30,7 @@ class Gallery:
 
 
 def neighbour_lists(gallery: Gallery, parameters: Parameters, count: int) -> Neighbours:
-    """Each case's `count` nearest cases of other patients."""
+    """Return each case's `count` nearest cases of other patients."""
     if parameters.word_weighting == "none" and not parameters.outlier_removal:
         return lopo_neighbours(gallery.signatures, gallery.patients, gallery.positive, count)
     lists = Neighbours.empty(len(gallery.signatures), count)
@@ -48,7 +48,7 @@ def neighbour_lists(gallery: Gallery, parameters: Parameters, count: int) -> Nei
 def search(
     signature: Floats, cooccurrence: Floats | None, gallery: Gallery, parameters: Parameters
 ) -> tuple[Integers, Floats]:
-    """Every position in the gallery and its distance, best first, for a case from outside it."""
+    """Rank the gallery for a case from outside it. Return positions and distances, best first."""
     training = np.ones(len(gallery.signatures), bool)
     weights = _word_weights(gallery, training, parameters)
     distances = chi2(signature * weights, gallery.signatures * weights)
@@ -60,11 +60,11 @@ def search(
 
 
 def fisher_criterion(signatures: Floats, positive: Flags) -> Floats:
-    """(μ₊ − μ₋)² / (½(σ₊² + σ₋²)) for each word."""
-    ill, well = signatures[positive].astype(float), signatures[~positive].astype(float)
-    gap = (ill.mean(axis=0) - well.mean(axis=0)) ** 2
+    """Return (μ₊ − μ₋)² / (½(σ₊² + σ₋²)) for each word."""
+    positives, negatives = signatures[positive].astype(float), signatures[~positive].astype(float)
+    gap = (positives.mean(axis=0) - negatives.mean(axis=0)) ** 2
     # The floor keeps the weight of a word that is constant within each class large but finite.
-    spread = np.maximum((ill.var(axis=0) + well.var(axis=0)) / 2, gap / 1000)
+    spread = np.maximum((positives.var(axis=0) + negatives.var(axis=0)) / 2, gap / 1000)
     return np.asarray(np.divide(gap, spread, out=np.zeros_like(gap), where=spread > 0))
 
 
@@ -73,7 +73,7 @@ def _can_learn(positive: Flags) -> bool:
 
 
 def _word_weights(gallery: Gallery, training: Flags, parameters: Parameters) -> Floats:
-    """Factors with a mean of 1. Scaling a word in both signatures scales its term in χ² alike."""
+    """Return word weights of mean 1. Scaling a word in both signatures scales its χ² term alike."""
     even = np.ones(gallery.signatures.shape[1])
     if parameters.word_weighting == "none" or not _can_learn(gallery.positive[training]):
         return even
@@ -81,14 +81,13 @@ def _word_weights(gallery: Gallery, training: Flags, parameters: Parameters) -> 
     if not power.any():
         return even
     if parameters.word_weighting == "selection":
-        power = even * (
-            power >= max(np.quantile(power, 1 - SELECTED_SHARE), power[power > 0].min())
-        )
+        cutoff = max(np.quantile(power, 1 - SELECTED_SHARE), power[power > 0].min())
+        power = even * (power >= cutoff)
     return np.asarray(power / power.mean())
 
 
 def _outliers(queries: Floats, gallery: Gallery, training: Flags) -> Flags:
-    """(queries, cases): whether the two lie far apart on the discriminant axis of co-occurrence."""
+    """Flag the (queries, cases) pairs that lie far apart on co-occurrence's discriminant axis."""
     from sklearn.covariance import oas
 
     positive = gallery.positive[training]

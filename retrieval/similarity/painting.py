@@ -12,7 +12,7 @@ OPACITY = 0.45
 
 
 def word_colours(vocabulary: NDArray[np.float32]) -> Image:
-    """(k, 3) RGB: each word's rank along the vocabulary's three main axes."""
+    """Return (k, 3) RGB: each word's rank along the vocabulary's three main axes."""
     centred = vocabulary - vocabulary.mean(axis=0)
     axes = np.linalg.svd(centred, full_matrices=False)[2][:3]
     coordinates = np.pad(centred @ axes.T, ((0, 0), (0, 3 - len(axes))))
@@ -21,7 +21,7 @@ def word_colours(vocabulary: NDArray[np.float32]) -> Image:
 
 
 def paint_words(description: Description, vocabulary: NDArray[np.float32]) -> bytes:
-    """A JPEG of the preview, with the tissue around each disk's centre in its word's colour."""
+    """Return a JPEG of the preview, with the tissue around each disk in its word's colour."""
     preview, regions = description.preview, description.scales[0]
     picture = np.asarray(cv2.imdecode(np.frombuffer(preview.jpeg, np.uint8), cv2.IMREAD_COLOR))
     shown = regions.take(regions.frame == preview.frame)

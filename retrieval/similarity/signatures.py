@@ -13,7 +13,7 @@ from retrieval.vision.description import Description
 def histograms(
     words: NDArray[np.intp], groups: NDArray[np.int32], weights: NDArray[np.float32], size: int
 ) -> NDArray[np.float64]:
-    """(g, size) one normalised histogram for each distinct group, in ascending order."""
+    """Return (g, size) normalised histograms, one for each distinct group, in ascending order."""
     names, rows = np.unique(groups, return_inverse=True)
     counts = np.bincount(rows * size + words, weights, len(names) * size).reshape(-1, size)
     return counts / counts.sum(axis=1, keepdims=True)
@@ -22,7 +22,7 @@ def histograms(
 def words_of(
     description: Description, vocabularies: Sequence[NDArray[np.float32]]
 ) -> list[NDArray[np.intp]]:
-    """For each scale, the word of each region."""
+    """Return each region's word, for each scale."""
     return [
         assign_words(regions.descriptors, vocabulary)
         for regions, vocabulary in zip(description.scales, vocabularies, strict=True)
@@ -32,14 +32,14 @@ def words_of(
 def signature(
     description: Description, vocabularies: Sequence[NDArray[np.float32]]
 ) -> NDArray[np.float32]:
-    """The bag of overlap-weighted words: sub-sequences count equally, and so do scales."""
+    """Return the bag of overlap-weighted words: sub-sequences count equally, and so do scales."""
     return signature_and_cooccurrence(description, vocabularies)[0]
 
 
 def signature_and_cooccurrence(
     description: Description, vocabularies: Sequence[NDArray[np.float32]]
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Co-occurrence is that of the first scale, averaged over the described pictures."""
+    """Return the signature, and the first scale's co-occurrence averaged over the pictures."""
     words = words_of(description, vocabularies)
     parts = [
         histograms(own, regions.segment, regions.weight, len(vocabulary)).mean(axis=0)
@@ -56,7 +56,7 @@ def signature_and_cooccurrence(
 
 
 def feature_signatures(features: NDArray[np.float64]) -> NDArray[np.float32]:
-    """(n, f) supplied features as signatures: columns scaled to 0–1, rows summing to 1."""
+    """Return (n, f) supplied features as signatures: columns scaled to 0–1, rows summing to 1."""
     varying = features[:, np.ptp(features, axis=0) > 0]
     if not varying.size:
         return np.ones((len(features), 1), np.float32)
@@ -68,7 +68,7 @@ def feature_signatures(features: NDArray[np.float64]) -> NDArray[np.float32]:
 def same_word_shares(
     words: Integers, centres: Floats | Integers, step: float, vocabulary_size: int
 ) -> Floats:
-    """For each word, the share of 8-adjacent pairs of disks in which both disks have that word.
+    """Return, for each word, the share of 8-adjacent pairs of disks in which both have it.
 
     `words` (disks,) and `centres` (disks, 2) describe one picture, on a grid `step` apart.
     """

@@ -15,7 +15,7 @@ BLOCK = 4096
 def sample_descriptors(
     cases: Iterable[NDArray[Any]], case_count: int, rng: np.random.Generator
 ) -> NDArray[np.float32]:
-    """An equal share of each case's descriptors, so that long clips do not set the words."""
+    """Return an equal share of each case's descriptors, so that long clips do not set the words."""
     share = -(-SAMPLE_SIZE // case_count)
     return np.concatenate(
         [rows[rng.choice(len(rows), min(share, len(rows)), replace=False)] for rows in cases]
@@ -25,7 +25,7 @@ def sample_descriptors(
 def learn_words(
     sample: NDArray[np.float32], words: int, rng: np.random.Generator
 ) -> NDArray[np.float32]:
-    """(k, d) centres; fewer than `words` where the sample has too few distinct descriptors."""
+    """Return (k, d) k-means centres; fewer than `words` if too few descriptors are distinct."""
     # SciPy's k-means, started from random points, takes a fraction of the time of importing
     # scikit-learn and seeding by k-means++. No second worker can help with this part of a rebuild.
     from scipy.cluster.vq import kmeans2
@@ -38,7 +38,7 @@ def learn_words(
 
 
 def assign_words(descriptors: NDArray[Any], vocabulary: NDArray[np.float32]) -> NDArray[np.intp]:
-    """(n,) the nearest word to each descriptor."""
+    """Return the (n,) numbers of the words nearest to the descriptors."""
     half_norms = 0.5 * np.square(vocabulary).sum(axis=1)
     words = np.empty(len(descriptors), np.intp)
     for start in range(0, len(descriptors), BLOCK):

@@ -13,7 +13,7 @@ NO_SUBTYPE = -1
 
 @dataclass(frozen=True)
 class VoteFigures:
-    """Each is None where the collection lacks the cases to compute it."""
+    """The vote's accuracy figures. Each is None where there are no cases to compute it from."""
 
     cases: int
     accuracy: float | None
@@ -32,7 +32,7 @@ class Roc:
 
 
 def vote_weights(distances: Floats) -> Floats:
-    """1/distance, normalised along each row. Neighbours at distance 0 share the whole vote."""
+    """Return 1/distance, normalised along each row. Neighbours at distance 0 share the vote."""
     identical = distances == 0
     weights = np.where(
         identical.any(axis=1, keepdims=True), identical, 1 / np.where(identical, 1, distances)
@@ -42,7 +42,7 @@ def vote_weights(distances: Floats) -> Floats:
 
 
 def votes(neighbours: Neighbours, positive: Flags, k: int) -> Floats:
-    """From −1 (all negative) to +1 (all positive); NaN for a case that has no neighbour."""
+    """Return each case's vote, from −1 (all negative) to +1; NaN if it has no neighbour."""
     positions = neighbours.positions[:, :k]
     signs = np.where(positive[positions], 1.0, -1.0)
     total = (signs * vote_weights(neighbours.distances[:, :k])).sum(axis=1)
@@ -51,7 +51,7 @@ def votes(neighbours: Neighbours, positive: Flags, k: int) -> Floats:
 
 
 def figures(scores: Floats, positive: Flags, theta: float = 0.0) -> VoteFigures:
-    """Figures over the cases that have a score, calling those above θ positive."""
+    """Return the figures over the cases that have a score, calling those above θ positive."""
     scored = ~np.isnan(scores)
     truth = positive[scored]
     found = DiagnosticFigures.of_votes(truth, np.ones(len(truth), int), scores[scored] > theta)
@@ -63,21 +63,21 @@ def figures(scores: Floats, positive: Flags, theta: float = 0.0) -> VoteFigures:
 
 
 def roc(scores: Floats, positive: Flags) -> Roc | None:
-    """None unless both classes have scores. The last point, θ = −∞, calls every case positive."""
+    """Return the ROC curve, ending at θ = −∞, or None unless both classes have scores."""
     scored = ~np.isnan(scores)
-    ill, well = np.sort(scores[scored & positive]), np.sort(scores[scored & ~positive])
-    if not len(ill) or not len(well):
+    positives, negatives = np.sort(scores[scored & positive]), np.sort(scores[scored & ~positive])
+    if not len(positives) or not len(negatives):
         return None
     theta = np.append(np.unique(scores[scored])[::-1], -np.inf)
     return Roc(
         theta,
-        sensitivity=1 - np.searchsorted(ill, theta, side="right") / len(ill),
-        specificity=np.searchsorted(well, theta, side="right") / len(well),
+        sensitivity=1 - np.searchsorted(positives, theta, side="right") / len(positives),
+        specificity=np.searchsorted(negatives, theta, side="right") / len(negatives),
     )
 
 
 def subtype_votes(neighbours: Neighbours, subtypes: Integers, k: int) -> Integers:
-    """The subtype (0, 1, …) with most weight among the first k listed neighbours that have one."""
+    """Return the subtype (0, 1, …) with most weight among the first k neighbours that have one."""
     offered = np.where(neighbours.positions == NO_CASE, NO_SUBTYPE, subtypes[neighbours.positions])
     known = offered != NO_SUBTYPE
     voters = known & (known.cumsum(axis=1) <= k)
@@ -88,7 +88,7 @@ def subtype_votes(neighbours: Neighbours, subtypes: Integers, k: int) -> Integer
 
 
 def confusion_matrix(truth: Integers, voted: Integers, subtypes: int) -> Integers:
-    """Counts with a row for each reference subtype and a column for each voted one."""
+    """Return counts with a row for each reference subtype and a column for each voted one."""
     both = (truth != NO_SUBTYPE) & (voted != NO_SUBTYPE)
     matrix = np.zeros((subtypes, subtypes), int)
     np.add.at(matrix, (truth[both], voted[both]), 1)

@@ -42,7 +42,7 @@ class Source:
         return self.original.with_name(f"mosaic-{self._key()}.json")
 
     def mosaics(self) -> list[StoredMosaic]:
-        """Empty for a still, and for a clip that has not been described since it was trimmed."""
+        """Return the stored mosaics: none for a still, or a clip not described since its trim."""
         if not self.mosaics_path.exists():
             return []
         return [StoredMosaic(**entry) for entry in json.loads(self.mosaics_path.read_bytes())]
@@ -52,7 +52,7 @@ class Source:
 
 
 def derive(source: Source, recipe: Recipe) -> None:
-    """Store the description, last, so that its presence shows that the mosaics are there too."""
+    """Store the mosaics, then the description, so that its presence implies theirs."""
     footage = Footage(source.original, source.start, source.end)
     description = describe(footage, recipe)
     if not footage.is_still and not source.mosaics_path.exists():

@@ -1,4 +1,4 @@
-"""What is known about a case once its pixels have been read, whichever descriptor read them."""
+"""The types that hold a case's description, whichever descriptor computed it."""
 
 from dataclasses import dataclass, fields
 from typing import Any, Self

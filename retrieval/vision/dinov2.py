@@ -49,6 +49,7 @@ def load_model(name_or_folder: str) -> Any:
 
 
 def check_model(name_or_folder: str) -> None:
+    """Refuse a model that cannot be loaded. Returns nothing, so that a child sends none back."""
     load_model(name_or_folder)
 
 
@@ -73,7 +74,7 @@ class Dinov2:
         self.grid = Grid(centres.astype(np.float32), cells.astype(np.int32), field)
 
     def __call__(self, rgb: Image) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-        """(n, d) descriptors of length 256, and the class token with each window's mean patch."""
+        """Return (n, d) descriptors of length 256, and the class token with each window's mean."""
         import torch
 
         picture = rgb[self.box] * self.field[..., None]  # no logo or scale bar to learn from

@@ -1,4 +1,4 @@
-"""From a file to its description."""
+"""Extracting a description from a clip or a still."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -44,7 +44,7 @@ class Describer:
         self.grids = [self.network.grid] if self.network else disks
 
     def __call__(self, picture: Image) -> tuple[list[NDArray[Any]], NDArray[np.float32]]:
-        """The descriptors on each grid, and the embedding of the whole picture."""
+        """Return the descriptors on each grid, and the embedding of the whole picture."""
         if self.network:
             descriptors, embedding = self.network(picture)
             return [descriptors], embedding
@@ -154,7 +154,7 @@ def _warnings(shown: DescribedPicture, stable: bool) -> Iterator[str]:
 def describe_query(
     path: Path, parameters: Parameters, pixel_size: float | None, usual: float | None, model: str
 ) -> Description:
-    """`pixel_size` is the clip's, if the user gave it; `usual` is the collection's."""
+    """Describe a search clip. `pixel_size` is its own, if given; `usual` is the collection's."""
     pixel_size = pixel_size or open_recording(path).microns_per_pixel
     recipe = Recipe.of(parameters, zoom(pixel_size, usual), model)
     return describe_file(path, recipe, end=MAX_SEARCH_SECONDS)

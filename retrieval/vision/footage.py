@@ -36,7 +36,7 @@ class Footage:
         return still_track() if self.is_still else follow(self._grey(), self.field)
 
     def frames(self, numbers: NDArray[np.int32], colour: bool = False) -> Iterator[Image]:
-        """The frames at these ascending positions."""
+        """Yield the frames at these ascending positions."""
         if self._only_frame and not colour:
             return iter(self._only_frame)
         return (colour_frames if colour else grey_frames)(*self._source, only=numbers.tolist())

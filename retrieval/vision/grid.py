@@ -19,7 +19,7 @@ class Grid:
 
 
 def disk_grid(field: Mask, radius: float, step: float) -> Grid:
-    """A field too small for any whole disk gets a single one, at its middle."""
+    """Lay out the disks. A field too small for any whole disk gets one, at its middle."""
     room = depth(field)
     reach = room >= min(radius, room.max())
     rows, columns = np.flatnonzero(reach.any(axis=1)), np.flatnonzero(reach.any(axis=0))

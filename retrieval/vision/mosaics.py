@@ -32,7 +32,7 @@ class Mosaic:
 
 
 def build_mosaics(footage: Footage, colour: bool = False) -> Iterator[Mosaic]:
-    """One for each stable sub-sequence; none for a clip that has none."""
+    """Yield a mosaic for each stable sub-sequence."""
     track = footage.track
     views = choose_views(track, SPACING * diameter(footage.field), MOST_FRAMES)
     if not views.registered:
@@ -77,7 +77,7 @@ def stitch(frames: Iterable[Image], offsets: Points, field: Mask) -> tuple[Image
 
 
 def _deformation(mosaic: Floats, tile: Floats, shared: Mask) -> Floats:
-    """(h, w, 2) smooth flow from the mosaic to the tile, fading out where they do not overlap."""
+    """Return (h, w, 2) smooth flow from the mosaic to the tile, fading outside their overlap."""
     height, width = shared.shape
     scale = min(1.0, FLOW_DIAMETER / max(height, width))
     trusted = (resized(shared.astype(np.float32), scale) > 0.99).astype(np.float32)

@@ -1,6 +1,7 @@
 """Which frames of a clip to describe, and how much each of their regions counts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +22,11 @@ class Views:
 
 
 def choose_views(track: Track, spacing: float, most: int) -> Views:
-    """Stable frames at least `spacing` pixels from those before; further, to keep to `most`."""
+    """Choose stable frames at least `spacing` pixels apart; further, to keep to `most`."""
     offset = np.cumsum(track.shift, axis=0)
     stable = np.flatnonzero(track.segment != UNSTABLE)
     if not len(stable):
-        rows = _thinned(np.arange(len(track.frame)), most)
+        rows = evenly_spaced(np.arange(len(track.frame)), most)
         dwell = np.ones(len(rows), np.float32)
         return Views(track.frame[rows], np.zeros(len(rows), np.int32), offset[rows], dwell, False)
     runs = np.split(stable, np.flatnonzero(np.diff(track.segment[stable])) + 1)
@@ -33,7 +34,7 @@ def choose_views(track: Track, spacing: float, most: int) -> Views:
         rows = np.concatenate([_spaced(run, offset, wider) for run in runs])
         if len(rows) <= most:
             break
-    rows = _thinned(rows, most)
+    rows = evenly_spaced(rows, most)
     dwell = np.zeros(len(rows), np.float32)
     for run in runs:
         own = np.flatnonzero(track.segment[rows] == track.segment[run[0]])
@@ -44,7 +45,7 @@ def choose_views(track: Track, spacing: float, most: int) -> Views:
 
 
 def overlap_weights(views: Views, view: int, centres: Points, reach: Mask) -> NDArray[np.float32]:
-    """(n,) 1/τ, where τ views of the sub-sequence could place a disk on the same spot of tissue."""
+    """Return (n,) 1/τ, where τ views of the sub-sequence could put a disk on the same tissue."""
     others = (views.segment == views.segment[view]) & views.registered
     others[view] = False
     spots = centres + (views.offset[others] - views.offset[view])[:, None]
@@ -56,7 +57,7 @@ def overlap_weights(views: Views, view: int, centres: Points, reach: Mask) -> ND
 
 
 def _spaced(run: NDArray[np.intp], offset: Points, spacing: float) -> NDArray[np.intp]:
-    """Rows of the run whose place is new: a probe that rests or comes back adds none."""
+    """Return the run's rows whose place is new: a probe that rests or comes back adds none."""
     chosen, waiting = [], run
     while len(waiting):
         first, waiting = waiting[0], waiting[1:]
@@ -65,6 +66,7 @@ def _spaced(run: NDArray[np.intp], offset: Points, spacing: float) -> NDArray[np
     return np.array(chosen)
 
 
-def _thinned(rows: NDArray[np.intp], most: int) -> NDArray[np.intp]:
-    kept = min(most, len(rows))
-    return rows[((np.arange(kept) + 0.5) * len(rows) / kept).astype(int)]
+def evenly_spaced(values: NDArray[Any], most: int) -> NDArray[Any]:
+    """Return at most `most` of the values, evenly spread."""
+    kept = min(most, len(values))
+    return values[((np.arange(kept) + 0.5) * len(values) / kept).astype(int)]

@@ -26,11 +26,11 @@ class Recipe:
 
 
 def usual_pixel_size(sizes: Iterable[float | None]) -> float | None:
-    """The commonest known size, to which radius and step refer. One more case rarely moves it."""
+    """Return the commonest size, to which radius and step refer. One more case rarely moves it."""
     counts = Counter(size for size in sizes if size)
     return min(counts, key=lambda size: (-counts[size], size), default=None)
 
 
 def zoom(pixel_size: float | None, usual: float | None) -> float:
-    """The factor on radius and step that keeps them fixed in µm."""
+    """Return the factor on radius and step that keeps them fixed in µm."""
     return usual / pixel_size if usual and pixel_size else 1.0

@@ -1,4 +1,4 @@
-"""The shift of the tissue between two frames.
+"""Registration: measuring the shift of the tissue between two frames.
 
 Plain correlation locks onto the fibre pattern, which never moves. That pattern is fine-grained,
 so a reduced, band-passed picture keeps the tissue and loses it.
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cases.media.field_of_view import diameter
-from cases.media.images import Image, Mask, blurred, vertex
+from cases.media.images import Image, Mask, blurred, peak_offset
 
 REDUCTION = 4  # enough to lose the fibres, unless the field would leave this range of diameters
 SMALLEST, LARGEST = 60, 180
@@ -53,12 +53,13 @@ class Registrar:
         return Texture(detail, float(detail[self.middle].std() * brightness))
 
     def register(self, before: Texture, after: Texture) -> tuple[float, float, float]:
-        """dx and dy in full-size pixels, and the correlation at that shift: 0 if none was found."""
+        """Return dx and dy in full-size pixels, and the correlation there: 0 if none was found."""
         scores = cv2.matchTemplate(after.detail, before.detail[self.middle], cv2.TM_CCOEFF_NORMED)
         _, best, _, (x, y) = cv2.minMaxLoc(scores)
         # A maximum on the border only says that the true one is out of range.
         if not (0 < x < scores.shape[1] - 1 and 0 < y < scores.shape[0] - 1):
             return 0.0, 0.0, 0.0
-        peak = x + vertex(*scores[y, x - 1 : x + 2]), y + vertex(*scores[y - 1 : y + 2, x])
+        row, column = scores[y, x - 1 : x + 2], scores[y - 1 : y + 2, x]
+        peak = x + peak_offset(*row), y + peak_offset(*column)
         dx, dy = (peak - self.corner) * self.factor
         return dx, dy, best

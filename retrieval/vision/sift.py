@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cases.media.images import Image, Mask, Points, blurred, resized, vertex
+from cases.media.images import Image, Mask, Points, blurred, peak_offset, resized
 
 RADIUS = 8  # of a disk in the reduced picture
 SMOOTHING = 1.0  # σ in the reduced picture
@@ -26,7 +26,7 @@ Floats = NDArray[np.float32]
 
 
 def _square(half_width: int) -> Floats:
-    """(s, 2) offsets a pixel apart."""
+    """Return (s, 2) offsets a pixel apart."""
     ticks = np.arange(-half_width, half_width, dtype=np.float32) + 0.5
     return np.stack(np.meshgrid(ticks, ticks), axis=-1).reshape(-1, 2)
 
@@ -36,7 +36,7 @@ def _gaussian(offsets: Floats, sigma: float) -> Floats:
 
 
 def _pooling(offsets: Floats) -> Floats:
-    """(16, s) each sample's bilinear share in each cell, under Lowe's Gaussian window."""
+    """Return the (16, s) bilinear shares of samples in cells, under Lowe's Gaussian window."""
     in_cells = offsets / (2 * RADIUS / CELLS)
     shares = np.maximum(0, 1 - np.abs(in_cells - _square(CELLS // 2)[:, None]))
     return shares.prod(axis=2) * _gaussian(offsets, RADIUS)
@@ -73,12 +73,12 @@ class DenseSift:
         self.disk_pixels = y.clip(0, height - 1) * width + x.clip(0, width - 1)
 
     def __call__(self, grey: Image) -> NDArray[np.uint8]:
-        """(n, 128) descriptors, of length 512 as is the custom, or zero where the disk is flat."""
+        """Return (n, 128) descriptors of the customary length 512, or zero for a flat disk."""
         smooth = blurred(self._reduce(grey) * self.inside, SMOOTHING) / self.coverage
         dx, dy = (cv2.Sobel(smooth, cv2.CV_32F, x, 1 - x, ksize=1) * self.valid for x in (1, 0))
-        turns = _orientations(dx, dy, self.disk_pixels)
-        blocks = [slice(start, start + BLOCK) for start in range(0, len(turns), BLOCK)]
-        histograms = [_histograms(dx, dy, self.centres[block], turns[block]) for block in blocks]
+        angles = _orientations(dx, dy, self.disk_pixels)
+        blocks = [slice(start, start + BLOCK) for start in range(0, len(angles), BLOCK)]
+        histograms = [_histograms(dx, dy, self.centres[block], angles[block]) for block in blocks]
         return _normalised(np.concatenate(histograms))
 
     def _reduce(self, image: NDArray[Any]) -> Floats:
@@ -89,7 +89,7 @@ class DenseSift:
 
 
 def _orientations(dx: Floats, dy: Floats, disk_pixels: NDArray[np.int32]) -> Floats:
-    """(n,) radians: the interpolated peak of each disk's smoothed histogram of directions."""
+    """Return (n,) radians: the interpolated peak of each disk's smoothed direction histogram."""
     strength, angle = cv2.cartToPolar(dx, dy)
     direction = (angle * (ORIENTATION_BINS / TURN) + 0.5).astype(np.intp) % ORIENTATION_BINS
     disks = np.arange(len(disk_pixels))
@@ -99,12 +99,12 @@ def _orientations(dx: Floats, dy: Floats, disk_pixels: NDArray[np.int32]) -> Flo
     smooth = counts.reshape(-1, ORIENTATION_BINS) @ HISTOGRAM_SMOOTHING
     peak = smooth.argmax(axis=1)
     before, top, after = (smooth[disks, (peak + i) % ORIENTATION_BINS] for i in (-1, 0, 1))
-    return ((peak + vertex(before, top, after)) * (TURN / ORIENTATION_BINS)).astype(np.float32)
+    return ((peak + peak_offset(before, top, after)) * (TURN / ORIENTATION_BINS)).astype(np.float32)
 
 
-def _histograms(dx: Floats, dy: Floats, centres: Points, turns: Floats) -> Floats:
-    """(n, 128): eight directions in each of 16 cells, in the turned frame of each disk."""
-    cos, sin = np.cos(turns)[:, None], np.sin(turns)[:, None]
+def _histograms(dx: Floats, dy: Floats, centres: Points, angles: Floats) -> Floats:
+    """Return (n, 128): eight directions in each of 16 cells, in the turned frame of each disk."""
+    cos, sin = np.cos(angles)[:, None], np.sin(angles)[:, None]
     x = np.hstack([cos, -sin, centres[:, :1]]) @ HOMOGENEOUS
     y = np.hstack([sin, cos, centres[:, 1:]]) @ HOMOGENEOUS
     gx, gy = (cv2.remap(slope, x, y, cv2.INTER_LINEAR) for slope in (dx, dy))

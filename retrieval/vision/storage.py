@@ -27,13 +27,13 @@ def vector_bytes(vector: NDArray[Any]) -> bytes:
 
 
 def vectors(rows: Sequence[bytes | memoryview]) -> NDArray[np.float32]:
-    """(n, d) from vectors of equal length, which may be 0."""
+    """Return an (n, d) array from stored vectors of equal length, which may be 0."""
     width = len(rows[0]) // VECTOR.itemsize if rows else 0
     return np.frombuffer(bytearray().join(rows), VECTOR).reshape(len(rows), width)
 
 
 def neighbour_bytes(positions: NDArray[Any], distances: NDArray[Any]) -> bytes:
-    """A neighbour list without its padding."""
+    """Serialise a neighbour list without its padding."""
     records = np.empty(len(positions), NEIGHBOUR)
     records["position"], records["distance"] = positions, distances
     return records[np.isfinite(distances)].tobytes()

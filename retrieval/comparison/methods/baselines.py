@@ -13,6 +13,7 @@ from retrieval.comparison.methods import textures
 from retrieval.similarity.signatures import feature_signatures
 from retrieval.similarity.vocabulary import assign_words, learn_words, sample_descriptors
 from retrieval.vision.footage import Footage
+from retrieval.vision.overlap import evenly_spaced
 
 BASELINES = ("sparse-sift", "textons", "haralick")
 MOST_FRAMES = 8
@@ -23,9 +24,9 @@ MOST_PIXELS = 2_000_000  # SIFT's pyramid takes some 250 bytes a pixel
 def baseline_features(
     path: Path, start: float | None, end: float | None, frames: NDArray[np.int32]
 ) -> dict[str, NDArray[Any]]:
-    """Each baseline's rows of features, from a few of these frames spread evenly."""
+    """Return each baseline's rows of features, from a few of these frames spread evenly."""
     footage = Footage(path, start, end)
-    chosen = frames[evenly(len(frames), MOST_FRAMES)]
+    chosen = evenly_spaced(frames, MOST_FRAMES)
     scale = min(1, np.sqrt(MOST_PIXELS / footage.field.size))
     field = resized(footage.field.astype(np.uint8), scale) > 0
     points = MOST_POINTS // len(chosen)
@@ -43,7 +44,7 @@ def baseline_features(
 def baseline_signatures(
     baseline: str, cases: Sequence[NDArray[Any]], words: int, rng: np.random.Generator
 ) -> Floats:
-    """(cases, n) signatures from each case's rows of features."""
+    """Return (cases, n) signatures from each case's rows of features."""
     if baseline == "haralick":
         return feature_signatures(np.array([rows.mean(axis=0) for rows in cases]))
     sample = sample_descriptors(cases, len(cases), rng)
@@ -55,9 +56,3 @@ def baseline_signatures(
     )
     counts[~counts.any(axis=1)] = 1  # a picture without keypoints favours no word
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))
-
-
-def evenly(length: int, most: int) -> NDArray[np.intp]:
-    """At most `most` positions below `length`, evenly spread."""
-    kept = min(length, most)
-    return ((np.arange(kept) + 0.5) * length / kept).astype(np.intp)

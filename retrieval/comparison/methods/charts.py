@@ -13,7 +13,7 @@ from retrieval.similarity.voting import Roc
 
 
 def theta_chart(curve: Roc, theta: float) -> str:
-    """One ROC curve, with the threshold in use and two others marked on it."""
+    """Plot one ROC curve, with the threshold in use and two others marked on it."""
 
     def draw(axes: Axes) -> None:
         _roc_frame(axes)
@@ -32,23 +32,23 @@ def theta_chart(curve: Roc, theta: float) -> str:
 def roc_chart(curves: Mapping[str, Roc | None]) -> str:
     def draw(axes: Axes) -> None:
         _roc_frame(axes)
-        for (name, curve), look in zip(curves.items(), _looks(), strict=False):
+        for (name, curve), style in zip(curves.items(), _line_styles(), strict=False):
             if curve:
-                axes.plot(1 - curve.specificity, curve.sensitivity, label=name, **look)
+                axes.plot(1 - curve.specificity, curve.sensitivity, label=name, **style)
         _legend(axes)
 
     return chart(draw, "ROC curves of the retrieval methods", _size(len(curves)))
 
 
 def accuracy_chart(accuracies: Mapping[str, Sequence[float | None]], vote_k: int) -> str:
-    """Accuracy from k = 1 onwards. A method with a single value has no k, and is drawn level."""
+    """Plot accuracy from k = 1 onwards. A method with a single value has no k, and is flat."""
 
     def draw(axes: Axes) -> None:
         largest = max(map(len, accuracies.values()))
         ks = np.arange(1, largest + 1)
         axes.axvline(vote_k, color=MUTED, linewidth=0.8, linestyle=":")
-        for (name, values), look in zip(accuracies.items(), _looks(), strict=False):
-            axes.plot(ks, np.broadcast_to(np.array(values, float), largest), label=name, **look)
+        for (name, values), style in zip(accuracies.items(), _line_styles(), strict=False):
+            axes.plot(ks, np.broadcast_to(np.array(values, float), largest), label=name, **style)
         axes.set(xlabel="Neighbours that vote, k", ylabel="Accuracy")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
@@ -65,8 +65,8 @@ def _roc_frame(axes: Axes) -> None:
         axis.set_major_formatter(PercentFormatter(1))
 
 
-def _looks() -> list[dict[str, Any]]:
-    """The same for a method in both charts. The first, the reference, stands out."""
+def _line_styles() -> list[dict[str, Any]]:
+    """Return the line styles that both charts share. The first, the reference's, stands out."""
     # Three styles and eight colours repeat together only after 24 lines.
     pairs = zip(SERIES * 3, cycle(("-", "--", "-.")))
     others = [{"color": colour, "linestyle": style} for colour, style in pairs]

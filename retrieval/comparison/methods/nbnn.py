@@ -17,7 +17,7 @@ def class_distances(
     positive: Flags,
     rng: np.random.Generator,
 ) -> list[Floats]:
-    """For each case, (regions, 2) squared distances to the nearest negative and positive region.
+    """Return each case's (regions, 2) squared distances to the nearest negative and positive.
 
     Regions of the case's own patient are passed over; a class that has no other is infinitely far.
     """
@@ -34,7 +34,7 @@ def class_distances(
 
 
 def nbnn_score(distances: Floats, weights: Floats) -> float:
-    """From −1 to +1, above 0 when the regions lie nearer to the positive class in sum."""
+    """Return a score from −1 to +1, above 0 if the regions lie nearer the positive class."""
     if np.isinf(distances).any():
         return np.nan
     to_negative, to_positive = weights @ distances

@@ -27,7 +27,7 @@ class McNemar:
 
 
 def votes_by_k(gallery: Gallery, parameters: Parameters) -> Floats:
-    """(cases, ks) each case's LOPO vote with 1, 2, … neighbours."""
+    """Return (cases, ks) leave-one-patient-out votes with 1, 2, … neighbours."""
     largest = max(LARGEST_K, parameters.vote_k)
     lists = neighbour_lists(gallery, parameters, largest)
     return np.column_stack([votes(lists, gallery.positive, k) for k in range(1, largest + 1)])
@@ -43,14 +43,14 @@ def knn_outcome(gallery: Gallery, parameters: Parameters) -> Outcome:
 
 
 def averaged(by_k: Floats, groups: Integers, weights: Floats) -> Floats:
-    """The weighted mean of the votes in each group. Groups are numbered from 0 without gaps."""
+    """Return each group's weighted mean vote. Groups are numbered from 0 without gaps."""
     totals = np.zeros((groups.max() + 1, by_k.shape[1]))
     np.add.at(totals, groups, by_k * weights[:, None])
     return np.asarray(totals / np.bincount(groups, weights)[:, None]).round(12)
 
 
 def mcnemar(right: Flags, reference_right: Flags) -> McNemar:
-    """The exact, two-sided test on the queries that only one of two methods gets right."""
+    """Run McNemar's exact, two-sided test on the queries that only one method gets right."""
     from statsmodels.stats.contingency_tables import mcnemar as paired_test
 
     gained, lost = int((right & ~reference_right).sum()), int((~right & reference_right).sum())
@@ -58,7 +58,7 @@ def mcnemar(right: Flags, reference_right: Flags) -> McNemar:
 
 
 def holm(p_values: list[float]) -> list[float]:
-    """p-values that allow for the number of methods tested."""
+    """Return the p-values with Holm's correction for the number of methods tested."""
     from statsmodels.stats.multitest import multipletests
 
     return list(multipletests(p_values, method="holm")[1].tolist()) if p_values else []

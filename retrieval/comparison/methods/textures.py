@@ -1,4 +1,4 @@
-"""What the paper's baselines see in one grey frame, inside its field of view."""
+"""The baselines' texture features of one grey frame, inside its field of view."""
 
 from functools import cache
 
@@ -7,9 +7,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from cases.media.images import Image
 from common.arrays import Flags, Floats
-
-Grey = NDArray[np.uint8]
 
 GREY_LEVELS = 32
 HARALICK_DISTANCES = (1, 2, 4, 8)
@@ -30,8 +29,8 @@ FILTER_ANGLES = 6
 RIM = 8
 
 
-def sparse_sift(frame: Grey, field: Flags, most: int) -> Grey:
-    """(n, 128) descriptors of the strongest keypoints; there may be none."""
+def sparse_sift(frame: Image, field: Flags, most: int) -> NDArray[np.uint8]:
+    """Return (n, 128) descriptors of the strongest keypoints; there may be none."""
     inside = (_depth(field) > RIM).astype(np.uint8)
     keypoints, descriptors = cv2.SIFT.create().detectAndCompute(frame, inside)
     if not keypoints:
@@ -40,8 +39,8 @@ def sparse_sift(frame: Grey, field: Flags, most: int) -> Grey:
     return np.asarray(descriptors[strongest], np.uint8)
 
 
-def haralick(frame: Grey, field: Flags) -> Floats:
-    """Statistics of grey-level co-occurrence at each distance, averaged over four directions."""
+def haralick(frame: Image, field: Flags) -> Floats:
+    """Return Haralick's co-occurrence statistics at each distance, averaged over 4 directions."""
     from skimage.feature import graycomatrix, graycoprops
 
     darkest, brightest = np.percentile(frame[field], [1, 99])
@@ -55,8 +54,8 @@ def haralick(frame: Grey, field: Flags) -> Floats:
     )
 
 
-def texton_responses(frame: Grey, field: Flags, most: int) -> Floats:
-    """(n, 8) rotation-invariant MR8 filter responses, on a grid of about `most` points or fewer."""
+def texton_responses(frame: Image, field: Flags, most: int) -> Floats:
+    """Return (n, 8) rotation-invariant MR8 responses on a grid of up to about `most` points."""
     tissue = frame[field]
     image = ((frame - tissue.mean()) / max(tissue.std(), 1)).astype(np.float32)
     depth = _depth(field)
@@ -76,7 +75,7 @@ def texton_responses(frame: Grey, field: Flags, most: int) -> Floats:
 
 @cache
 def _filter_bank() -> Floats:
-    """Edges and bars at three scales and six angles, then a Gaussian and its Laplacian."""
+    """Return edge and bar filters at 3 scales and 6 angles, then a Gaussian and its Laplacian."""
     y, x = np.mgrid[-FILTER_RADIUS : FILTER_RADIUS + 1, -FILTER_RADIUS : FILTER_RADIUS + 1]
     edges, bars = [], []
     for scale in FILTER_SCALES:
@@ -94,5 +93,5 @@ def _filter_bank() -> Floats:
 
 
 def _depth(field: Flags) -> Floats:
-    """Each pixel's distance from the nearest one outside the field; huge if none is outside."""
+    """Return each pixel's distance to the nearest outside the field; huge if none is outside."""
     return np.asarray(cv2.distanceTransform(field.astype(np.uint8), cv2.DIST_L2, 3), np.float32)

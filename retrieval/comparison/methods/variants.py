@@ -7,7 +7,6 @@ import numpy as np
 
 from cases.parameters import Parameters
 from common.arrays import Flags, Floats, Integers
-from retrieval.comparison.methods.baselines import evenly
 from retrieval.comparison.methods.nbnn import POOL_SIZE, class_distances, nbnn_score
 from retrieval.comparison.methods.outcomes import (
     Outcome,
@@ -20,24 +19,25 @@ from retrieval.similarity.options import Gallery
 from retrieval.similarity.signatures import histograms
 from retrieval.similarity.vocabulary import assign_words
 from retrieval.vision.description import Regions
+from retrieval.vision.overlap import evenly_spaced
 
 # Frames are compared with frames, so their number in a collection is bounded.
 MOST_FRAMES = 10_000
 FEWEST_NBNN_REGIONS = 32
 
-Named = Iterator[tuple[str, Outcome]]
+NamedOutcomes = Iterator[tuple[str, Outcome]]
 
 
 @dataclass(frozen=True)
 class Cohort:
-    """Whose the queries are and what they show, with the settings of the vote."""
+    """Each query's patient and class, with the parameters of the vote."""
 
     patients: np.ndarray
     positive: Flags
     parameters: Parameters
 
     def repeated(self, counts: Sequence[int]) -> "Cohort":
-        """For queries that are parts of the cases, so many of each."""
+        """Return the cohort with each case repeated `counts` times, once for each part."""
         return replace(
             self, patients=self.patients.repeat(counts), positive=self.positive.repeat(counts)
         )
@@ -49,8 +49,8 @@ class Cohort:
         return knn_outcome(self.gallery(signatures), self.parameters)
 
 
-def option_outcomes(name: str, gallery: Gallery, plain: Parameters) -> Named:
-    """The plain method, then each supervised option on its own."""
+def option_outcomes(name: str, gallery: Gallery, plain: Parameters) -> NamedOutcomes:
+    """Yield the outcome of the plain method, then of each supervised option on its own."""
     yield name, knn_outcome(gallery, plain)
     for weighting in ("fisher", "selection"):
         yield f"{name}-{weighting}", knn_outcome(gallery, replace(plain, word_weighting=weighting))
@@ -58,8 +58,8 @@ def option_outcomes(name: str, gallery: Gallery, plain: Parameters) -> Named:
         yield f"{name}-outlier-removal", knn_outcome(gallery, replace(plain, outlier_removal=True))
 
 
-def video_outcomes(cases: Iterable[Regions], vocabulary: Floats, cohort: Cohort) -> Named:
-    """What overlap weights and histogram summation add, for whole clips and sub-sequences."""
+def video_outcomes(cases: Iterable[Regions], vocabulary: Floats, cohort: Cohort) -> NamedOutcomes:
+    """Yield the outcomes with and without overlap weights, for clips and sub-sequences."""
     weighted, unweighted, summed, frames, segments, dwells = [], [], [], [], [], []
     for regions in cases:
         words, size = assign_words(regions.descriptors, vocabulary), len(vocabulary)
@@ -70,7 +70,7 @@ def video_outcomes(cases: Iterable[Regions], vocabulary: Floats, cohort: Cohort)
         segment = np.unique(regions.segment[first_rows], return_inverse=True)[1]
         dwell = regions.dwell[first_rows]
         summed.append(np.average(each_frame, axis=0, weights=dwell))
-        kept = _spread_over(segment, MOST_FRAMES // len(cohort.positive))
+        kept = _stratified_rows(segment, MOST_FRAMES // len(cohort.positive))
         frames.append(each_frame[kept])
         segments.append(segment[kept])
         dwells.append(dwell[kept])
@@ -95,8 +95,8 @@ def video_outcomes(cases: Iterable[Regions], vocabulary: Floats, cohort: Cohort)
 
 def mosaic_outcomes(
     cases: Iterable[Regions], segments: Iterable[Integers], vocabulary: Floats, cohort: Cohort
-) -> Named:
-    """`segments` are each case's sub-sequences as its frames have them, to ask the same queries."""
+) -> NamedOutcomes:
+    """Yield the outcomes on mosaics. `segments` are the frames' own, to ask the same queries."""
     whole, parts = [], []
     for regions, wanted in zip(cases, segments, strict=True):
         words = assign_words(regions.descriptors, vocabulary)
@@ -111,10 +111,10 @@ def mosaic_outcomes(
 
 def nbnn_outcomes(
     cases: Iterable[Regions], cohort: Cohort, videos: bool, rng: np.random.Generator
-) -> Named:
+) -> NamedOutcomes:
     most = max(FEWEST_NBNN_REGIONS, POOL_SIZE // len(cohort.positive))
     shuffled = (regions.take(rng.permutation(len(regions))) for regions in cases)
-    samples = [regions.take(_spread_over(regions.segment, most)) for regions in shuffled]
+    samples = [regions.take(_stratified_rows(regions.segment, most)) for regions in shuffled]
     descriptors = [regions.descriptors for regions in samples]
     distances = class_distances(descriptors, cohort.patients, cohort.positive, rng)
     pairs = list(zip(distances, samples, strict=True))
@@ -131,8 +131,8 @@ def nbnn_outcomes(
     yield "nbnn-weighted-subsequences", Outcome(positive, np.concatenate(parts))
 
 
-def _spread_over(segment: Integers, most: int) -> Integers:
-    """About `most` rows: the same share of each sub-sequence, and at least one."""
+def _stratified_rows(segment: Integers, most: int) -> Integers:
+    """Return about `most` rows: the same share of each sub-sequence, and at least one."""
     share = most / len(segment)
     runs = [np.flatnonzero(segment == name) for name in np.unique(segment)]
-    return np.concatenate([run[evenly(len(run), max(1, round(share * len(run))))] for run in runs])
+    return np.concatenate([evenly_spaced(run, max(1, round(share * len(run)))) for run in runs])
