@@ -7,9 +7,8 @@ from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from accounts.access import IsInstructor, current_user
+from accounts.access import InstructorView, current_user
 from cases.access import managed, managed_collection
 from common import limits
 from ratings.importing import uploads
@@ -27,8 +26,7 @@ from ratings.serializers import (
 )
 
 
-class RatingUploads(APIView):
-    permission_classes = [IsInstructor]
+class RatingUploads(InstructorView):
     parser_classes = [MultiPartParser]
 
     @extend_schema(request=RatingFileSerializer, responses={201: RatingPreviewSerializer})
@@ -40,9 +38,7 @@ class RatingUploads(APIView):
         return _preview(uploads.receive_ratings(collection, data, file.name), status=201)
 
 
-class RatingPreview(APIView):
-    permission_classes = [IsInstructor]
-
+class RatingPreview(InstructorView):
     @extend_schema(responses=RatingPreviewSerializer)
     def get(self, request: Request, upload_id: int) -> Response:
         return _preview(_upload(request, upload_id))
@@ -59,9 +55,7 @@ class RatingPreview(APIView):
         return Response(status=204)
 
 
-class RatingConfirmation(APIView):
-    permission_classes = [IsInstructor]
-
+class RatingConfirmation(InstructorView):
     @extend_schema(request=None, responses=RatingSummarySerializer)
     def post(self, request: Request, upload_id: int) -> Response:
         """Import what the preview shows. `import_id` is null if it was all there already."""
@@ -71,8 +65,7 @@ class RatingConfirmation(APIView):
         return Response({"import_id": record and record.pk, **preview.summary()})
 
 
-class RatingImports(generics.ListAPIView[RatingImport]):
-    permission_classes = [IsInstructor]
+class RatingImports(InstructorView, generics.ListAPIView[RatingImport]):
     serializer_class = RatingImportSerializer
     queryset = RatingImport.objects.none()
 
@@ -80,9 +73,7 @@ class RatingImports(generics.ListAPIView[RatingImport]):
         return imports_of(managed_collection(self.request, self.kwargs["collection_id"]))
 
 
-class RatingImportUndo(APIView):
-    permission_classes = [IsInstructor]
-
+class RatingImportUndo(InstructorView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, import_id: int) -> Response:
         """Undo an import."""
@@ -90,8 +81,7 @@ class RatingImportUndo(APIView):
         return Response(status=204)
 
 
-class Readers(generics.ListAPIView[Reader]):
-    permission_classes = [IsInstructor]
+class Readers(InstructorView, generics.ListAPIView[Reader]):
     serializer_class = ReaderSerializer
     queryset = Reader.objects.none()
 
@@ -99,9 +89,7 @@ class Readers(generics.ListAPIView[Reader]):
         return readers_of(managed_collection(self.request, self.kwargs["collection_id"]))
 
 
-class ReaderExpertise(APIView):
-    permission_classes = [IsInstructor]
-
+class ReaderExpertise(InstructorView):
     @extend_schema(request=ReaderSerializer, responses=ReaderSerializer)
     def put(self, request: Request, reader_id: int) -> Response:
         reader = managed(request, Reader.objects.all(), reader_id)

@@ -10,7 +10,7 @@ from django.http import QueryDict
 
 from common import limits
 from common.text import fold
-from ratings.importing.previews import Preview
+from ratings.importing.previews import Preview, ReaderPreview
 from ratings.layouts.layout import Choices, Column, Role
 from ratings.models import Expertise
 
@@ -46,7 +46,7 @@ class ExpertiseForm(forms.Form):
 
 
 class ChoicesForm(forms.Form):
-    """Starts from what the preview found. Whatever is changed becomes a choice."""
+    """A form over the preview's findings. Each field that is changed becomes a choice."""
 
     use_required_attribute = False
 
@@ -62,15 +62,7 @@ class ChoicesForm(forms.Form):
         self.columns = [self._column(column) for column in self._shown_columns()]
         self.values = self._values()
         self.selectors = [self._rows(*selector) for selector in findings.selectors.items()]
-        self.readers = [
-            (
-                p,
-                self._select(
-                    _name("reader", p.name), f"Expertise of {p.name}", LEVELS, p.expertise
-                ),
-            )
-            for p in preview.people[:MOST_READERS]
-        ]
+        self.readers = [(person, self._reader(person)) for person in preview.people[:MOST_READERS]]
         if findings.scores or choices.threshold is not None:
             label = f"Lowest score that means {preview.catalogue.labels[True]}"
             field = forms.FloatField(label=label, required=False, initial=choices.threshold)
@@ -96,7 +88,7 @@ class ChoicesForm(forms.Form):
         }
 
     def corrected(self) -> Choices:
-        """The earlier choices with this form's changes."""
+        """Return the earlier choices with this form's changes."""
         changed = self.changes()
         if "sheet" in changed:
             return Choices(sheet=changed["sheet"], values=self.choices.values)
@@ -133,7 +125,7 @@ class ChoicesForm(forms.Form):
         )
 
     def _shown_columns(self) -> list[Column]:
-        """In a very wide file, leave out first those that were matched to a case or reader."""
+        """Return the columns to show. A very wide file loses those already matched first."""
         columns = self.preview.findings.layout.columns
         shown = sorted(columns, key=lambda column: bool(column.about))[:MOST_COLUMNS]
         return sorted(shown, key=lambda column: column.position)
@@ -191,6 +183,10 @@ class ChoicesForm(forms.Form):
         )
         return column, self._add(f"rows_{column.letter}", field)
 
+    def _reader(self, person: ReaderPreview) -> forms.BoundField:
+        label = f"Expertise of {person.name}"
+        return self._select(_name("reader", person.name), label, LEVELS, person.expertise)
+
     def _select(self, name: str, label: str, options: Any, initial: str) -> forms.BoundField:
         field = forms.ChoiceField(label=label, choices=options, initial=initial, required=False)
         return self._add(name, field)
@@ -203,5 +199,5 @@ class ChoicesForm(forms.Form):
 
 
 def _name(kind: str, text: str) -> str:
-    """A field's name that holds from one preview to the next."""
+    """Return a field name that is stable from one preview to the next."""
     return f"{kind}_{zlib.crc32(fold(text).encode())}"

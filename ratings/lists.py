@@ -19,7 +19,7 @@ def readers_of(collection: Collection) -> QuerySet[Reader]:
 
 
 def imports_of(collection: Collection) -> QuerySet[RatingImport]:
-    """`in_use` is below `count` where later imports have replaced ratings."""
+    """Return the imports. `in_use` is below `count` where later ones have replaced ratings."""
     ratings = Rating.objects.filter(rating_import=OuterRef("pk"))
     counts = RatingCount.objects.filter(rating_import=OuterRef("pk"))
     return collection.rating_imports.select_related("user").annotate(
@@ -33,7 +33,7 @@ def _total(function: str, rows: QuerySet[Rating] | QuerySet[RatingCount], field:
 
 
 def rating_rows(collection: Collection) -> Iterator[Sequence[object]]:
-    """Named readers' ratings. Counts have no reader, and show in the table of cases."""
+    """Yield named readers' ratings. Counts have no reader, and show in the table of cases."""
     yield "case", "reader", "expertise", "diagnosis", "subtype"
     ratings = Rating.objects.filter(reader__collection=collection).values_list(
         "case__name", "reader__name", "reader__expertise", "label__name", "subtype__name"
@@ -43,7 +43,7 @@ def rating_rows(collection: Collection) -> Iterator[Sequence[object]]:
 
 
 def template_rows(collection: Collection) -> Iterator[Sequence[object]]:
-    """A sheet to fill in. It leaves out the reference diagnosis, so that readers may see it."""
+    """Yield a sheet to fill in. It omits the reference diagnosis, so that readers may see it."""
     readers = ("Expert 1", "Expert 2", "Non-expert 1", "Non-expert 2")
     yield "case", *readers
     for name in sorted(collection.cases.active().values_list("name", flat=True)):

@@ -51,7 +51,7 @@ class RatingImport(models.Model):
 
 
 class CurrentManager(models.Manager[Row]):
-    """Leaves out rows that a later import replaced. They are kept in case it is undone.
+    """A manager that hides rows replaced by a later import. They are kept for an undo.
 
     A join would bypass this manager, so no relation to these rows has a reverse name.
     """

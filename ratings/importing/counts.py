@@ -1,4 +1,4 @@
-"""Counts of votes: which of them stand, given later counts and the named readers' ratings."""
+"""Choosing which vote counts are current, given later counts and named readers' ratings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ _MATCHING_SHARE = 0.9
 
 
 def repeats_named_ratings(collection: Collection, tallies: Sequence[VoteCount]) -> bool:
-    """Whether these are the totals of ratings that the collection has reader by reader."""
+    """Return whether these are the totals of ratings that the collection has reader by reader."""
     names = dict(collection.cases.values_list("pk", "name"))
     readers: Counter[tuple[str, str]] = Counter()
     positive: Counter[tuple[str, str]] = Counter()
@@ -28,7 +28,7 @@ def repeats_named_ratings(collection: Collection, tallies: Sequence[VoteCount]) 
     return matching >= _MATCHING_SHARE * len(tallies)
 
 
-def settle_counts(collection: Collection) -> None:
+def mark_current_counts(collection: Collection) -> None:
     """Make current the latest counts of each case and group that repeat no named ratings."""
     rows = RatingCount.with_replaced.filter(case__collection=collection)
     imports: dict[int, dict[int, VoteCount]] = {}

@@ -1,4 +1,4 @@
-"""Which of a file's readers the collection already has, perhaps under another name.
+"""Matching a file's readers to those that the collection has, perhaps under another name.
 
 A form's export calls a reader by their e-mail address and the study's spreadsheet "Expert 1".
 Taking them for two people would count every rating twice.
@@ -19,7 +19,7 @@ _MOST_NEAR_COMPARISONS = 10_000
 
 
 def same_names(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
-    """Each name's counterpart, whatever the letter case, spacing or leading zeros."""
+    """Match names to known ones, ignoring letter case, spacing and leading zeros."""
     names, free = list(names), list(known)
     matches: dict[str, str] = {}
     for key in (fold, name_parts):
@@ -34,7 +34,7 @@ def same_names(names: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 def same_answers(
     new: Mapping[str, Answers], known: Mapping[str, Answers], truths: Answers
 ) -> dict[str, str]:
-    """Pairs readers whose answers are too alike to be two people's."""
+    """Match readers whose answers are too alike to be two people's."""
 
     def errors(name: str) -> int:
         return sum(label != truths[case] for case, label in new[name].items())
@@ -42,23 +42,23 @@ def same_answers(
     by_answers: dict[frozenset[tuple[str, str]], list[str]] = {}
     for name, answers in known.items():
         by_answers.setdefault(frozenset(answers.items()), []).append(name)
-    twins = {
+    matches = {
         name: alike.pop(0)
         for name, answers in new.items()
         if (alike := by_answers.get(frozenset(answers.items())))
     }
-    needed = _ERRORS_OF_A_PANEL if len(twins) > 1 else _ERRORS_OF_ONE_READER
+    needed = _ERRORS_OF_A_PANEL if len(matches) > 1 else _ERRORS_OF_ONE_READER
     # In two large panels, some pairs agree by chance.
-    if sum(map(errors, twins)) < needed or len(twins) < min(len(new), len(known)) / 2:
+    if sum(map(errors, matches)) < needed or len(matches) < min(len(new), len(known)) / 2:
         return {}
-    others = [name for name in new if name not in twins]
-    free = sorted(known.keys() - set(twins.values()))
+    others = [name for name in new if name not in matches]
+    free = sorted(known.keys() - set(matches.values()))
     if len(others) * len(free) <= _MOST_NEAR_COMPARISONS:
         for name in others:
             if near := [other for other in free if _nearly_equal(new[name], known[other])]:
-                twins[name] = near[0]
+                matches[name] = near[0]
                 free.remove(near[0])
-    return twins
+    return matches
 
 
 def _nearly_equal(first: Answers, second: Answers) -> bool:

@@ -1,4 +1,4 @@
-"""What importing a rating file would do, worked out without changing anything."""
+"""Previewing a rating import: a dry run that changes nothing."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -141,18 +141,18 @@ def _stored_names(
         return {reader: f"{reader} ({preview.name[:50]})" for reader in given}
     names = same_names(given, stored)
     taken = set(names.values())
-    twins = same_answers(
+    renamed = same_answers(
         {reader: _labels(answers) for reader, answers in given.items() if reader not in names},
         {reader: _labels(stored[reader]) for reader in sorted(stored) if reader not in taken},
         _labels(preview.catalogue.references),
     )
-    if twins:
-        pairs = [f"{quoted(new)} is {quoted(known)}" for new, known in twins.items()]
+    if renamed:
+        pairs = [f"{quoted(new)} is {quoted(known)}" for new, known in renamed.items()]
         preview.findings.notices.append(
             "These answers, mistakes included, are already here under other names, so "
             f"{listed(pairs, 3)}. If they are other people, import them as new readers instead."
         )
-    return {reader: reader for reader in given} | names | twins
+    return {reader: reader for reader in given} | names | renamed
 
 
 def _labels(answers: Mapping[str, Diagnosis]) -> dict[str, str]:

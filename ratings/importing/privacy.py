@@ -1,4 +1,4 @@
-"""Removes what survey tools record about where a respondent was."""
+"""Removing the IP addresses and locations that survey tools record."""
 
 import re
 from dataclasses import replace
@@ -16,7 +16,7 @@ _ADDRESS = re.compile(r"(\d{1,3}\.){3}\d{1,3}|([\da-f]{0,4}:){3,7}[\da-f.]{1,15}
 
 
 def without_locations(table: Table, catalogue: Catalogue) -> Table:
-    """Empties such columns below their heading, and any other cell that is an IP address.
+    """Blank the location columns below their heading, and any cell that is an IP address.
 
     This comes before the layout is known, so that a wrong guess cannot keep them.
     """

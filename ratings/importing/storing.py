@@ -9,7 +9,7 @@ from accounts.models import User
 from cases.models import Collection, Subtype
 from cases.rebuilds import request_rebuild
 from common.errors import Conflict, Refusal
-from ratings.importing.counts import settle_counts
+from ratings.importing.counts import mark_current_counts
 from ratings.importing.previews import Preview, import_ids, preview_ratings, rating_tables
 from ratings.layouts.layout import Choices
 from ratings.models import Rating, RatingCount, RatingImport, Reader
@@ -61,22 +61,21 @@ def store_ratings(
             )
             for tally in preview.findings.tallies
         )
-        _settle(collection)
+        _mark_current(collection)
     return record
 
 
 def undo_import(record: RatingImport) -> None:
-    """Remove its ratings, and bring back any that it replaced."""
+    """Delete an import's ratings, and bring back any that it replaced."""
     collection = record.collection
     with transaction.atomic():
         _lock(collection)
         for pk, (before, after) in record.earlier_expertise.items():
             Reader.objects.filter(pk=pk, expertise=after).update(expertise=before)
         RatingImport.objects.filter(pk=record.pk).delete()
-        collection.readers.exclude(
-            Exists(Rating.with_replaced.filter(reader=OuterRef("pk")))
-        ).delete()
-        _settle(collection)
+        has_ratings = Exists(Rating.with_replaced.filter(reader=OuterRef("pk")))
+        collection.readers.exclude(has_ratings).delete()
+        _mark_current(collection)
 
 
 def set_expertise(reader: Reader, expertise: str) -> None:
@@ -84,7 +83,7 @@ def set_expertise(reader: Reader, expertise: str) -> None:
         _lock(reader.collection)
         reader.expertise = expertise
         Reader.objects.filter(pk=reader.pk).update(expertise=expertise)
-        settle_counts(reader.collection)
+        mark_current_counts(reader.collection)
         request_rebuild(reader.collection)
 
 
@@ -129,7 +128,7 @@ def _store_answers(record: RatingImport, preview: Preview, cases: dict[str, int]
         Rating.with_replaced.bulk_create(batch)
 
 
-def _settle(collection: Collection) -> None:
+def _mark_current(collection: Collection) -> None:
     """Make each reader's latest rating of each case the current one."""
     rows = Rating.with_replaced.filter(rating_import__in=collection.rating_imports.all())
     later = Exists(
@@ -141,5 +140,5 @@ def _settle(collection: Collection) -> None:
     )
     rows.filter(later, current=True).update(current=False)
     rows.filter(~later, current=False).update(current=True)
-    settle_counts(collection)
+    mark_current_counts(collection)
     request_rebuild(collection)

@@ -25,7 +25,7 @@ def waiting_uploads() -> QuerySet[RatingUpload]:
 
 
 def receive_ratings(collection: Collection, data: bytes, name: str) -> RatingUpload:
-    """Keep the cells and not the file, which may hold IP addresses and locations."""
+    """Store an upload's cells, but not the file, which may hold IP addresses and locations."""
     name = tidy(name)
     sheets = [
         [table.sheet, [[row.number, row.cells] for row in table.rows]]
@@ -44,7 +44,7 @@ def sheet_names(upload: RatingUpload) -> list[str]:
 
 
 def preview_upload(upload: RatingUpload, choices: Choices | None = None) -> Preview:
-    """New choices are remembered, unless they are refused."""
+    """Preview an upload, and save any new choices unless they are refused."""
     tables = [
         Table(upload.name, sheet, tuple(Row(at, tuple(cells), len(cells)) for at, cells in rows))
         for sheet, rows in upload.sheets

@@ -1,4 +1,4 @@
-"""Individual readers' answers. Each has its case and reader from a cell or from its heading."""
+"""Reading individual readers' answers, whose case and reader come from cells or headings."""
 
 from collections.abc import Sequence
 from functools import cache

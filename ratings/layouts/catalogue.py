@@ -26,7 +26,7 @@ MARKS = {"correct": True, "wrong": False}
 
 
 class Catalogue:
-    """Looks up names, first as they are and then more loosely where only one can be meant."""
+    """A lookup of cases and diagnoses: exact first, then loose where only one can be meant."""
 
     def __init__(
         self,
@@ -58,15 +58,15 @@ class Catalogue:
         self.diagnosis: Callable[[str], Diagnosis | None] = cache(self._diagnosis)
 
     def mapped(self, text: str) -> Diagnosis | None:
-        """What the user said that this value means."""
+        """Return what the user said that this value means."""
         return self._mapped.get(_code(text)) if self._mapped else None
 
     def mark(self, text: str) -> bool | None:
-        """Whether the reader was right, if the user said that this value tells only that."""
+        """Return whether the reader was right, if the user said that this value tells only that."""
         return self._marks.get(_code(text)) if self._marks else None
 
     def meaning(self, text: str) -> str | None:
-        """The value's meaning in the form of `Choices.values`, or None if it has none yet."""
+        """Return the value's meaning as in `Choices.values`, or None if it has none yet."""
         if (mark := self.mark(text)) is not None:
             return "correct" if mark else "wrong"
         found = self.diagnosis(text)
@@ -86,7 +86,7 @@ class Catalogue:
         return next((self._cases[key] for key in keys if key in self._cases), "")
 
     def _case_in(self, heading: str) -> str:
-        """The one case that a heading such as "Diagnosis [polyp 7]" names."""
+        """Return the one case that a heading such as "Diagnosis [polyp 7]" names."""
         for whole in (heading, *re.findall(r"\[(.*?)\]", heading)):
             if case := self.case(whole):
                 return case
@@ -112,7 +112,7 @@ class Catalogue:
         return self._diagnoses.get(fold(text)) or self._diagnoses.get(_joined(text))
 
     def _diagnosis(self, text: str) -> Diagnosis | None:
-        """None for a value that nobody has explained."""
+        """Return the diagnosis that a value means, or None if nobody has explained it."""
         if known := self.mapped(text) or self.spelt_out(text):
             return known
         if is_missing(text):
@@ -136,7 +136,7 @@ class Catalogue:
 
 @lru_cache(maxsize=1024)
 def _code(text: str) -> str:
-    """The same for 1, 1.0 and 1.000000."""
+    """Return a key that is the same for 1, 1.0 and 1.000000."""
     try:
         return repr(parse_number(text, "," if "," in text else "."))
     except ValueError:
@@ -144,18 +144,18 @@ def _code(text: str) -> str:
 
 
 def _joined(text: str) -> str:
-    """The same for "no-resection" and "No resection", but not for "HP+" and "HP-"."""
+    """Return a key that equates "no-resection" and "No resection", but not "HP+" and "HP-"."""
     return re.sub(r"(?<=[^\W\d])[\s_-]+(?=\w)", "", fold(text)).removesuffix(".")
 
 
 def name_parts(text: str) -> tuple[str, ...]:
-    """The same for "Case 07" and "case_7", but not for "1-12" and "11-2"."""
+    """Return a key that equates "Case 07" and "case_7", but not "1-12" and "11-2"."""
     found = re.findall(r"^-|\d+|[^\W\d_]+|[+]", fold(text))
     return tuple(part.lstrip("0") or "0" for part in found)
 
 
 def _index(named: Mapping[str, Named], *keys: Callable[[str], Hashable]) -> dict[Hashable, Named]:
-    """Each thing under each of its keys. An earlier, stricter key wins."""
+    """Index each thing under each of its keys. An earlier, stricter key wins."""
     index: dict[Hashable, Named] = {}
     for key in reversed(keys):
         index |= _unambiguous((key(name), thing) for name, thing in named.items())

@@ -1,4 +1,4 @@
-"""Totals for each case: any two of readers, wrong, correct and votes for a diagnosis."""
+"""Reading vote counts: any two of readers, wrong, correct and votes for a diagnosis."""
 
 import re
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ def read_counts(
 
 
 def _groups(columns: list[Column], catalogue: Catalogue) -> dict[str, list[Column]]:
-    """The columns that count each group of readers, with nobody counted twice."""
+    """Return the columns that count each group of readers, with nobody counted twice."""
     groups: dict[str, list[Column]] = {}
     for column in columns:
         groups.setdefault(vocabulary.expertise_of(column.heading), []).append(column)
@@ -77,7 +77,7 @@ def _counted(column: Column, catalogue: Catalogue) -> str:
 
 
 def _votes(row: Row, columns: list[Column], truth: str, catalogue: Catalogue) -> tuple[int, int]:
-    """The number of readers and how many of them chose the positive class."""
+    """Return the number of readers and how many of them chose the positive class."""
     numbers: dict[str, int] = {}
     for column in columns:
         counted = _counted(column, catalogue)

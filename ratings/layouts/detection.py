@@ -21,7 +21,7 @@ _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 3000, 10
 
 
 def find_layout(tables: Sequence[Table], catalogue: Catalogue, choices: Choices) -> Layout:
-    """The likeliest layout, which may be useless: reading it says what is missing."""
+    """Return the likeliest layout, which may be useless: reading it says what is missing."""
     chosen = [table for table in tables if fold(choices.sheet) in ("", fold(table.sheet))]
     if not chosen:
         sheets = ", ".join(quoted(table.sheet) for table in tables if table.sheet) or "none"
@@ -30,7 +30,7 @@ def find_layout(tables: Sequence[Table], catalogue: Catalogue, choices: Choices)
     options = [layout for table in chosen for layout in candidates(table, catalogue)]
     best = max(
         options,
-        key=lambda layout: _merit(_guess(_sample(layout), catalogue, source), catalogue),
+        key=lambda layout: _header_score(_guess(_sample(layout), catalogue, source), catalogue),
     )
     layout = _guess(best, catalogue, best.sheet if len(tables) > 1 else source)
     columns = list(layout.columns)
@@ -92,8 +92,8 @@ def _cases_run_across(draft: Draft, case: Column) -> bool:
     return in_words > 1 or len(named) >= max(draft.cases_in(case), 1)
 
 
-def _merit(layout: Layout, catalogue: Catalogue) -> tuple[bool, bool, int, int]:
-    """How much a row looks like the header. Of two that tie, the earlier is taken."""
+def _header_score(layout: Layout, catalogue: Catalogue) -> tuple[bool, bool, int, int]:
+    """Score how much a row looks like the header. Of two that tie, the earlier is taken."""
     known_cases = [
         column
         for column in layout.having(Role.RATING)

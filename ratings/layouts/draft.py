@@ -1,4 +1,4 @@
-"""A layout in the making, and the questions that a guess asks of its columns."""
+"""A mutable layout, with the column tests that role detection uses."""
 
 import re
 from collections import Counter
@@ -51,7 +51,7 @@ class Draft:
         return next(filter(None, map(self.catalogue.case_in, reversed(column.headings))), "")
 
     def is_worded(self, column: Column) -> bool:
-        """Whether it holds diagnoses in words. A column of numbers could be anything."""
+        """Return whether the column holds diagnoses in words. Numbers could be anything."""
         return not column.mentions(vocabulary.ASIDE) and any(
             self.catalogue.meaning(text) for text in self.values(column) if text[0].isalpha()
         )
@@ -65,13 +65,13 @@ class Draft:
         )
 
     def explained(self, columns: list[Column]) -> list[Column]:
-        """Those in which some value has a meaning, or all of them while none has."""
+        """Return the columns in which some value has a meaning, or all while none has."""
         return [
             column for column in columns if any(map(self.catalogue.meaning, self.values(column)))
         ] or columns
 
     def is_reference(self, column: Column) -> bool:
-        """Whether it never differs from the collection's diagnosis."""
+        """Return whether the column never differs from the collection's diagnosis."""
         (case,) = self.having(Role.CASE)
         pairs = {(row.cell(case.position), row.cell(column.position)) for row in self.layout.rows}
         return all(

@@ -1,4 +1,4 @@
-"""What reading a file found: its ratings, and what the user should know or must settle."""
+"""The result of reading a rating file: its ratings, notices and problems."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -22,7 +22,7 @@ class VoteCount(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Stops the import. `option` is the command line's way to follow the remedy."""
+    """A fault that stops the import. `option` is the command-line option that remedies it."""
 
     message: str
     option: str = ""

@@ -1,4 +1,4 @@
-"""Where a table's header may be, and the rows that belong to it."""
+"""Finding the candidate header rows of a table."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ _IMRMC_HEADER = ("readerID", "caseID", "modalityID", "score")
 
 
 def candidates(table: Table, catalogue: Catalogue) -> Iterator[Layout]:
-    """A layout without roles for each row that could start the header."""
+    """Yield a layout without roles for each row that could start the header."""
     rows = _imrmc_rows(table.rows) or table.rows
     width = max(len(row.cells) for row in rows)
     for start, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
@@ -25,7 +25,7 @@ def candidates(table: Table, catalogue: Catalogue) -> Iterator[Layout]:
             end += 1
         header = list(rows[start - 1 if start and _names_groups(rows[start - 1]) else start : end])
         if len(header) > 1:
-            header[0] = _spread(header[0], header[1])
+            header[0] = _forward_fill(header[0], header[1])
         columns = tuple(Column(at, _headings(header, at)) for at in range(width))
         yield Layout(table.sheet, row.number, columns, rows[end:])
         if _holds_data(row, catalogue):
@@ -33,7 +33,7 @@ def candidates(table: Table, catalogue: Catalogue) -> Iterator[Layout]:
 
 
 def _imrmc_rows(rows: Sequence[Row]) -> list[Row]:
-    """iMRMC files have free text, a line that ends it, and then four unnamed columns."""
+    """Return an iMRMC file's rows: four unnamed columns after free text and "BEGIN DATA"."""
     for at, row in enumerate(rows[:1000]):
         if fold(row.cells[0]).rstrip(": ") == "begin data":
             return [replace(row, cells=_IMRMC_HEADER, width=4), *map(_split, rows[at + 1 :])]
@@ -48,7 +48,7 @@ def _split(row: Row) -> Row:
 
 
 def _continues(first: Row, row: Row, catalogue: Catalogue) -> bool:
-    """Whether the row is more header: question texts, sub-questions or the readers' expertise."""
+    """Return whether the row continues the header: questions, sub-questions or expertise."""
     lead = row.cells[0]
     if lead.startswith('{"') or vocabulary.EXPERTISE.fullmatch(words(lead)):
         return True
@@ -74,7 +74,7 @@ def _lists_cases(row: Row, catalogue: Catalogue) -> bool:
 
 
 def _holds_data(row: Row, catalogue: Catalogue) -> bool:
-    """No header comes after a row with a case and its ratings. A key to the codes is shorter."""
+    """Return whether the row has a case and ratings, so no header follows. A legend is shorter."""
     if len(row.cells) < 3 or not any(map(catalogue.case, row.cells)):
         return False
     codes = sum(_is_code(cell, catalogue) for cell in row.cells)
@@ -85,8 +85,8 @@ def _names_groups(row: Row) -> bool:
     return not row.cells[0] and all(vocabulary.is_group(cell) for cell in row.cells if cell)
 
 
-def _spread(row: Row, below: Row) -> Row:
-    """A heading that spans several columns is written only in the first of them."""
+def _forward_fill(row: Row, below: Row) -> Row:
+    """Forward-fill a heading that spans several columns but is written only in the first."""
     cells = [row.cell(0)]
     for at in range(1, max(len(row.cells), len(below.cells))):
         cells.append(row.cell(at) or (cells[-1] if below.cell(at) and at > 1 else ""))

@@ -1,4 +1,4 @@
-"""The one description of a rating table: what each column holds."""
+"""A rating table's layout, as the role of each column, and the user's choices about it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -58,7 +58,7 @@ class Column:
 
     @property
     def names_truth(self) -> bool:
-        """True of "Histology", but not "Predicted histology" or "Pathology resident 1"."""
+        """Whether it is the truth: "Histology", not "Predicted histology" or "Pathology fellow"."""
         return self.mentions(TRUTH) or (
             self.mentions(HISTOLOGY) and not self.mentions(ONE_READER, PREDICTED)
         )
@@ -78,7 +78,7 @@ class Layout:
         return [column for column in self.columns if column.role in roles]
 
     def column(self, name: str) -> Column:
-        """The column with this heading or, failing that, this letter. "$B" is always a letter."""
+        """Return the column with this heading, or else this letter. "$B" is always a letter."""
         for column in self.columns:
             if fold(name) in map(fold, column.headings) and not name.startswith("$"):
                 return column
@@ -100,7 +100,7 @@ class Layout:
 
 @dataclass(frozen=True)
 class Choices:
-    """What the user says about a file. A column goes by its heading or its letter."""
+    """The user's corrections to a detected layout. A column goes by its heading or its letter."""
 
     sheet: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)  # "ROLE" or "ROLE:NAME"

@@ -1,4 +1,4 @@
-"""Checks a file's cases, and its own idea of the truth, against the collection."""
+"""Checking a file's cases and reference diagnoses against the collection."""
 
 from common.tables.reading import Row
 from common.text import counted, is_missing, listed, quoted
@@ -19,7 +19,7 @@ class References:
         self._unexplained: set[str] = set()
 
     def case(self, text: str, place: str) -> str:
-        """The collection's name for a rated case, or "" after noting that it has none."""
+        """Return the collection's name for a rated case, or "" after noting that it has none."""
         if case := self.catalogue.case(text):
             self._known.add(case)
         elif text:
@@ -29,7 +29,7 @@ class References:
         return case
 
     def truth_in(self, row: Row, case: str) -> str:
-        """The row's truth, which is what its "wrong" is measured against."""
+        """Return the row's truth, which is what its "wrong" is measured against."""
         for column in self._truth_columns:
             if label := self.check(row, column, case):
                 return label

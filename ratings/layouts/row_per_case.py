@@ -9,7 +9,7 @@ from ratings.layouts.layout import Column, Role
 
 
 def guess_row_per_case(draft: Draft, source: str) -> None:
-    """`source` names the reader of a sheet that has one unnamed column of answers."""
+    """Assign the columns' roles. `source` names the reader of a lone unnamed column of answers."""
     if not draft.having(Role.TRUTH):
         bare = [column for column in draft.named(vocabulary.DIAGNOSIS) if not _person(column)]
         draft.give(bare[:1], Role.TRUTH)
@@ -55,7 +55,7 @@ def guess_row_per_case(draft: Draft, source: str) -> None:
 
 
 def _sharing_codes(draft: Draft, columns: list[Column]) -> list[Column]:
-    """Readers use the same few codes, which a column such as "Site" does not."""
+    """Return the columns that share a few codes, as readers do and "Site" does not."""
     coded = draft.explained([c for c in columns if c.headings and draft.is_coded(c)])
     spread = Counter(code for column in coded for code in draft.values(column))
     shared = [c for c in coded if any(spread[code] > 1 for code in draft.values(c))]
@@ -63,7 +63,7 @@ def _sharing_codes(draft: Draft, columns: list[Column]) -> list[Column]:
 
 
 def _person(column: Column) -> str:
-    """The reader whom a heading names, less any row that gives their group or the question."""
+    """Return the reader whom a heading names, less any row with their group or the question."""
     names = [
         text
         for text in column.headings

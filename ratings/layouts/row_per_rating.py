@@ -6,7 +6,7 @@ from ratings.layouts.layout import Column, Role
 
 
 def guess_row_per_rating(draft: Draft) -> bool:
-    """False, with the draft untouched, if no column names the readers."""
+    """Assign the columns' roles. Return False, changing nothing, if no column names readers."""
     readers = _reader_columns(draft)
     if not readers:
         return False
@@ -42,7 +42,7 @@ def guess_row_per_rating(draft: Draft) -> bool:
 
 
 def _other_answers(draft: Draft, truths: list[Column], marked: bool) -> list[Column]:
-    """The answers where no column of words shows a reader to be wrong."""
+    """Return the answers where no column of words shows a reader to be wrong."""
     headed = [
         column
         for column in draft.named(vocabulary.ANSWER) + draft.named(vocabulary.DIAGNOSIS)

@@ -26,7 +26,7 @@ def guess_row_per_reader(draft: Draft) -> None:
 
 
 def _answers(draft: Draft, columns: list[Column]) -> list[Column]:
-    """Of the columns about one case, the diagnosis and not the confidence, points or comment."""
+    """Return a case's columns that hold the diagnosis, not the confidence, points or comment."""
     plain = [column for column in columns if not column.mentions(vocabulary.ASIDE, vocabulary.MARK)]
     worded = list(filter(draft.is_worded, columns))
     classes = [column for column in worded if not column.mentions(vocabulary.SUBTYPE)]
@@ -35,12 +35,12 @@ def _answers(draft: Draft, columns: list[Column]) -> list[Column]:
 
 
 def _question(column: Column) -> str:
-    """What headings have in common that differ only in the case."""
+    """Return the heading with its case masked, so that those of one question are equal."""
     return re.sub(r"\[.*?\]|\d+", "#", fold(column.heading))
 
 
 def _respondent(draft: Draft) -> list[Column]:
-    """The best column that is filled in wherever there are ratings."""
+    """Return the best column that is filled in wherever there are ratings."""
     ratings = [column.position for column in draft.having(Role.RATING)]
     rows = [
         row

@@ -60,7 +60,7 @@ def without_repeats(
     choices: Choices,
     found: Mapping[Key, Sequence[tuple[Row, Column, Value]]],
 ) -> dict[Key, Value]:
-    """One value for each key. Nothing that differs is dropped unless the user says which."""
+    """Return one value for each key. Nothing that differs is dropped unless the user says which."""
     repeated = [places for places in found.values() if len(places) > 1]
     differing = [places for places in repeated if len({value for *_, value in places}) > 1]
     findings.repeats = len(repeated)
@@ -113,7 +113,7 @@ def _repeats_problem(
 
 
 def _selectors(findings: Findings, groups: list[list[Row]]) -> dict[Column, list[str]]:
-    """Columns of few values, such as the modality or session, that tell the repeats apart."""
+    """Return the columns of few values, such as modality or session, that tell repeats apart."""
     groups = [rows for rows in groups[:500] if rows[0] is not rows[1]]
     selectors = {}
     for column in findings.layout.having(Role.IGNORE) if groups else ():

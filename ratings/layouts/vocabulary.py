@@ -74,7 +74,7 @@ heading_words = lru_cache(maxsize=4096)(words)
 
 
 def is_truth(reader: str) -> bool:
-    """Whether a "reader" is the reference diagnosis, as iMRMC and answer keys have it."""
+    """Return whether a "reader" is the reference diagnosis, as iMRMC and answer keys have it."""
     return reader == "-1" or bool(_TRUTH_ROW.fullmatch(heading_words(reader)))
 
 
@@ -83,12 +83,12 @@ def is_summary(reader: str) -> bool:
 
 
 def is_trial(cells: Sequence[str]) -> bool:
-    """Whether a survey tool marks the response as the author's own try, or as spam."""
+    """Return whether a survey tool marks the response as the author's own try, or as spam."""
     return any(cell.lower() in ("survey preview", "survey test", "spam") for cell in cells[:8])
 
 
 def counted(heading: str) -> str:
-    """A count's heading without its filler: "wrong" for "No. of experts wrong"."""
+    """Return a count's heading without its filler: "wrong" for "No. of experts wrong"."""
     return " ".join(re.sub(_COUNT_FILLER, " ", heading_words(heading)).split())
 
 
@@ -97,7 +97,7 @@ def is_group(text: str) -> bool:
 
 
 def expertise_of(text: str) -> str:
-    """What the text says outright. Job titles such as "consultant" are for the user to place."""
+    """Return the expertise stated outright. Titles such as "consultant" are left to the user."""
     for expertise, pattern in (("non_expert", _NON_EXPERT), ("expert", _EXPERT)):
         if re.search(rf"\b({pattern})(\b|\d)", heading_words(text)):
             return expertise
