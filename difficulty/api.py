@@ -3,9 +3,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
-from accounts.access import IsInstructor
+from accounts.access import InstructorView
 from cases.access import managed_collection
 from difficulty.lists import LISTS, evaluation, listed_cases
 from difficulty.models import CaseDifficulty
@@ -43,9 +42,7 @@ class CaseDifficultySerializer(serializers.ModelSerializer[CaseDifficulty]):
         ]
 
 
-class Report(APIView):
-    permission_classes = [IsInstructor]
-
+class Report(InstructorView):
     @extend_schema(responses=ReportSerializer)
     def get(self, request: Request, collection_id: int) -> Response:
         """The dashboard's figures, as `evaluate --json` prints them. 409 until they exist."""
@@ -53,10 +50,9 @@ class Report(APIView):
 
 
 @extend_schema(parameters=[DifficultyQuerySerializer])
-class Difficulties(generics.ListAPIView[CaseDifficulty]):
+class Difficulties(InstructorView, generics.ListAPIView[CaseDifficulty]):
     """Each case's working difficulty and what it rests on."""
 
-    permission_classes = [IsInstructor]
     serializer_class = CaseDifficultySerializer
     queryset = CaseDifficulty.objects.none()
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from cases.models import Case, Collection
-from common.arrays import Flags
+from common.arrays import Flags, Floats, Integers
 from common.progress import ProgressReporter, no_report
 from difficulty.lists import live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
@@ -32,18 +32,18 @@ _WORKING_FIELDS = [
 def fit_model(
     index: Index, answers: Sequence[FirstAnswer] = (), report: ProgressReporter = no_report
 ) -> DifficultyModel:
-    """A new model, with all its statistics, that is not yet live."""
+    """Fit and store a model, with all its statistics, without making it live."""
     report(0, 0, "Estimating difficulty")
-    case_ids, bank = load_indexed_cases(index)
+    case_ids, indexed = load_indexed_cases(index)
     readings, reader_names = load_readings(index.collection, case_ids)
     method = index.method
-    attributes = compute_attributes(bank, method.alpha_k, method.positive_weight)
-    panels = fit_panels(bank, attributes, readings, method.seed, report)
+    attributes = compute_attributes(indexed, method.alpha_k, method.positive_weight)
+    panels = fit_panels(indexed, attributes, readings, method.seed, report)
     model = DifficultyModel(
         collection=index.collection,
         index=index,
         calibrated=panels["all"].validation.calibrated,
-        report=build_report(bank, readings, reader_names, panels)
+        report=build_report(indexed, readings, reader_names, panels)
         | {"retrieval": retrieval_figures(index)},
     )
     rows = [
@@ -59,14 +59,14 @@ def fit_model(
         )
         for case, case_id in enumerate(case_ids)
     ]
-    weigh_evidence(rows, bank.positive, readings, answers)
+    set_working_difficulty(rows, indexed.positive, readings, answers)
     model.save()
     store(rows)
     return model
 
 
 def load_indexed_cases(index: Index) -> tuple[list[int], IndexedCases]:
-    """The ids of the index's cases, in name order, and their arrays."""
+    """Return the ids of the index's cases, in name order, and their arrays."""
     arrays = load_index(index)
     return arrays.case_ids.tolist(), IndexedCases(
         np.unique(arrays.patients, return_inverse=True)[1],
@@ -79,7 +79,7 @@ def load_indexed_cases(index: Index) -> tuple[list[int], IndexedCases]:
 
 
 def activate_model(model: DifficultyModel) -> None:
-    """Call inside the transaction that also switches the index."""
+    """Make the model live. Call inside the transaction that also switches the index."""
     model.collection.bump_bank_version()
     models = DifficultyModel.objects.filter(collection=model.collection_id)
     models.exclude(pk=model.pk).update(live=False)
@@ -107,14 +107,14 @@ def recalibrate(collection: Collection, answers: Sequence[FirstAnswer]) -> None:
         for _, _, case, alpha, beta, predicted in found
     ]
     readings, _ = load_readings(collection, [row.case_id for row in rows])
-    weigh_evidence(rows, np.array([row[1] for row in found]), readings, answers)
+    set_working_difficulty(rows, np.array([row[1] for row in found]), readings, answers)
     store(rows)
     collection.difficulty_models.filter(pk=model.pk).update(recalibrated_at=timezone.now())
     collection.bump_bank_version()
 
 
 def load_readings(collection: Collection, case_ids: Sequence[int]) -> tuple[Readings, list[str]]:
-    """The readings of those cases, known by position, and the names of the numbered readers."""
+    """Load those cases' readings, by position, and the names of the numbered readers."""
     position = {case: number for number, case in enumerate(case_ids)}
     ratings = Rating.objects.filter(case__collection=collection).values_list(
         "case", "reader__name", "reader__expertise", "label__positive"
@@ -137,37 +137,34 @@ def load_readings(collection: Collection, case_ids: Sequence[int]) -> tuple[Read
     return Readings(*np.array(sorted(rows), int).reshape(-1, 5).T), names
 
 
-def weigh_evidence(
+def set_working_difficulty(
     rows: list[CaseDifficulty], positive: Flags, readings: Readings, answers: Sequence[FirstAnswer]
 ) -> None:
     """Set each row's working difficulty from its prediction and from everyone's answers."""
-    seen = observations(readings, answers, [row.case_id for row in rows], positive)
-    working = combine(np.array([row.predicted for row in rows]), positive, seen)
-    columns = {
+    observed = observations(readings, answers, [row.case_id for row in rows], positive)
+    working = combine(np.array([row.predicted for row in rows]), positive, observed)
+    columns: dict[str, Floats | Integers] = {
         "difficulty": working.difficulty,
         "logit": working.logit,
         "logit_sd": working.logit_sd,
         "rating_value": rating_value(working),
     }
-    for source, chosen in (("ratings", ~seen.by_trainees), ("answers", seen.by_trainees)):
+    for source, chosen in (("ratings", ~observed.by_trainees), ("answers", observed.by_trainees)):
         count, wrong, information = (
-            np.bincount(seen.case[chosen], values[chosen], len(rows))
-            for values in (seen.answers, seen.wrong, working.information)
+            np.bincount(observed.case[chosen], values[chosen], len(rows))
+            for values in (observed.answers, observed.wrong, working.information)
         )
         columns[source], columns[f"{source}_wrong"] = count.astype(int), wrong.astype(int)
         columns[f"{source}_share"] = information * working.logit_sd**2
     experts = readings.panel("expert").tally(positive)
-    for name, values in {
-        **columns,
-        "expert_ratings": experts.readers,
-        "expert_wrong": experts.wrong,
-    }.items():
+    columns["expert_ratings"], columns["expert_wrong"] = experts.readers, experts.wrong
+    for name, values in columns.items():
         for row, value in zip(rows, values.tolist(), strict=True):
             setattr(row, name, value)
 
 
 def store(rows: list[CaseDifficulty]) -> None:
-    """Insert or update, a few at a time so that no trainee's answer waits for the database."""
+    """Upsert the rows in batches, so that no trainee's answer waits for the database."""
     for some in in_batches(rows):
         batch = {row.case_id: row for row in some}
         with transaction.atomic():

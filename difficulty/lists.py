@@ -56,7 +56,7 @@ def live_difficulties(collection: Collection) -> QuerySet[CaseDifficulty]:
 
 
 def listed_cases(collection: Collection, shown: str, search: str = "") -> QuerySet[CaseDifficulty]:
-    """One of LISTS, narrowed to the cases or patients whose name holds `search`."""
+    """Return one of LISTS, narrowed to the cases or patients whose name holds `search`."""
     rows = live_difficulties(collection)
     if search := search.replace("\0", "").strip():
         rows = rows.filter(
@@ -77,7 +77,7 @@ def evaluation(collection: Collection) -> dict[str, Any]:
 
 
 def case_rows(collection: Collection) -> Iterator[Sequence[Any]]:
-    """Every case that is not retired. One that is not yet analysed has no figures."""
+    """Yield a row for each active case. One that is not yet analysed has no figures."""
     yield list(_COLUMNS)
     active = collection.cases.active()
     live = CaseDifficulty.objects.filter(model__live=True, case__in=active)

@@ -10,7 +10,7 @@ from retrieval.models import Index
 
 
 class DifficultyModel(models.Model):
-    """One fit to one index. Recalibration moves its working difficulties and nothing else."""
+    """A difficulty fit to one index. Recalibration changes only its working difficulties."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="difficulty_models")
     index = models.ForeignKey(Index, models.CASCADE, related_name="difficulty_models")
@@ -79,7 +79,7 @@ class CaseDifficulty(models.Model):
 
     @property
     def interval(self) -> tuple[float, float]:
-        """Where the true difficulty lies with 95% probability."""
+        """The difficulty's 95% credible interval."""
         low, middle, high = (
             1 / (1 + math.exp(-self.logit - z * self.logit_sd)) for z in (-1.96, 0, 1.96)
         )

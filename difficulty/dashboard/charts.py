@@ -17,23 +17,23 @@ from difficulty.prediction.names import PANELS, PREDICTIONS, SHORT_NAMES, WITHIN
 MOST_POINTS = 2000
 _PREDICTED, _OBSERVED = "Predicted difficulty", "Readers who were wrong"
 # Shapes differ as well as colours, for print in grey.
-_CLASS_LOOK = {True: (POSITIVE, "^"), False: (NEGATIVE, "o")}
-_PANEL_LOOK = {"all": (INK, "o"), "expert": (ACCENT, "s"), "non_expert": ("#b0851a", "D")}
+_CLASS_STYLE = {True: (POSITIVE, "^"), False: (NEGATIVE, "o")}
+_PANEL_STYLE = {"all": (INK, "o"), "expert": (ACCENT, "s"), "non_expert": ("#b0851a", "D")}
 _GUIDE: Any = {"color": MUTED, "linewidth": 0.8, "linestyle": "--", "zorder": 0.8}
 _LEGEND: Any = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 3, "columnspacing": 1.2}
 
 
 def scatter(axes: Axes, study: Study) -> None:
-    """Each point links to `#<case id>`, for the page to resolve."""
+    """Plot predicted against observed. Each point links to `#<case id>`, resolved by the page."""
     _points(axes, study, lambda point: point.observed)
     axes.axline((0, 0), slope=1, **_GUIDE)
-    _shares(axes, _PREDICTED, _OBSERVED)
+    _percent_axes(axes, _PREDICTED, _OBSERVED)
 
 
 def residuals(axes: Axes, study: Study) -> None:
     _points(axes, study, lambda point: point.observed - point.predicted)
     axes.axhline(0, **_GUIDE)
-    _shares(axes, _PREDICTED, "Observed minus predicted")
+    _percent_axes(axes, _PREDICTED, "Observed minus predicted")
 
 
 def joint_histogram(axes: Axes, study: Study) -> None:
@@ -46,19 +46,18 @@ def joint_histogram(axes: Axes, study: Study) -> None:
         centre = (x + 0.5) / BINS, (y + 0.5) / BINS
         axes.text(*centre, str(counts[x, y]), ha="center", va="center", color=colour, size=9)
     axes.plot([0, 1], [0, 1], **_GUIDE | {"zorder": 2, "alpha": 0.4})
-    _shares(axes, _PREDICTED, _OBSERVED)
+    _percent_axes(axes, _PREDICTED, _OBSERVED)
 
 
 def error_histogram(axes: Axes, study: Study) -> None:
     histograms = study.error_histograms().items()
-    _bars(
-        axes, [(PANELS[name], _PANEL_LOOK[name][0], bars) for name, bars in histograms], _OBSERVED
-    )
+    series = [(PANELS[name], _PANEL_STYLE[name][0], bars) for name, bars in histograms]
+    _bars(axes, series, _OBSERVED)
 
 
 def difficulty_histogram(axes: Axes, study: Study) -> None:
     series = [
-        (study.classes[positive], _CLASS_LOOK[positive][0], bars)
+        (study.classes[positive], _CLASS_STYLE[positive][0], bars)
         for positive, bars in study.difficulty_histograms().items()
     ]
     _bars(axes, series, "Working difficulty")
@@ -69,15 +68,15 @@ def correlations(axes: Axes, study: Study) -> None:
     for name, panel in study.rated_panels.items():
         estimates = [panel["correlations"][prediction]["pearson"] for prediction in PREDICTIONS]
         ceiling = {"value": panel["ceiling"], "low": None}
-        series.append((PANELS[name], _PANEL_LOOK[name], [*estimates, ceiling]))
+        series.append((PANELS[name], _PANEL_STYLE[name], [*estimates, ceiling]))
     _forest(axes, [*(SHORT_NAMES[name] for name in PREDICTIONS), "Noise ceiling"], series)
 
 
 def within_class(axes: Axes, study: Study) -> None:
-    looks = {"both": (INK, "s"), "positive": _CLASS_LOOK[True], "negative": _CLASS_LOOK[False]}
+    styles = {"both": (INK, "s"), "positive": _CLASS_STYLE[True], "negative": _CLASS_STYLE[False]}
     table = study.panel["within_class"]
     series = [
-        (title, looks[subset], [table[subset][name]["pearson"] for name in WITHIN_CLASS])
+        (title, styles[subset], [table[subset][name]["pearson"] for name in WITHIN_CLASS])
         for subset, title in class_subsets(study).items()
     ]
     _forest(axes, [SHORT_NAMES[name] for name in WITHIN_CLASS], series)
@@ -91,7 +90,7 @@ def calibration(axes: Axes, study: Study) -> None:
     reach = [np.minimum(margin, observed), np.minimum(margin, 1 - observed)]
     axes.errorbar(predicted, observed, reach, fmt="o-", color=ACCENT, linewidth=1, capsize=3)
     axes.axline((0, 0), slope=1, **_GUIDE)
-    _shares(axes, "Mean predicted difficulty", "Ratings that were wrong")
+    _percent_axes(axes, "Mean predicted difficulty", "Ratings that were wrong")
 
 
 def coefficients(axes: Axes, study: Study) -> None:
@@ -113,13 +112,13 @@ def readers(axes: Axes, study: Study) -> None:
             if reader["expertise"] == expertise
         ]
         if pairs := [pair for pair in pairs if None not in pair]:
-            colour, marker = _PANEL_LOOK[expertise or "all"]
+            colour, marker = _PANEL_STYLE[expertise or "all"]
             x, y = np.array(pairs).T
             handles.append(axes.scatter(x, y, 45, color=colour, marker=marker, alpha=0.75))
             titles.append(PANELS.get(expertise, "Expertise not stated"))
     axes.plot([0, 1], [1, 0], **_GUIDE)
     axes.legend(handles, titles, **_LEGEND)
-    _shares(axes, "Specificity", "Sensitivity")
+    _percent_axes(axes, "Specificity", "Sensitivity")
 
 
 def _points(axes: Axes, study: Study, height: Callable[[Point], float]) -> None:
@@ -133,7 +132,7 @@ def _points(axes: Axes, study: Study, height: Callable[[Point], float]) -> None:
         own = [point for point in points if point.case.positive == positive]
         # Few readers give few different error rates, and points would hide one another.
         heights = np.array([height(p) for p in own]) + generator.uniform(-0.012, 0.012, len(own))
-        colour, marker = _CLASS_LOOK[positive]
+        colour, marker = _CLASS_STYLE[positive]
         x = [point.predicted for point in own]
         axes.scatter(
             x, heights, area, color=colour, marker=marker, alpha=0.7, linewidths=0
@@ -158,7 +157,7 @@ def _bars(axes: Axes, series: list[tuple[str, str, Integers]], label: str) -> No
 def _forest(
     axes: Axes, rows: list[str], series: list[tuple[str, tuple[str, str], list[dict[str, Any]]]]
 ) -> None:
-    """A row for each name, and in it each series' estimate with its interval."""
+    """Draw a forest plot: a row for each name, with each series' estimate and interval."""
     handles = []
     for place, (_, (colour, marker), estimates) in enumerate(series):
         heights = np.arange(len(rows)) + (place - (len(series) - 1) / 2) * 0.22
@@ -175,7 +174,7 @@ def _forest(
     axes.legend(handles, [title for title, _, _ in series], handletextpad=0, **_LEGEND)
 
 
-def _shares(axes: Axes, x_label: str, y_label: str) -> None:
+def _percent_axes(axes: Axes, x_label: str, y_label: str) -> None:
     axes.set(xlabel=x_label, ylabel=y_label)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))

@@ -14,7 +14,7 @@ _LINK = "{http://www.w3.org/1999/xlink}href"
 
 @dataclass(frozen=True)
 class Exhibit:
-    name: str  # also of the function in `drawing`
+    name: str  # also of the function that draws it in charts.py
     title: str
     caption: str
     rows: Callable[[Study], tables.Rows]
@@ -98,7 +98,7 @@ EXHIBITS = {
 
 
 def figure(exhibit: Exhibit, study: Study, urls: Mapping[int, str] | None = None) -> str:
-    """The figure as SVG. Its points link to their cases if it is given their `urls`."""
+    """Render the figure as SVG. Its points link to their cases if it is given their `urls`."""
     from matplotlib.axes import Axes
 
     from common.charts import MUTED, chart

@@ -1,4 +1,4 @@
-"""Everything that one view of the dashboard shows."""
+"""The dashboard's data for one collection and one panel of readers."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ class StudyCase(NamedTuple):
 
 
 class Point(NamedTuple):
-    """A case as one panel of readers saw it."""
+    """A case's ratings and predictions for one panel of readers."""
 
     case: StudyCase
     readers: int
@@ -51,7 +51,7 @@ class Study:
 
     @property
     def rated_panels(self) -> dict[str, dict[str, Any]]:
-        """In the order of PANELS, which a database need not keep in stored JSON."""
+        """The panels with ratings, in the order of PANELS, which stored JSON need not keep."""
         panels = self.report["difficulty"]
         return {name: panels[name] for name in PANELS if panels[name]["cases"]}
 
@@ -68,7 +68,7 @@ class Study:
         ]
 
     def error_histograms(self) -> dict[str, Integers]:
-        """By expertise, or for all readers where none has one."""
+        """Return histograms of reader error by expertise, or of all if none is stated."""
         names = [name for name in self.rated_panels if name != "all"] or ["all"]
         return {name: histogram([point.observed for point in self.points(name)]) for name in names}
 
@@ -79,12 +79,11 @@ class Study:
         }
 
     def joint_histogram(self) -> Integers:
-        """Cases by (predicted, observed) bin."""
+        """Count the cases in each (predicted, observed) bin."""
         counts = np.zeros((BINS, BINS), int)
         points = self.points()
-        np.add.at(
-            counts, (_bins([p.predicted for p in points]), _bins([p.observed for p in points])), 1
-        )
+        cells = _bins([p.predicted for p in points]), _bins([p.observed for p in points])
+        np.add.at(counts, cells, 1)
         return counts
 
 
@@ -93,5 +92,5 @@ def histogram(shares: list[float]) -> Integers:
 
 
 def _bins(shares: list[float] | Floats) -> Integers:
-    """A share on an edge, such as 3 of 10, goes above it however the division was rounded."""
+    """Return each share's bin. One on an edge, such as 3 of 10, goes above it despite rounding."""
     return np.minimum(np.asarray(shares) * BINS + 1e-9, BINS - 1).astype(int)

@@ -66,7 +66,7 @@ def within_class(study: Study) -> Rows:
 
 
 def class_subsets(study: Study) -> dict[str, str]:
-    """The report's keys for correlations within a class, with their titles."""
+    """Return the report's keys for correlations within a class, with their titles."""
     single = {
         "positive" if positive else "negative": name for positive, name in study.classes.items()
     }

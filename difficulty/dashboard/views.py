@@ -54,7 +54,7 @@ def _exhibit(request: HttpRequest, collection: Collection, name: str) -> tuple[E
 
 
 def _tables(study: Study) -> dict[str, Any]:
-    """The stored figures under their titles, in reading order."""
+    """Return the stored figures under their titles, in reading order."""
     panel = study.panel
     return {
         "panel": panel,
@@ -78,7 +78,7 @@ def _tables(study: Study) -> dict[str, Any]:
 
 
 def load_study(collection: Collection, panel_name: str = "all") -> Study | None:
-    """None until the collection has been analysed. A panel with no ratings gives way to "all"."""
+    """Load the live study; None until analysed. A panel with no ratings falls back to "all"."""
     if not (model := collection.difficulty_models.filter(live=True).first()):
         return None
     rated = model.report["difficulty"].get(panel_name, {}).get("cases")

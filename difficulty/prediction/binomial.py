@@ -24,7 +24,7 @@ class BinomialFits:
     dispersion: Floats  # (models,): above 1 where cases differ by more than the model explains
 
     def predict(self, designs: Floats) -> Floats:
-        """(models, cases) chances of error."""
+        """Return (models, cases) chances of error."""
         return np.asarray(expit(_linear(designs, self.coefficients)))
 
 
@@ -51,13 +51,13 @@ def fit_binomial(designs: Floats, readers: Integers, wrong: Integers) -> Binomia
 
 
 def standardise(attributes: Floats) -> Floats:
-    """Each row of (attributes, cases) at mean 0 and variance 1; a constant row becomes zeros."""
+    """Scale each row of (attributes, cases) to mean 0 and variance 1, or to zeros if constant."""
     centred = attributes - attributes.mean(axis=-1, keepdims=True)
     return np.asarray(centred / spread(attributes)[..., None])
 
 
 def spread(attributes: Floats) -> Floats:
-    """Each row's standard deviation; infinite for a constant row, so that dividing removes it."""
+    """Return each row's SD: infinite for a constant row, so that dividing removes it."""
     deviation = attributes.std(axis=-1)
     return np.where(deviation > 1e-9 * np.abs(attributes).max(axis=-1), deviation, np.inf)
 

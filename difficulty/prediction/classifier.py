@@ -16,37 +16,38 @@ from difficulty.prediction.inputs import IndexedCases
 _INTERCEPT_VARIANCE = 1e6
 
 
-def held_out_scores(bank: IndexedCases, penalties: Sequence[float]) -> Floats:
-    """(penalties, cases) scores, which lean to +1 for the positive class and −1 for the other."""
-    axes, variances = _principal_axes(classifier_features(bank))
+def held_out_scores(indexed: IndexedCases, penalties: Sequence[float]) -> Floats:
+    """Return (penalties, cases) scores, towards +1 for the positive class and −1 for the other."""
+    axes, variances = _principal_axes(classifier_features(indexed))
     shrinkage = variances / (variances + np.array(penalties)[:, None])
-    residuals = bank.classes - (shrinkage * (bank.classes @ axes)) @ axes.T
-    for batch in _patients_by_size(bank.patients):
+    residuals = indexed.classes - (shrinkage * (indexed.classes @ axes)) @ axes.T
+    for batch in _patients_by_size(indexed.patients):
         own = axes[batch]
         for row, factors in enumerate(shrinkage):
             unexplained = np.eye(batch.shape[1]) - (own * factors) @ own.transpose(0, 2, 1)
-            residuals[row, batch] = np.linalg.solve(unexplained, residuals[row, batch, None])[
-                ..., 0
-            ]
-    return np.asarray(bank.classes - residuals)
+            left_out = np.linalg.solve(unexplained, residuals[row, batch, None])
+            residuals[row, batch] = left_out[..., 0]
+    return np.asarray(indexed.classes - residuals)
 
 
-def classifier_features(bank: IndexedCases) -> Floats:
-    """Centred features of mean squared length 1, so that a penalty means the same for any bank.
+def classifier_features(indexed: IndexedCases) -> Floats:
+    """Return centred features of mean squared length 1, so a penalty suits any collection.
 
     Like the vocabulary, this scaling uses no labels and is shared by all folds.
     """
-    if bank.embeddings is None:
-        features = np.sqrt(bank.signatures.astype(np.float64))  # Hellinger's distance, close to χ²
+    if indexed.embeddings is None:
+        features = np.sqrt(
+            indexed.signatures.astype(np.float64)
+        )  # Hellinger's distance, close to χ²
         features -= features.mean(axis=0)
     else:
-        features = standardise(bank.embeddings.astype(np.float64).T).T
+        features = standardise(indexed.embeddings.astype(np.float64).T).T
     length = np.sqrt((features**2).sum(axis=1).mean())
     return np.asarray(features / length) if length > 1e-9 else np.zeros_like(features)
 
 
 def _principal_axes(features: Floats) -> tuple[Floats, Floats]:
-    """Orthonormal (cases, axes) and the variance along each; the last axis is the intercept."""
+    """Return orthonormal (cases, axes) and the variance along each. The last is the intercept."""
     cases, values = features.shape
     variances, axes = np.linalg.eigh(
         features @ features.T if cases <= values else features.T @ features
@@ -59,7 +60,7 @@ def _principal_axes(features: Floats) -> tuple[Floats, Floats]:
 
 
 def _patients_by_size(patients: Integers) -> list[Integers]:
-    """For each number of cases that patients have, a (patients, cases) array of positions."""
+    """Return a (patients, cases) array of positions for each number of cases per patient."""
     order = np.argsort(patients, kind="stable")
     sizes = np.bincount(patients)[patients[order]]
     return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]

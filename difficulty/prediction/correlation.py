@@ -64,7 +64,7 @@ class Resampling:
 
 
 def pearson(x: Floats, y: Floats) -> float | None:
-    """None for fewer than three cases, or where either side does not vary."""
+    """Return Pearson's r; None for fewer than three cases, or where a side does not vary."""
     if len(x) < FEWEST_CASES:
         return None
     r = _pearsons(x, y, np.ones((1, len(x))))[0]
@@ -72,13 +72,13 @@ def pearson(x: Floats, y: Floats) -> float | None:
 
 
 def centre_classes(values: Floats, positive: Flags) -> Floats:
-    """Each value less the mean of its class: what the class alone does not explain."""
+    """Return each value less the mean of its class: what the class alone does not explain."""
     means = np.bincount(positive, values, 2) / np.maximum(np.bincount(positive, minlength=2), 1)
     return np.asarray(values - means[positive.astype(int)])
 
 
 def _pearsons(x: Floats, y: Floats, weights: Floats) -> Floats:
-    """Pearson's r in each (samples, cases) row of weights; NaN where a side does not vary."""
+    """Return Pearson's r for each (samples, cases) row of weights; NaN if a side is constant."""
     shares = weights / weights.sum(axis=1, keepdims=True)
     x, y = (values - (shares * values).sum(axis=1, keepdims=True) for values in (x, y))
     xx, yy, xy = ((shares * product).sum(axis=1) for product in (x * x, y * y, x * y))
@@ -86,7 +86,7 @@ def _pearsons(x: Floats, y: Floats, weights: Floats) -> Floats:
 
 
 def _ranks(values: Floats, weights: Floats) -> Floats:
-    """Mid-ranks, up to a constant, in samples that hold each case `weights` times."""
+    """Return mid-ranks, up to a constant, in samples that hold each case `weights` times."""
     # Rounded, so that values which differ only by the order of a sum count as tied.
     _, ties, counts = np.unique(values.round(12), return_inverse=True, return_counts=True)
     sizes = np.add.reduceat(weights[:, ties.argsort()], counts.cumsum() - counts, axis=1)
@@ -94,7 +94,7 @@ def _ranks(values: Floats, weights: Floats) -> Floats:
 
 
 def _estimate(values: Floats) -> Estimate:
-    """The first value, with the central 95% of the resampled ones that follow it."""
+    """Return the first value with a 95% percentile interval from the resampled rest."""
     if np.isnan(values[0]):
         return Estimate()
     resampled = values[1:][~np.isnan(values[1:])]

@@ -50,7 +50,7 @@ class FirstAnswer(NamedTuple):
 class Observations:
     """Answers in parallel arrays. A row may stand for several anonymous readers."""
 
-    case: Integers  # position in the bank
+    case: Integers  # position in IndexedCases
     person: Integers  # numbered from 0
     group: Integers  # numbered from 0: people who share a mean ability, such as experts
     answers: Integers
@@ -73,7 +73,7 @@ class WorkingDifficulty:
 def observations(
     readings: Readings, answers: Sequence[FirstAnswer], case_ids: Sequence[int], positive: Flags
 ) -> Observations:
-    """Physicians' readings, then trainees' answers to the cases with those ids."""
+    """Stack physicians' readings, then trainees' answers to the cases with those ids."""
     position = {case: number for number, case in enumerate(case_ids)}
     # The anonymous readers of one expertise count as one person.
     reader = np.where(readings.reader == ANONYMOUS, readings.expertise, readings.reader + _TRAINEES)
@@ -95,11 +95,11 @@ def observations(
     return Observations(*np.vstack([physicians, np.array(trainees, int).reshape(-1, 6)]).T)
 
 
-def combine(predicted: Floats, positive: Flags, seen: Observations) -> WorkingDifficulty:
+def combine(predicted: Floats, positive: Flags, observed: Observations) -> WorkingDifficulty:
     cases = len(predicted)
     centre = np.clip(predicted, PREDICTION_FLOOR, 1 - PREDICTION_FLOOR)
-    shift, prior_sd, information = _estimate(logit(centre), positive, seen)
-    evidence = np.bincount(seen.case, information, cases)
+    shift, prior_sd, information = _estimate(logit(centre), positive, observed)
+    evidence = np.bincount(observed.case, information, cases)
     variance = 1 / (prior_sd**-2 + evidence)
     logits = logit(centre) + shift
     # What the floor added fades with the prior, so that a first answer causes no jump.
@@ -108,28 +108,30 @@ def combine(predicted: Floats, positive: Flags, seen: Observations) -> WorkingDi
     return WorkingDifficulty(difficulty, logits, np.sqrt(variance), information)
 
 
-def _estimate(centre: Floats, positive: Flags, seen: Observations) -> tuple[Floats, float, Floats]:
-    """Each case's shift from its prior centre, the spread of shifts, and each row's information."""
+def _estimate(
+    centre: Floats, positive: Flags, observed: Observations
+) -> tuple[Floats, float, Floats]:
+    """Return each case's shift from its prior centre, their SD, and each row's information."""
     cases = len(centre)
-    if not len(seen.case):
+    if not len(observed.case):
         return np.zeros(cases), PRIOR_SD, np.zeros(0)
-    rescaled = np.count_nonzero(seen.earlier) >= FEWEST_ANSWERS_TO_RESCALE
+    rescaled = np.count_nonzero(observed.earlier) >= FEWEST_ANSWERS_TO_RESCALE
     stretch = (centre - centre.mean()) * rescaled
-    design, precision = _design(positive, stretch, seen)
+    design, precision = _design(positive, stretch, observed)
     terms, prior_sd = np.zeros(len(precision)), PRIOR_SD
     for _ in range(30):
         precision[:cases] = prior_sd**-2
-        chance = expit(centre[seen.case] + design @ terms)
-        weights = seen.answers * chance * (1 - chance)
-        gradient = design.T @ (seen.wrong - seen.answers * chance) - precision * terms
+        chance = expit(centre[observed.case] + design @ terms)
+        weights = observed.answers * chance * (1 - chance)
+        gradient = design.T @ (observed.wrong - observed.answers * chance) - precision * terms
         curvature = design.T @ sparse.diags_array(weights) @ design + sparse.diags_array(precision)
         step = cg(curvature, gradient, rtol=1e-8, M=sparse.diags_array(1 / curvature.diagonal()))[0]
         # Newton's method overshoots from a prediction that many answers contradict.
         terms += step / max(1, np.abs(step).max() / 1.5)
         # An answer says less about its case while the person's ability is in doubt.
-        doubt = 1 / (_PERSON_SD**-2 + np.bincount(seen.person, weights))
-        information = weights / (1 + weights * doubt[seen.person])
-        evidence = np.bincount(seen.case, information, cases).astype(float)
+        person_variance = 1 / (_PERSON_SD**-2 + np.bincount(observed.person, weights))
+        information = weights / (1 + weights * person_variance[observed.person])
+        evidence = np.bincount(observed.case, information, cases).astype(float)
         previous, prior_sd = prior_sd, _prior_sd(terms[:cases], evidence, prior_sd)
         if np.abs(step).max() < 1e-3 and abs(prior_sd - previous) < 1e-3:
             break
@@ -137,26 +139,26 @@ def _estimate(centre: Floats, positive: Flags, seen: Observations) -> tuple[Floa
 
 
 def _prior_sd(shift: Floats, evidence: Floats, current: float) -> float:
-    """One fixed-point step towards the spread that makes the answers most likely."""
+    """Take one fixed-point step towards the prior SD that makes the answers most likely."""
     measured = (evidence / (evidence + current**-2)).sum()
     variance = (shift @ shift + _PRIOR_SD_CASES * PRIOR_SD**2) / (measured + _PRIOR_SD_CASES)
     return float(np.sqrt(variance))
 
 
 def _design(
-    positive: Flags, stretch: Floats, seen: Observations
+    positive: Flags, stretch: Floats, observed: Observations
 ) -> tuple[sparse.csr_array, Floats]:
-    """A column for each term, from the cases to the scale, and each column's prior precision."""
-    rows = np.arange(len(seen.case))
+    """Return the design matrix, with a column for each term, and each one's prior precision."""
+    rows = np.arange(len(observed.case))
     ones = np.ones(len(rows))
-    people, groups = seen.person.max() + 1, seen.group.max() + 1
+    people, groups = observed.person.max() + 1, observed.group.max() + 1
     blocks = [
-        (seen.case, ones, len(positive), PRIOR_SD),
-        (seen.group, -ones, groups, _GROUP_SD),
-        (seen.person, -ones, people, _PERSON_SD),
-        (seen.person, np.where(positive[seen.case], -1.0, 1.0), people, _LEAN_SD),
-        (seen.group, -np.log1p(seen.earlier / _PRACTICE_SCALE), groups, _LEARNING_SD),
-        (np.zeros_like(rows), stretch[seen.case], 1, _SCALE_SD),
+        (observed.case, ones, len(positive), PRIOR_SD),
+        (observed.group, -ones, groups, _GROUP_SD),
+        (observed.person, -ones, people, _PERSON_SD),
+        (observed.person, np.where(positive[observed.case], -1.0, 1.0), people, _LEAN_SD),
+        (observed.group, -np.log1p(observed.earlier / _PRACTICE_SCALE), groups, _LEARNING_SD),
+        (np.zeros_like(rows), stretch[observed.case], 1, _SCALE_SD),
     ]
     design = sparse.hstack(
         [
@@ -169,7 +171,7 @@ def _design(
 
 
 def rating_value(working: WorkingDifficulty) -> Floats:
-    """By how much one more rating is expected to cut the variance of each 0–1 difficulty."""
+    """Return by how much one more rating should cut the variance of each 0–1 difficulty."""
     slope = expit(working.logit) * expit(-working.logit)  # also the information in one answer
     variance = working.logit_sd**2
     return np.asarray(slope**2 * (variance - 1 / (1 / variance + slope)))

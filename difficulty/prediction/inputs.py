@@ -1,4 +1,4 @@
-"""What difficulty is predicted from, and the readers' errors that it is judged against."""
+"""The inputs of difficulty prediction: indexed cases, and readers' error counts."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -42,5 +42,5 @@ class ErrorCounts:
         return self.wrong / np.maximum(self.readers, 1)
 
     def without(self, hidden: Flags) -> Self:
-        """The tally as if nobody had rated the `hidden` cases."""
+        """Return the counts as if nobody had rated the `hidden` cases."""
         return type(self)(np.where(hidden, 0, self.readers), np.where(hidden, 0, self.wrong))

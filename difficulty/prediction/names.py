@@ -1,4 +1,4 @@
-"""What the report's keys are called in tables, figures and on the command line."""
+"""Display names of the report's keys, for tables, figures and the command line."""
 
 PANELS = {"all": "All readers", "expert": "Experts", "non_expert": "Non-experts"}
 PREDICTIONS = {

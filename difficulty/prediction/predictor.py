@@ -54,15 +54,15 @@ class PredictorFit:
     predicted: Floats  # (cases,), rated or not
 
 
-def compute_attributes(bank: IndexedCases, alpha_k: int, positive_weight: float) -> Attributes:
+def compute_attributes(indexed: IndexedCases, alpha_k: int, positive_weight: float) -> Attributes:
     votes = list(dict.fromkeys([(alpha_k, positive_weight), *product(VOTE_KS, POSITIVE_WEIGHTS)]))
-    alphas = np.array([vote_error(bank, k, weight) for k, weight in votes])
-    beta = fisher_spread(bank)
-    margins = np.array([distance_margin(bank, k) for k in MARGIN_KS])
+    alphas = np.array([vote_error(indexed, k, weight) for k, weight in votes])
+    beta = fisher_spread(indexed)
+    margins = np.array([distance_margin(indexed, k) for k in MARGIN_KS])
     # How far the classifier leans to the wrong class. A fit's logistic link makes it a probability.
-    doubts = -bank.classes * held_out_scores(bank, PENALTIES)
+    doubts = -indexed.classes * held_out_scores(indexed, PENALTIES)
     candidates = [
-        Attribute("class", [{}], standardise(bank.classes[None])),
+        Attribute("class", [{}], standardise(indexed.classes[None])),
         Attribute("alpha", [{"k": k, "weight": w} for k, w in votes], standardise(alphas)),
         Attribute("beta", [{}], standardise(beta[None])),
         Attribute("margin", [{"k": k} for k in MARGIN_KS], standardise(margins)),
@@ -71,27 +71,25 @@ def compute_attributes(bank: IndexedCases, alpha_k: int, positive_weight: float)
     return Attributes(alphas[0], beta, candidates)
 
 
-def fit_predictor(attributes: Attributes, tally: ErrorCounts) -> PredictorFit:
+def fit_predictor(attributes: Attributes, counts: ErrorCounts) -> PredictorFit:
     """Choose each attribute's setting, then average every subset of attributes by Akaike weight.
 
     With a few dozen cases the single best subset changes from fold to fold; the average is steady.
     """
-    if not can_calibrate(tally):
+    if not can_calibrate(counts):
         return PredictorFit(Estimator.UNCALIBRATED, [], attributes.alpha / 2)
     candidates = attributes.candidates
-    chosen = [_best_setting(attribute, candidates[0], tally) for attribute in candidates]
+    chosen = [_best_setting(attribute, candidates[0], counts) for attribute in candidates]
     columns = [attribute.values[row] for attribute, row in zip(candidates, chosen, strict=True)]
     # The empty subset is left out: it would give every case the same level.
     subsets = np.array([(1, *used) for used in product((0, 1), repeat=len(candidates))][1:])
-    designs = subsets[:, :, None] * np.array([np.ones(len(tally.readers)), *columns])
-    fits = _fit(designs, tally)
+    designs = subsets[:, :, None] * np.array([np.ones(len(counts.readers)), *columns])
+    fits = _fit(designs, counts)
     # Readers of one case err together, which the quasi-likelihood AIC allows for.
     criterion = fits.deviance / max(fits.dispersion[-1], 1) + 2 * subsets.sum(axis=1)
     weights = softmax(-criterion / 2)
-    coefficients, support = (
-        (weights @ fits.coefficients)[1:].tolist(),
-        (weights @ subsets)[1:].tolist(),
-    )
+    coefficients = (weights @ fits.coefficients)[1:].tolist()
+    support = (weights @ subsets)[1:].tolist()
     terms = [
         Term(attribute.name, attribute.settings[chosen[i]], coefficients[i], support[i])
         for i, attribute in enumerate(candidates)
@@ -99,14 +97,14 @@ def fit_predictor(attributes: Attributes, tally: ErrorCounts) -> PredictorFit:
     return PredictorFit(Estimator.AVERAGED, terms, (weights @ fits.predict(designs)).clip(0, 1))
 
 
-def _best_setting(attribute: Attribute, classes: Attribute, tally: ErrorCounts) -> int:
-    """The setting that explains most of the readers' errors beyond what the class does."""
+def _best_setting(attribute: Attribute, classes: Attribute, counts: ErrorCounts) -> int:
+    """Return the setting that explains most of the readers' errors beyond what the class does."""
     if len(attribute.settings) == 1:
         return 0
     designs = np.array([[np.ones(len(row)), classes.values[0], row] for row in attribute.values])
-    return int(_fit(designs, tally).deviance.argmin())
+    return int(_fit(designs, counts).deviance.argmin())
 
 
-def _fit(designs: Floats, tally: ErrorCounts) -> BinomialFits:
-    rated = tally.rated
-    return fit_binomial(designs.compress(rated, axis=2), tally.readers[rated], tally.wrong[rated])
+def _fit(designs: Floats, counts: ErrorCounts) -> BinomialFits:
+    rated = counts.rated
+    return fit_binomial(designs.compress(rated, axis=2), counts.readers[rated], counts.wrong[rated])

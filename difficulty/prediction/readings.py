@@ -17,7 +17,7 @@ EXPERTISES = ("", "expert", "non_expert")
 class Readings:
     """A row for each named reader's diagnosis of a case, or for a count of anonymous ones."""
 
-    case: Integers  # position in the bank
+    case: Integers  # position in IndexedCases
     reader: Integers  # numbered from 0, or ANONYMOUS
     expertise: Integers  # position in EXPERTISES
     readers: Integers  # 1 for a named reader
@@ -27,11 +27,11 @@ class Readings:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
 
     def panel(self, name: str) -> Self:
-        """The readings of "all" readers, or of those with one expertise."""
+        """Return the readings of "all" readers, or of those with one expertise."""
         return self if name == "all" else self.where(self.expertise == EXPERTISES.index(name))
 
     def wrong(self, positive: Flags) -> Integers:
-        """For each row, the votes against the reference class."""
+        """Return each row's votes against the reference class."""
         negative_votes = self.readers - self.positive_votes
         return np.where(positive[self.case], negative_votes, self.positive_votes)
 
@@ -61,7 +61,7 @@ def reader_figures(readings: Readings, positive: Flags) -> ReaderFigures:
 
 
 def fleiss_kappa(readings: Readings) -> float | None:
-    """Agreement beyond chance, over the cases that at least two readers diagnosed."""
+    """Return Fleiss' κ over the cases that at least two readers diagnosed."""
     readers = readings.by_case(readings.readers, 0)
     votes = readings.by_case(readings.positive_votes, 0)[readers > 1]
     readers = readers[readers > 1]
@@ -73,7 +73,7 @@ def fleiss_kappa(readings: Readings) -> float | None:
 
 
 def kappa_with_others(own: Readings, readers: Integers, votes: Integers) -> float | None:
-    """Cohen's κ between one reader and the rest, given every case's totals of both together."""
+    """Return Cohen's κ between one reader and the rest, given each case's totals of both."""
     others = readers[own.case] - 1
     their_votes = votes[own.case] - own.positive_votes
     if not (pairs := others.sum()):
@@ -85,22 +85,22 @@ def kappa_with_others(own: Readings, readers: Integers, votes: Integers) -> floa
 
 
 def noise_ceiling(readings: Readings, positive: Flags) -> float | None:
-    """The highest correlation that any prediction can expect with these readers' error rates.
+    """Return the highest correlation that a prediction can expect with these error rates.
 
     It is the square root of their reliability: Cronbach's α when every reader read every case, in
     a form that also takes gaps and anonymous counts. None unless readers tend to err together.
     """
-    tally, wrong = readings.tally(positive), readings.wrong(positive)
-    freedom = (tally.readers[tally.rated] - 1).sum()
-    if not freedom or not np.ptp(tally.error[tally.rated]):
+    counts, wrong = readings.tally(positive), readings.wrong(positive)
+    freedom = (counts.readers[counts.rated] - 1).sum()
+    if not freedom or not np.ptp(counts.error[counts.rated]):
         return None
     # A reader who errs more often on every case adds no noise to the differences between cases.
     reader = np.unique(readings.reader, return_inverse=True)[1]
-    expected = tally.error[readings.case]
+    expected = counts.error[readings.case]
     excess = np.bincount(reader, wrong - readings.readers * expected)
-    habit = (excess / np.bincount(reader, readings.readers))[reader]
-    expected = expected + np.where(readings.reader == ANONYMOUS, 0, habit)
+    reader_bias = (excess / np.bincount(reader, readings.readers))[reader]
+    expected = expected + np.where(readings.reader == ANONYMOUS, 0, reader_bias)
     squares = wrong * (1 - expected) ** 2 + (readings.readers - wrong) * expected**2
-    noise = squares.sum() / freedom * (1 / tally.readers[tally.rated]).mean()
-    reliability = 1 - noise / tally.error[tally.rated].var()
+    noise = squares.sum() / freedom * (1 / counts.readers[counts.rated]).mean()
+    reliability = 1 - noise / counts.error[counts.rated].var()
     return float(np.sqrt(reliability)) if reliability > 0 else None

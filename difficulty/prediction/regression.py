@@ -37,36 +37,36 @@ class PaperFit:
     predicted: Floats  # (cases,), rated or not
 
 
-def can_calibrate(tally: ErrorCounts) -> bool:
-    """Whether there is enough to learn from: rated cases, and errors that tell them apart."""
+def can_calibrate(counts: ErrorCounts) -> bool:
+    """Return whether there are enough rated cases, with errors that tell them apart."""
     return bool(
-        tally.rated.sum() >= FEWEST_RATED_CASES
-        and np.count_nonzero(tally.wrong) >= FEWEST_MISREAD_CASES
-        and np.ptp(tally.error[tally.rated]) > 0
+        counts.rated.sum() >= FEWEST_RATED_CASES
+        and np.count_nonzero(counts.wrong) >= FEWEST_MISREAD_CASES
+        and np.ptp(counts.error[counts.rated]) > 0
     )
 
 
-def fit_paper(alpha: Floats, beta: Floats, tally: ErrorCounts) -> PaperFit:
-    """Huber's regression; a binomial one if that collapses; α/2 with too few ratings."""
-    if not can_calibrate(tally):
+def fit_paper(alpha: Floats, beta: Floats, counts: ErrorCounts) -> PaperFit:
+    """Fit Huber's regression; a binomial one if that collapses; α/2 with too few ratings."""
+    if not can_calibrate(counts):
         return PaperFit(Estimator.UNCALIBRATED, None, alpha / 2)
-    rated = tally.rated
+    rated = counts.rated
     attributes = np.array([alpha, beta])
     design = np.vstack([np.ones(len(alpha)), standardise(attributes)])
     varying = np.r_[True, np.isfinite(spread(attributes[:, rated]))]
     design[~varying] = 0
-    huber = _huber(design[:, rated].T, tally.error[rated])
+    huber = _huber(design[:, rated].T, counts.error[rated])
     if huber is not None:
         return PaperFit(Estimator.HUBER, huber, np.clip(huber @ design, 0, 1))
-    fits = fit_binomial(design[None, :, rated], tally.readers[rated], tally.wrong[rated])
+    fits = fit_binomial(design[None, :, rated], counts.readers[rated], counts.wrong[rated])
     return PaperFit(Estimator.BINOMIAL, fits.coefficients[0], expit(fits.coefficients[0] @ design))
 
 
-def class_means(positive: Flags, tally: ErrorCounts) -> Floats:
-    """The error rate of each case's class, or of both classes where its own has no rating."""
-    overall = tally.wrong.sum() / max(tally.readers.sum(), 1)
-    readers = np.bincount(positive, tally.readers, 2)
-    wrong = np.bincount(positive, tally.wrong, 2)
+def class_means(positive: Flags, counts: ErrorCounts) -> Floats:
+    """Return the error rate of each case's class, or the overall rate if its class is unrated."""
+    overall = counts.wrong.sum() / max(counts.readers.sum(), 1)
+    readers = np.bincount(positive, counts.readers, 2)
+    wrong = np.bincount(positive, counts.wrong, 2)
     return np.where(readers > 0, wrong / np.maximum(readers, 1), overall)[positive.astype(int)]
 
 
@@ -81,18 +81,18 @@ def validation_folds(patients: Integers, generator: np.random.Generator) -> Inte
 
 
 def held_out(
-    predict: Callable[[ErrorCounts], Floats], tally: ErrorCounts, folds: Integers
+    predict: Callable[[ErrorCounts], Floats], counts: ErrorCounts, folds: Integers
 ) -> Floats:
-    """Each case's value from a call of `predict` that saw no rating of the case's fold."""
+    """Cross-validate: predict each case from a call that saw no rating of the case's fold."""
     predicted = np.empty(len(folds))
     for fold in np.unique(folds):
         hidden = folds == fold
-        predicted[hidden] = predict(tally.without(hidden))[hidden]
+        predicted[hidden] = predict(counts.without(hidden))[hidden]
     return predicted
 
 
 def _huber(design: Floats, error: Floats) -> Floats | None:
-    """The coefficients, or None if the fit has collapsed."""
+    """Return Huber regression's coefficients, or None if its scale has collapsed."""
     from statsmodels.robust.robust_linear_model import RLM
 
     with warnings.catch_warnings():

@@ -23,17 +23,18 @@ _HEADLINES = ("alpha", "paper", "predictor", "class_only")
 
 
 def build_report(
-    bank: IndexedCases, readings: Readings, reader_names: list[str], panels: dict[str, PanelFit]
+    indexed: IndexedCases, readings: Readings, reader_names: list[str], panels: dict[str, PanelFit]
 ) -> dict[str, Any]:
     return {
-        "cases": len(bank.patients),
-        "patients": len(np.unique(bank.patients)),
+        "cases": len(indexed.patients),
+        "patients": len(np.unique(indexed.patients)),
         "trust": asdict(judge(panels["all"].validation)),
-        "ratings": _ratings(readings, bank.positive),
+        "ratings": _ratings(readings, indexed.positive),
         "difficulty": {
-            name: _panel(fit, readings.panel(name), bank.positive) for name, fit in panels.items()
+            name: _panel(fit, readings.panel(name), indexed.positive)
+            for name, fit in panels.items()
         },
-        "readers": _readers(readings, reader_names, bank.positive),
+        "readers": _readers(readings, reader_names, indexed.positive),
     }
 
 

@@ -1,4 +1,4 @@
-"""Both predictors fitted to one panel of readers, and judged on patients they did not see."""
+"""Fitting both predictors to a panel of readers, and cross-validating them by patient."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -70,7 +70,7 @@ class PanelFit:
 
 
 def fit_panels(
-    bank: IndexedCases,
+    indexed: IndexedCases,
     attributes: Attributes,
     readings: Readings,
     seed: int,
@@ -83,59 +83,61 @@ def fit_panels(
         if fits and len(panel.case) == len(readings.case):
             fits[name] = fits["all"]
         else:
-            fits[name] = fit_panel(bank, attributes, panel.tally(bank.positive), seed)
+            fits[name] = fit_panel(indexed, attributes, panel.tally(indexed.positive), seed)
     return fits
 
 
 def fit_panel(
-    bank: IndexedCases, attributes: Attributes, tally: ErrorCounts, seed: int
+    indexed: IndexedCases, attributes: Attributes, counts: ErrorCounts, seed: int
 ) -> PanelFit:
     generator = np.random.default_rng(seed)
-    folds = validation_folds(bank.patients, generator)
+    folds = validation_folds(indexed.patients, generator)
     estimators: Counter[Estimator] = Counter()
 
-    def paper_prediction(seen: ErrorCounts) -> Floats:
-        fit = fit_paper(attributes.alpha, attributes.beta, seen)
+    def paper_prediction(training: ErrorCounts) -> Floats:
+        fit = fit_paper(attributes.alpha, attributes.beta, training)
         estimators[fit.estimator] += 1
         return fit.predicted
 
-    predicted = held_out(lambda seen: fit_predictor(attributes, seen).predicted, tally, folds)
-    paper = held_out(paper_prediction, tally, folds)
+    predicted = held_out(
+        lambda training: fit_predictor(attributes, training).predicted, counts, folds
+    )
+    paper = held_out(paper_prediction, counts, folds)
     predictions = {"predictor": predicted, "paper": paper, "alpha": attributes.alpha}
-    whole = fit_paper(attributes.alpha, attributes.beta, tally)
-    rated = tally.rated
-    resampling = Resampling(bank.patients[rated], generator)
+    whole = fit_paper(attributes.alpha, attributes.beta, counts)
+    rated = counts.rated
+    resampling = Resampling(indexed.patients[rated], generator)
     correlations = {
-        name: resampling.correlate(values[rated], tally.error[rated])
-        for name, values in (predictions | _baselines(bank, tally, folds)).items()
+        name: resampling.correlate(values[rated], counts.error[rated])
+        for name, values in (predictions | _baselines(indexed, counts, folds)).items()
     }
     # Held-out class means rank the cases of a class exactly backwards, which says nothing.
     correlations["class_only"] = replace(correlations["class_only"], spearman=Estimate())
     validation = Validation(
         cases=int(rated.sum()),
-        patients=len(np.unique(bank.patients[rated])),
+        patients=len(np.unique(indexed.patients[rated])),
         folds=len(np.unique(folds)),
-        calibrated=can_calibrate(tally),
+        calibrated=can_calibrate(counts),
         correlations=correlations,
-        within_class=_within_class(bank, tally, predictions, generator),
-        calibration=calibration(predicted, tally, bank.patients),
-        terms=fit_predictor(attributes, tally).terms,
+        within_class=_within_class(indexed, counts, predictions, generator),
+        calibration=calibration(predicted, counts, indexed.patients),
+        terms=fit_predictor(attributes, counts).terms,
         paper_estimator=whole.estimator,
         paper_coefficients=None if whole.coefficients is None else whole.coefficients.tolist(),
         paper_folds=dict(estimators),
     )
-    return PanelFit(tally, predicted, paper, validation)
+    return PanelFit(counts, predicted, paper, validation)
 
 
-def calibration(predicted: Floats, tally: ErrorCounts, patients: Integers) -> list[CalibrationBin]:
-    """Predicted against observed error in fifths of the rated cases. Ties share a bin."""
-    if not tally.rated.any():
+def calibration(predicted: Floats, counts: ErrorCounts, patients: Integers) -> list[CalibrationBin]:
+    """Bin predicted and observed error by quintile of the rated cases. Ties share a bin."""
+    if not counts.rated.any():
         return []
-    edges = np.quantile(predicted[tally.rated], np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS)
+    edges = np.quantile(predicted[counts.rated], np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS)
     bins = np.searchsorted(edges, predicted)
     rows = []
-    for number in np.unique(bins[tally.rated]):
-        part = tally.without(bins != number)
+    for number in np.unique(bins[counts.rated]):
+        part = counts.without(bins != number)
         ratings, wrong = int(part.readers.sum()), int(part.wrong.sum())
         excess = np.bincount(patients, part.wrong - part.readers * wrong / ratings)
         clusters = len(np.unique(patients[part.rated]))
@@ -153,34 +155,41 @@ def calibration(predicted: Floats, tally: ErrorCounts, patients: Integers) -> li
     return rows
 
 
-def _baselines(bank: IndexedCases, tally: ErrorCounts, folds: Integers) -> dict[str, Floats]:
-    """Leaving a patient out moves a mean away from them, which makes a held-out r too low.
+def _baselines(indexed: IndexedCases, counts: ErrorCounts, folds: Integers) -> dict[str, Floats]:
+    """Return the class-only baselines, held out and in sample.
 
-    So the baseline is also given in sample, and never for one class, where r is only that bias.
+    Leaving a patient out moves a mean away from them, which makes a held-out r too low. With one
+    class r is only that bias, so both are then zero.
     """
-    if len(np.unique(bank.positive[tally.rated])) < 2:
+    if len(np.unique(indexed.positive[counts.rated])) < 2:
         return dict.fromkeys(["class_only", "class_in_sample"], np.zeros(len(folds)))
     return {
-        "class_only": held_out(lambda seen: class_means(bank.positive, seen), tally, folds),
-        "class_in_sample": class_means(bank.positive, tally),
+        "class_only": held_out(
+            lambda training: class_means(indexed.positive, training), counts, folds
+        ),
+        "class_in_sample": class_means(indexed.positive, counts),
     }
 
 
 def _within_class(
-    bank: IndexedCases,
-    tally: ErrorCounts,
+    indexed: IndexedCases,
+    counts: ErrorCounts,
     predictions: dict[str, Floats],
     generator: np.random.Generator,
 ) -> dict[str, dict[str, Correlation]]:
-    rated = tally.rated
-    subsets = {"both": rated, "positive": rated & bank.positive, "negative": rated & ~bank.positive}
+    rated = counts.rated
+    subsets = {
+        "both": rated,
+        "positive": rated & indexed.positive,
+        "negative": rated & ~indexed.positive,
+    }
     table = {}
     for subset, cases in subsets.items():
-        resampling = Resampling(bank.patients[cases], generator)
-        observed = centre_classes(tally.error[cases], bank.positive[cases])
+        resampling = Resampling(indexed.patients[cases], generator)
+        observed = centre_classes(counts.error[cases], indexed.positive[cases])
         table[subset] = {
             name: resampling.correlate(
-                centre_classes(values[cases], bank.positive[cases]), observed
+                centre_classes(values[cases], indexed.positive[cases]), observed
             )
             for name, values in predictions.items()
         }
