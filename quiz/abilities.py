@@ -82,7 +82,7 @@ def _answers_after(ability: Ability, pk: int) -> list[tuple]:
 
 
 def first_answers(collection: Collection) -> list[FirstAnswer]:
-    """Each trainee's first practice answer to each case, in time order.
+    """Return each trainee's first practice answer to each case, in time order.
 
     Staff are left out: they may have written the diagnoses.
     """

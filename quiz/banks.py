@@ -16,10 +16,8 @@ _loading = threading.Lock()
 def current_bank(collection_id: int, version: int | None = None) -> Bank:
     """Return the bank. A `version` that has just been read saves a query."""
     if version is None:
-        versions = Collection.objects.filter(pk=collection_id).values_list(
-            "bank_version", flat=True
-        )
-        version = versions.first()
+        collection = Collection.objects.filter(pk=collection_id)
+        version = collection.values_list("bank_version", flat=True).first()
     with _loading:
         return _load(collection_id, version)
 

@@ -1,4 +1,4 @@
-"""Levels in words, and where a trainee stands among them."""
+"""The names of the levels, and the level of a trainee or a difficulty."""
 
 from typing import NamedTuple
 

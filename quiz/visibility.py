@@ -63,17 +63,17 @@ def own_quizzes(user: User) -> QuizQuerySet:
 
 def own_quiz(user: User, quiz_id: int) -> Quiz:
     quiz = get_object_or_404(_QUIZZES, pk=quiz_id)
-    _check(user, quiz, quiz.restricted)
+    _require_access(user, quiz, quiz.restricted)
     return quiz
 
 
 def own_item(user: User, item_id: UUID) -> Item:
     item = get_object_or_404(_ITEMS, pk=item_id)
-    _check(user, item.quiz, item.restricted)
+    _require_access(user, item.quiz, item.restricted)
     return item
 
 
-def _check(user: User, quiz: Quiz, restricted: bool) -> None:
+def _require_access(user: User, quiz: Quiz, restricted: bool) -> None:
     if quiz.trainee_id != user.pk:
         raise Http404
     if restricted and not Collection.objects.open_to(user).filter(pk=quiz.collection_id).exists():
@@ -81,7 +81,7 @@ def _check(user: User, quiz: Quiz, restricted: bool) -> None:
 
 
 def is_blinded(user: User, collection: Collection) -> bool:
-    """Whether the user has a quiz or exam open here, or in a collection with the same files."""
+    """Return whether the user has a quiz or exam open here, or on the same files elsewhere."""
     quizzed = set(Quiz.objects.open().filter(trainee=user).values_list("collection", flat=True))
     if not quizzed or collection.pk in quizzed:
         return bool(quizzed)
@@ -90,12 +90,12 @@ def is_blinded(user: User, collection: Collection) -> bool:
 
 
 def pending_cases(ability_id: int) -> dict[int, int]:
-    """The case now being asked in each of a trainee's unfinished quizzes, by quiz id."""
+    """Return the case now being asked in each of a trainee's unfinished quizzes, by quiz id."""
     return dict(_PENDING.filter(quiz__ability=ability_id))
 
 
 def feedback_is_withheld(answer: Answer) -> bool:
-    """Whether its pictures could be matched against a question in another quiz.
+    """Return whether the feedback's pictures could be matched to another quiz's question.
 
     Feedback avoids the cases being asked when it is given, but not those drawn later. All of it
     closes whatever those are: closing only the picture that matches would point to it.
@@ -120,7 +120,7 @@ def why_closed(item: Item) -> str:
 
 
 def item_case(item: Item) -> Case:
-    """The item's own case: while it is being asked, and afterwards as part of its feedback."""
+    """Return the item's case, if it is being asked or its feedback may be shown."""
     # An exam's page may still be playing the clip that has just been answered.
     being_asked = item.quiz.is_exam or not (hasattr(item, "answer") or item.reserved)
     if not (item.quiz.is_open and being_asked):

@@ -43,7 +43,7 @@ def live_signature(case: Case) -> Signature | None:
     return case.signatures.filter(index__live=True).select_related("index").first()
 
 
-def why_unindexed(case: Case) -> str:
+def unindexed_reason(case: Case) -> str:
     if case.retired:
         return "It is retired."
     collection = case.collection
@@ -63,7 +63,7 @@ def vocabularies_of(index: Index) -> list[NDArray[np.float32]]:
 
 
 def word_bars(signature: Signature) -> list[tuple[str, float]]:
-    """Each word's colour and its share, as a percentage of the commonest, in order of hue."""
+    """Return each word's colour and its share, as a percentage of the commonest, sorted by hue."""
     vocabularies = vocabularies_of(signature.index)
     if not vocabularies:
         return []

@@ -1,6 +1,5 @@
-"""The diagnosed cases most like an uploaded clip, which is not kept."""
+"""Searching the atlas with an uploaded clip, which is not kept."""
 
-import shutil
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -9,10 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
-from django.core.files.uploadedfile import TemporaryUploadedFile, UploadedFile
+from django.core.files.uploadedfile import UploadedFile
 
 from common.errors import Conflict, Refusal
 from common.limits import MAX_SEARCH_BYTES, MIB
+from common.web.files import uploaded_path
 from jobs.isolation import isolated
 from quiz.atlas.browsing import SIMILAR_CASES, vocabularies_of
 from quiz.visibility import Atlas
@@ -43,10 +43,10 @@ def search_atlas(atlas: Atlas, file: UploadedFile, pixel_size: float | None = No
     if not (vocabularies := vocabularies_of(index)):
         raise Refusal("This collection is compared by supplied features, which a clip lacks.")
     arrays = load_index(index)
-    with _turn(), _on_disk(file) as path:
+    with _search_slot(), tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
         description = isolated(
             describe_query,
-            path,
+            uploaded_path(file, Path(scratch) / "query"),
             index.method,
             pixel_size,
             index.microns_per_pixel,
@@ -72,22 +72,10 @@ def search_atlas(atlas: Atlas, file: UploadedFile, pixel_size: float | None = No
 
 
 @contextmanager
-def _turn() -> Iterator[None]:
+def _search_slot() -> Iterator[None]:
     if not _searches.acquire(timeout=5):
         raise Conflict("Other searches are running. Try again in a moment.")
     try:
         yield
     finally:
         _searches.release()
-
-
-@contextmanager
-def _on_disk(file: UploadedFile) -> Iterator[Path]:
-    if isinstance(file, TemporaryUploadedFile):
-        yield Path(file.temporary_file_path())  # Django deletes it when the request ends
-        return
-    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
-        path = Path(scratch) / "query"
-        with path.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
-        yield path

@@ -43,7 +43,7 @@ def case(request: HttpRequest, case_id: int) -> HttpResponse:
         "case": case,
         "signature": signature,
         "bars": browsing.word_bars(signature) if signature else [],
-        "unindexed": browsing.why_unindexed(case) if atlas.managing and not signature else "",
+        "unindexed": browsing.unindexed_reason(case) if atlas.managing and not signature else "",
         "similar": similar,
         "other_class": other_class,
         "mosaics": [

@@ -79,9 +79,9 @@ class GiveAnswer(APIView):
     )
     def post(self, request: Request, item_id: UUID) -> Response:
         """The same answer again gets the same reply; a different one gets 409."""
-        said = AnswerSerializer(data=request.data)
-        said.is_valid(raise_exception=True)
-        given = {name: value for name, value in said.validated_data.items() if value is not None}
+        body = AnswerSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        given = {name: value for name, value in body.validated_data.items() if value is not None}
         answer = record_answer(current_user(request), item_id, **given)
         if not answer.item.quiz.is_practice:
             return Response({"recorded": True})
@@ -92,9 +92,9 @@ class DisputeCase(APIView):
     @extend_schema(request=FlagSerializer, responses={204: None})
     def post(self, request: Request, item_id: UUID) -> Response:
         """Tell the instructor that you doubt the diagnosis of a case that you have answered."""
-        flag = FlagSerializer(data=request.data)
-        flag.is_valid(raise_exception=True)
-        dispute_case(own_item(current_user(request), item_id), flag.validated_data["comment"])
+        body = FlagSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        dispute_case(own_item(current_user(request), item_id), body.validated_data["comment"])
         return Response(status=204)
 
 

@@ -33,7 +33,7 @@ class PanelVotes(NamedTuple):
 
 
 class Feedback:
-    """Each part is read when it is first used."""
+    """The feedback on one answer. Each part is loaded when it is first used."""
 
     def __init__(self, answer: Answer) -> None:
         self.answer, self.item, self.case = answer, answer.item, answer.item.case
@@ -48,7 +48,7 @@ class Feedback:
 
     @cached_property
     def _examples(self) -> list[Example]:
-        """Those that were chosen with the answer, less any that have left practice since."""
+        """The examples chosen with the answer, less any that have left practice since."""
         ids = [case_id for case_id, _ in self.answer.examples]
         cases = trainee_cases().select_related("label").defer("features").in_bulk(ids)
         return [

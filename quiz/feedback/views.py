@@ -16,7 +16,7 @@ from quiz.visibility import example_case, item_case, own_item, why_closed
 
 @require_safe
 def feedback(request: HttpRequest, item_id: UUID, template: str) -> HttpResponse:
-    """One answer's feedback: as a page of its own, or as a part for the quiz page to insert."""
+    """Render one answer's feedback, as a page or as a fragment for the quiz page."""
     item = own_item(current_user(request), item_id)
     if reason := why_closed(item):
         raise Conflict(reason)

@@ -11,7 +11,7 @@ from quiz.learning.learner import Skill, target_logit
 
 @dataclass(frozen=True)
 class Bank:
-    """Parallel arrays in order of case id. The other modules refer to cases by position."""
+    """Practice cases as parallel arrays, by case id. Other modules refer to them by position."""
 
     case_ids: Integers
     positive: Flags
@@ -23,7 +23,7 @@ class Bank:
         return len(self.case_ids)
 
     def positions(self, case_ids: Collection[int] | Integers) -> Integers:
-        """Where these cases are, leaving out any that the bank does not hold."""
+        """Return the positions of these cases, leaving out any that the bank does not hold."""
         wanted = np.fromiter(case_ids, np.int64, len(case_ids))
         at = np.searchsorted(self.case_ids, wanted)
         inside = at < len(self)
@@ -38,13 +38,13 @@ class Bank:
         return Bank(*(column[keep] for column in vars(self).values()))
 
     def difficulty_for(self, skill: Skill) -> float:
-        """The trainee's target on the 0–1 scale, held within what the bank offers."""
+        """Return the trainee's target on the 0–1 scale, held within what the bank offers."""
         logit = target_logit(skill, float(self.logit_sd.mean()))
         return float(np.interp(logit, np.sort(self.logit), np.sort(self.difficulty)))
 
 
 def positive_count(length: int, positive: Flags, share: float, rng: np.random.Generator) -> int:
-    """How many of `length` cases are to be positive: a coin for each, as far as the cases allow.
+    """Draw how many of `length` cases are positive: binomial, as far as the cases allow.
 
     An exact split would let a trainee work out the last answers by counting.
     """

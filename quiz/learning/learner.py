@@ -32,18 +32,18 @@ _SKILL_KEYS = ("ability", "ability_sd", "offset", "offset_sd", "evidence")
 
 
 def expected_accuracy(ability: float, logits: Floats) -> float:
-    """The share of these cases that a trainee of this ability would get right."""
+    """Return the share of these cases that a trainee of this ability would get right."""
     return float(np.mean(expit(ability - logits)))
 
 
 def accuracy_range(ability: float, sd: float, logits: Floats) -> Estimate:
-    """The expected accuracy at the estimate and at the ends of its 95% interval."""
+    """Return the expected accuracy at the estimate and at the ends of its 95% interval."""
     return Estimate(*(expected_accuracy(ability + z * sd, logits) for z in (0, -1.96, 1.96)))
 
 
 @dataclass(frozen=True, slots=True)
 class Skill:
-    """What is believed about a trainee, in logits. The default is a newcomer."""
+    """The estimate of a trainee's skill, in logits. The default is a newcomer."""
 
     ability: float = 0.0
     ability_sd: float = _ABILITY_SD
@@ -61,7 +61,7 @@ class Skill:
 
 
 class Challenge(NamedTuple):
-    """What is believed about a case."""
+    """The estimate of a case's difficulty, in logits, and the side of its class."""
 
     logit: float
     logit_sd: float
@@ -91,13 +91,13 @@ def side_of(positive: bool) -> int:
 
 
 def chance(skill: Skill, challenge: Challenge) -> float:
-    """The probability of a correct answer, allowing for every uncertainty."""
+    """Return the probability of a correct answer, allowing for every uncertainty."""
     margin = skill.ability + challenge.side * skill.offset - challenge.logit
     return float(expit(_attenuation(skill, challenge.logit_sd) * margin))
 
 
 def target_logit(skill: Skill, logit_sd: float, side: int = 0) -> float:
-    """The difficulty at which `chance` is TARGET_SUCCESS. The more doubt, the easier it is."""
+    """Return the difficulty at which `chance` is TARGET_SUCCESS. More doubt makes it easier."""
     return skill.ability + side * skill.offset - TARGET_MARGIN / _attenuation(skill, logit_sd)
 
 
@@ -130,6 +130,6 @@ def advance(state: LearnerState, event: AnswerEvent) -> tuple[LearnerState, Chal
 
 
 def _attenuation(skill: Skill, logit_sd: float) -> float:
-    """MacKay's approximation: averaging a logistic curve over a Gaussian flattens it by this."""
+    """Return MacKay's factor by which averaging over a Gaussian flattens a logistic curve."""
     variance = skill.ability_sd**2 + skill.offset_sd**2 + logit_sd**2
     return 1 / math.sqrt(1 + math.pi * variance / 8)

@@ -11,14 +11,14 @@ TOLERANCE = 0.03
 # The extreme pools must still have this share of each class to draw from.
 _VARIETY = 0.25
 # Feedback tells each case's difficulty, so an exact mean would tell that of the last case.
-_BLUR = 0.02
+_JITTER = 0.02
 _ATTEMPTS, _BISECTIONS, _STEEPEST_TILT = 6, 14, 9.0
 
 
 def level_targets(bank: Bank) -> Floats:
-    """The midpoints of five equal parts of the range that varied, balanced pools can reach."""
-    reaches = [_reach(d, max(1, round(_VARIETY * len(d)))) for d in _by_class(bank) if len(d)]
-    low, high = np.mean(reaches, axis=0)
+    """Return each level's target: the middle of a fifth of what varied, balanced pools reach."""
+    ranges = [_mean_range(d, max(1, round(_VARIETY * len(d)))) for d in _by_class(bank) if len(d)]
+    low, high = np.mean(ranges, axis=0)
     return low + (high - low) * (np.arange(LEVELS) + 0.5) / LEVELS
 
 
@@ -27,19 +27,19 @@ def nearest_level(targets: Floats, difficulty: float) -> int:
 
 
 def shortfall(bank: Bank, target: float, length: int) -> float:
-    """How much harder (+) or easier (−) than the target a balanced pool has to be.
+    """Return how much harder (+) or easier (−) than the target a balanced pool has to be.
 
     This depends on no draw, so telling it to the trainee says nothing about their pool.
     """
     negative, positive = _by_class(bank)
     positives = min(max(length // 2, length - len(negative)), len(positive))
     parts = [(d, n) for d, n in ((negative, length - positives), (positive, positives)) if n]
-    low, high = sum(n * np.array(_reach(d, n)) for d, n in parts) / np.full(2, length)
+    low, high = sum(n * np.array(_mean_range(d, n)) for d, n in parts) / np.full(2, length)
     return float(np.clip(target, low, high) - target)
 
 
 def draw_pool(bank: Bank, target: float, length: int, rng: np.random.Generator) -> Integers:
-    """Positions of `length` distinct cases, in random order.
+    """Draw the positions of `length` distinct cases, in random order.
 
     The classes are settled first, so balance wins over the target. Within each class, cases are
     sampled with odds exp(tilt · difficulty), and the tilt is searched until the mean fits.
@@ -50,8 +50,8 @@ def draw_pool(bank: Bank, target: float, length: int, rng: np.random.Generator) 
         for positive, count in ((False, length - positives), (True, positives))
         if count
     ]
-    blur = min(_BLUR, float(np.ptp(level_targets(bank))) / (LEVELS - 1) / 2)
-    aim = target + rng.uniform(-blur, blur)
+    jitter = min(_JITTER, float(np.ptp(level_targets(bank))) / (LEVELS - 1) / 2)
+    aim = target + rng.uniform(-jitter, jitter)
     scaled = bank.difficulty / (bank.difficulty.std() or 1)
     best: Integers = np.empty(0, np.int64)
     best_miss = np.inf
@@ -64,7 +64,7 @@ def draw_pool(bank: Bank, target: float, length: int, rng: np.random.Generator) 
             miss = bank.difficulty[pool].mean() - aim
             if abs(miss) < best_miss:
                 best, best_miss = pool, abs(miss)
-            if best_miss <= blur / 2:
+            if best_miss <= jitter / 2:
                 return rng.permutation(best)
             low, high = (low, middle) if miss > 0 else (middle, high)
     return rng.permutation(best)
@@ -74,7 +74,7 @@ def _by_class(bank: Bank) -> tuple[Floats, Floats]:
     return np.sort(bank.difficulty[~bank.positive]), np.sort(bank.difficulty[bank.positive])
 
 
-def _reach(ascending: Floats, count: int) -> tuple[float, float]:
+def _mean_range(ascending: Floats, count: int) -> tuple[float, float]:
     return ascending[:count].mean(), ascending[-count:].mean()
 
 

@@ -1,4 +1,4 @@
-"""Which diagnoses a trainee has been shown, and when. Remembering a case is not skill."""
+"""Which diagnoses a trainee has been shown, and when, so that recall is not taken for skill."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ _TRACE = np.dtype(
 
 
 def answer_weight(revealed_at: float, answered_at: float, now: float) -> float:
-    """How much an answer says about skill, given when its case was last shown and answered."""
+    """Return an answer's weight as evidence of skill, from when its case was last seen."""
     if now - answered_at <= FRESH_SECONDS:
         return 0.0
     return 1.0 if revealed_at == NEVER else FAMILIAR_WEIGHT
@@ -48,7 +48,7 @@ class Memory:
         return self.traces.tobytes()
 
     def recall(self, case_ids: Integers) -> NDArray[np.void]:
-        """The traces of these cases, blank for those never met."""
+        """Return the traces of these cases, blank for those never met."""
         if not len(self.traces):
             return _blank(case_ids)
         at = np.minimum(np.searchsorted(self.traces["case"], case_ids), len(self.traces) - 1)
@@ -68,7 +68,7 @@ class Memory:
         return self.traces[self.traces["missed_turn"] != _NOT_MISSED]
 
     def due(self, turn: int, now: float) -> Integers:
-        """The missed cases whose gap has passed."""
+        """Return the missed cases whose gap has passed."""
         missed = self.missed
         passed = (turn - missed["missed_turn"] > COMEBACK_ANSWERS) | (
             now - missed["answered_at"] > _DAY
@@ -78,7 +78,7 @@ class Memory:
     def after_answer(
         self, case_id: int, correct: bool, examples: Sequence[int], turn: int, now: float
     ) -> "Memory":
-        """`examples` are the other cases whose diagnoses the feedback showed."""
+        """Return the memory after an answer whose feedback also revealed `examples`."""
         shown = np.unique([case_id, *examples])
         new = shown[self.recall(shown)["revealed_at"] == NEVER]
         traces = np.insert(self.traces, np.searchsorted(self.traces["case"], new), _blank(new))
@@ -89,7 +89,7 @@ class Memory:
         return Memory(traces)
 
     def regraded(self, missed_turns: Mapping[int, int]) -> "Memory":
-        """The same memory with only these cases, by id, counted as missed."""
+        """Return the same memory with only these cases, by id, counted as missed."""
         traces = self.traces.copy()
         traces["missed_turn"] = [missed_turns.get(c, _NOT_MISSED) for c in traces["case"].tolist()]
         return Memory(traces)

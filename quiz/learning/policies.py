@@ -17,7 +17,7 @@ from quiz.learning.selection import choose_adaptively, draw_review, stand_in
 
 @dataclass(frozen=True)
 class QuizRequest:
-    """What is known when a quiz starts."""
+    """A policy's input when a quiz starts."""
 
     bank: Bank
     free: Bank  # without the cases that the trainee's other quizzes are asking
@@ -41,7 +41,7 @@ class Plan(NamedTuple):
 
 @dataclass(frozen=True)
 class QuizState:
-    """What is known when the next case is chosen. Times are Unix seconds."""
+    """A policy's input when it chooses the next case. Times are Unix seconds."""
 
     bank: Bank
     allowed: Flags

@@ -44,7 +44,7 @@ def read_log(data: bytes, name: str) -> list[LoggedAnswer]:
 
 
 def predict(log: Iterable[LoggedAnswer]) -> list[float]:
-    """Each answer's chance of success, from the rows before it alone."""
+    """Predict each answer's chance of success, from the rows before it alone."""
     states: dict[str, LearnerState] = defaultdict(LearnerState)
     cases: dict[tuple[str, str], Challenge] = {}
     class_sums: dict[str, float] = defaultdict(lambda: _IMAGINED_CASES * -TARGET_MARGIN)

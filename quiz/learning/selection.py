@@ -42,7 +42,7 @@ def choose_adaptively(
     now: float,
     rng: np.random.Generator,
 ) -> Selection:
-    """One allowed case near the trainee's target, or a missed one that is due.
+    """Choose an allowed case near the trainee's target, or a missed one that is due.
 
     `turn` counts the trainee's answers so far, and `remaining` includes the case being chosen.
     A case that another quiz has shown since this one `started` is a last resort.
@@ -54,8 +54,10 @@ def choose_adaptively(
 
     traces = memory.recall(bank.case_ids)
     just_shown = traces["revealed_at"] >= started
-    doubt = float(bank.logit_sd.mean())
-    targets = np.where(bank.positive, target_logit(skill, doubt, 1), target_logit(skill, doubt, -1))
+    logit_sd = float(bank.logit_sd.mean())
+    targets = np.where(
+        bank.positive, target_logit(skill, logit_sd, 1), target_logit(skill, logit_sd, -1)
+    )
     cost = (
         np.abs(bank.logit - targets)
         + _FAMILIAR_COST * (traces["revealed_at"] != NEVER)
@@ -82,7 +84,7 @@ def choose_adaptively(
 
 
 def _freshness(answered_at: Floats, now: float) -> Floats:
-    """0 for a case not answered lately; else from 1 to 2, so that a spent bank goes in rotation."""
+    """Return 0 for a case not answered lately, else 1 to 2 by recency, so a spent bank rotates."""
     fresh = np.flatnonzero(now - answered_at <= FRESH_SECONDS)
     freshness = np.zeros(len(answered_at))
     freshness[fresh[np.argsort(answered_at[fresh])]] = np.linspace(1, 2, len(fresh))
@@ -90,7 +92,7 @@ def _freshness(answered_at: Floats, now: float) -> Floats:
 
 
 def _hold_back(first: Integers, second: Integers, count: int, spare: int) -> Integers:
-    """The best of each class, with room for the coin to favour either if feedback can spare it."""
+    """Keep the best of each class, with extra for an uneven draw if feedback can spare them."""
     room = min(math.sqrt(count), max(spare - _LEFT_FOR_FEEDBACK, 0) / 2)
     each = min(count, math.ceil(count / 2 + room))
     return np.concatenate(
@@ -101,7 +103,7 @@ def _hold_back(first: Integers, second: Integers, count: int, spare: int) -> Int
 def stand_in(
     bank: Bank, allowed: Flags, just_shown: Flags, positive: bool, difficulty: float
 ) -> int:
-    """The allowed case most like a planned one. Its class matters most, then that it is unseen."""
+    """Return the allowed case most like a planned one: of its class first, then unseen."""
     cost = np.abs(bank.difficulty - difficulty) + 2 * just_shown + 4 * (bank.positive != positive)
     return int(np.where(allowed, cost, np.inf).argmin())
 
@@ -109,7 +111,7 @@ def stand_in(
 def draw_review(
     bank: Bank, missed: Sequence[int] | Integers, length: int, rng: np.random.Generator
 ) -> Integers:
-    """Missed cases, most urgent first, shuffled among enough others to balance the classes.
+    """Draw the most urgent missed cases, shuffled among enough others to balance the classes.
 
     With misses alone, a trainee who overcalls one class would score by always giving the other.
     """

@@ -32,7 +32,7 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
 
 
 class Answer(models.Model):
-    """What the trainee said is never changed."""
+    """A trainee's answer to an item. What they said is never changed."""
 
     item = models.OneToOneField(Item, models.CASCADE, related_name="answer")
     choice = models.ForeignKey(Label, models.RESTRICT, related_name="+", db_index=False)

@@ -1,4 +1,4 @@
-"""A released migration imports this function from here."""
+"""The default invitation token, which a released migration imports from here."""
 
 import secrets
 

@@ -88,7 +88,7 @@ _TITLES: dict[str, str] = {Mode.ADAPTIVE: "Adaptive quiz", Mode.REVIEW: "Review"
 
 class ItemQuerySet(models.QuerySet["Item"]):
     def pending(self) -> "ItemQuerySet":
-        """Drawn and not yet answered: at most one for each unfinished quiz."""
+        """Filter to items drawn and not yet answered: at most one for each unfinished quiz."""
         return self.filter(quiz__finished_at=None, position=F("quiz__answered") + 1)
 
 

@@ -1,4 +1,4 @@
-"""How proportions appear in the API."""
+"""The progress API, and the serializers of proportions that exams share."""
 
 from typing import Any
 

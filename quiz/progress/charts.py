@@ -12,7 +12,7 @@ from common.proportions import Estimate
 
 
 def ability_chart(curve: Mapping[int, Estimate]) -> str:
-    """Expected accuracy, by the number of answers given."""
+    """Plot expected accuracy against the number of answers given."""
 
     def draw(axes: Axes) -> None:
         value, low, high = np.array([astuple(point) for point in curve.values()]).T

@@ -31,7 +31,7 @@ class CurvePoint(NamedTuple):
 
 
 class PhysicianComparison(NamedTuple):
-    """On the cases that the trainee has answered and physicians have rated."""
+    """Figures on the cases that the trainee has answered and physicians have rated."""
 
     cases: int
     trainee: DiagnosticFigures
@@ -49,7 +49,7 @@ class Progress:
 
 
 def practised_collections(trainee: User) -> QuerySet[Collection]:
-    """The one practised last comes first."""
+    """Return the collections that the trainee has practised, most recent first."""
     practised = Collection.objects.filter(abilities__trainee=trainee, abilities__answers__gt=0)
     return practised.order_by("-abilities__answered_at")
 
@@ -97,7 +97,7 @@ def _compare(calls: list[tuple[int, Call]], cases: QuerySet[Case]) -> PhysicianC
 
 
 def missed_answers(trainee: User, collection: Collection) -> QuerySet[Answer]:
-    """The latest answer to each practice case, where it is wrong. Confident misses come first."""
+    """Return each practice case's latest answer where it is wrong, confident misses first."""
     answers = Answer.objects.in_practice().filter(
         item__quiz__trainee=trainee, item__quiz__collection=collection
     )

@@ -15,7 +15,7 @@ from quiz.visibility import is_blinded
 
 
 def chosen_collection(request: HttpRequest, offered: QuerySet[Collection]) -> Collection | None:
-    """The one that the query string asks for, or else the first."""
+    """Return the collection that the query string asks for, or else the first."""
     asked = [each for each in offered if str(each.pk) == request.GET.get("collection")]
     return next(iter(asked or offered), None)
 

@@ -71,9 +71,9 @@ class Quizzes(ListAPIView[Quiz]):
         description="Start a quiz.", request=NewQuizSerializer, responses={201: QuizSerializer}
     )
     def post(self, request: Request) -> Response:
-        asked = NewQuizSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        user, options = current_user(request), dict(asked.validated_data)
+        body = NewQuizSerializer(data=request.data)
+        body.is_valid(raise_exception=True)
+        user, options = current_user(request), dict(body.validated_data)
         named = find_collection(options.pop("collection"))
         collection = get_object_or_404(Collection.objects.open_to(user), pk=named and named.pk)
         return Response(QuizSerializer(start_quiz(user, collection, **options)).data, status=201)

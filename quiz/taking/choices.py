@@ -30,7 +30,7 @@ def offered_choices(collection: Collection, ask_subtype: bool) -> list[Choice]:
 
 
 def resolve(choices: list[Choice], name: str, subtype: str) -> tuple[Choice, int | None]:
-    """The choice with this name, and the id of its subtype if one is given."""
+    """Return the choice with this name, and the id of its subtype if one is given."""
     choice = next((choice for choice in choices if fold(choice["name"]) == fold(name)), None)
     if choice is None:
         offered = " or ".join(quoted(choice["name"]) for choice in choices)

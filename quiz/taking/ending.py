@@ -14,7 +14,7 @@ from quiz.visibility import own_quiz
 
 @retry_on_stale_write
 def end_quiz(user: User, quiz_id: int) -> Quiz:
-    """The answers given are kept. The case being asked is never revealed."""
+    """End a practice quiz early. Its answers are kept, and the pending case is never revealed."""
     quiz = own_quiz(user, quiz_id)
     if quiz.is_open:
         if not quiz.is_practice:

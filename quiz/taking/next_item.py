@@ -1,4 +1,4 @@
-"""Putting the next case to a trainee. Items are drawn one at a time, when they are asked for."""
+"""Drawing a quiz's next item. Items are drawn one at a time, when they are asked for."""
 
 import numpy as np
 from django.utils import timezone

@@ -71,8 +71,8 @@ def start_quiz(
         target_difficulty=plan.target_difficulty,
         notice=" ".join(plan.notices),
     )
-    if reuse and (twin := _just_started(quiz)):
-        return twin
+    if reuse and (duplicate := _just_started(quiz)):
+        return duplicate
     with optimistic_lock(ability):
         quiz.save()
     return quiz

@@ -1,4 +1,4 @@
-"""How a practice quiz went."""
+"""The summary of a finished practice quiz."""
 
 from dataclasses import dataclass
 from statistics import median
@@ -23,7 +23,7 @@ class Summary:
 
 
 def summarise(quiz: Quiz) -> Summary:
-    """Cases since set aside for exams are left out, also from the counts."""
+    """Summarise a quiz. Cases since reserved for exams are left out, also from the counts."""
     answers = list(
         without_reserved(Answer.objects.filter(item__quiz=quiz))
         .select_related("choice", "item__case__label")

@@ -65,7 +65,7 @@ def start(request: HttpRequest, collection_id: int) -> HttpResponse:
 
 @require_safe
 def quiz(request: HttpRequest, quiz_id: int) -> HttpResponse:
-    """The questions while the quiz is open, and its summary afterwards."""
+    """Render the questions while the quiz is open, and its summary afterwards."""
     quiz = own_quiz(current_user(request), quiz_id)
     context = {
         "quiz": quiz,
