@@ -1,4 +1,4 @@
-"""A course and its exams exist only for its instructor, an admin, and in part its trainees."""
+"""Look up the courses, exams and papers that a user teaches or takes."""
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -18,7 +18,7 @@ def _taught(user: User) -> QuerySet[Course]:
 
 
 def taught_course(user: User, course_id: int) -> Course:
-    """403 for a trainee, 404 for another instructor."""
+    """Return a course that the user teaches: 403 for a trainee, 404 for another instructor."""
     return get_object_or_404(_taught(user), pk=course_id)
 
 

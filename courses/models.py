@@ -82,7 +82,7 @@ class Exam(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="exams")
     name = models.CharField(max_length=100)
     cases = models.ManyToManyField(Case, related_name="exams")
-    # Percentages, by the name of a field of core.proportions.Figures.
+    # Percentages, by the name of a field of common.proportions.DiagnosticFigures.
     thresholds = models.JSONField(default=dict, blank=True)
     # The two error rates that the LC-CUSUM tells apart, in per cent.
     acceptable_error = models.PositiveSmallIntegerField(default=10)

@@ -23,7 +23,7 @@ def create_course(owner: User, name: str) -> Course:
 
 @transaction.atomic
 def delete_course(course: Course) -> None:
-    """Accounts and practice answers stay. A course whose exams have been sat is refused."""
+    """Delete a course, unless an exam has been sat. Accounts and practice answers stay."""
     for exam in course.exams.all():
         delete_exam(exam)
     course.delete()
@@ -36,7 +36,7 @@ def enrol(course: Course, trainee: User) -> None:
 
 @transaction.atomic
 def remove_trainee(course: Course, trainee: User) -> None:
-    """Their answers stay, and show again if they rejoin."""
+    """Take a trainee off a course. Their answers stay, and show again if they rejoin."""
     trainee.groups.remove(course.group_id)
     course.created_accounts.remove(trainee)
     in_exams = Quiz.objects.open().filter(trainee=trainee, paper__sitting__exam__course=course)

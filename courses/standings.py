@@ -1,4 +1,4 @@
-"""Who in a course is progressing, and who is stuck."""
+"""Each trainee's level, accuracy and trend in a course."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ class Standing:
 
 
 def standings(course: Course, collection: Collection) -> list[Standing]:
-    """Those who need attention come first."""
+    """Return each trainee's standing, those who need attention first."""
     abilities = Ability.objects.filter(
         collection=collection, trainee__groups=course.group_id, answers__gt=0
     ).defer("memory")

@@ -15,10 +15,6 @@ def invite(course: Course, days: int) -> Invitation:
     return course.invitations.create(expires_at=timezone.now() + timedelta(days=days))
 
 
-def revoke(course: Course, invitation_id: int) -> None:
-    course.invitations.filter(pk=invitation_id).delete()
-
-
 def invited_course(token: str) -> Course:
     invitation = Invitation.objects.valid().filter(token=token).select_related("course").first()
     if invitation is None:

@@ -23,7 +23,7 @@ class RosterEntry(NamedTuple):
 
 
 def read_roster(data: bytes, name: str) -> list[RosterEntry]:
-    """The sign-in name is the username, failing that the email address, or else the full name."""
+    """Read a roster. The sign-in name is the username, else the email address, else the name."""
     records = read_records(
         data,
         name,

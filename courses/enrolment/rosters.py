@@ -25,7 +25,7 @@ class RosterOutcome:
 
 
 def import_roster(course: Course, importer: User, data: bytes, name: str) -> RosterOutcome:
-    """A faulty row refuses the whole file, and importing it again changes nothing."""
+    """Enrol a roster's trainees. Idempotent. A faulty row refuses the whole file."""
     entries = read_roster(data, name)
     own = User.objects.filter(groups__course__in=Course.objects.taught_by(importer))
     outcome = RosterOutcome()
@@ -54,7 +54,7 @@ def _add(entry: RosterEntry, name: str) -> User:
 
 
 def unused_accounts(course: Course) -> QuerySet[User]:
-    """Those that its rosters created, as long as a link to one would open nothing more."""
+    """Return the accounts that its rosters created, while a link to one opens nothing more."""
     other_courses = Course.objects.exclude(owner=course.owner_id)
     return (
         course.created_accounts.filter(

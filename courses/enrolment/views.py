@@ -44,7 +44,7 @@ def invite(request: HttpRequest, course_id: int) -> HttpResponse:
 
 @require_POST
 def revoke(request: HttpRequest, course_id: int, invitation_id: int) -> HttpResponse:
-    invitations.revoke(taught_course(current_user(request), course_id), invitation_id)
+    taught_course(current_user(request), course_id).invitations.filter(pk=invitation_id).delete()
     messages.success(request, "The link no longer works. Those who joined by it stay.")
     return redirect("courses:enrolment", course_id)
 

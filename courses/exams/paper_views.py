@@ -1,4 +1,4 @@
-"""A trainee's side of an exam: sitting it, and looking over it once that is allowed."""
+"""A trainee's pages for sitting an exam and reviewing its released answers."""
 
 from typing import Any
 from uuid import UUID
@@ -32,9 +32,8 @@ def result(request: HttpRequest, quiz_id: int) -> HttpResponse:
         return redirect(paper.quiz)
     context: dict[str, Any] = {"paper": paper, "exam": exam, "collection": exam.collection}
     if not is_released(exam, user):
-        return render(
-            request, "courses/exams/waiting.html", context | {"score": early_score(paper)}
-        )
+        context["score"] = early_score(paper)
+        return render(request, "courses/exams/waiting.html", context)
     context |= trainee_context(exam, user) | {"answers": reviewable_answers(paper)}
     return render(request, "courses/exams/result.html", context)
 

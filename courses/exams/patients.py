@@ -31,7 +31,7 @@ class Candidate:
 
 
 def seen_patients(collection: Collection, trainees: Iterable[User]) -> dict[int, set[int]]:
-    """By trainee id, the patients met in practice, in its feedback, or in a closed exam.
+    """Map each trainee's id to the patients met in practice, its feedback or a closed exam.
 
     Browsing the atlas leaves no record.
     """
@@ -72,7 +72,7 @@ def candidates(course: Course, collection: Collection) -> list[Candidate]:
 
 
 def suggest(patients: list[Candidate], size: int, rng: random.Random) -> list[Candidate]:
-    """About `size` cases, half of each class, leaving practice at least half of what it has.
+    """Pick about `size` cases, half of each class, leaving practice at least half of its own.
 
     Patients whom nobody has seen come first, and among them those who are reserved already.
     """
@@ -103,7 +103,7 @@ def _count(patients: list[Candidate], positive: bool) -> int:
 
 
 def warnings(patients: list[Candidate], chosen: set[int]) -> list[str]:
-    """Reasons to think again before reserving the chosen patients."""
+    """Return the warnings to confirm before the chosen patients are reserved."""
     found = []
     if seen := sum(patient.pk in chosen and patient.seen_by > 0 for patient in patients):
         found.append(

@@ -1,4 +1,4 @@
-"""What a trainee may learn from an exam, and when.
+"""When an exam's scores and answers are released to a trainee.
 
 The same cases come back at every sitting, and other exams may share its patients. So diagnoses
 and per-class figures wait until no exam of the trainee's could still ask about those patients.
@@ -32,7 +32,7 @@ def is_released(exam: Exam, trainee: User) -> bool:
 
 
 def early_score(paper: Paper) -> Proportion | None:
-    """The total alone, for a finished paper whose sitting has closed.
+    """Return the total score alone, for a finished paper whose sitting has closed.
 
     It is graded as the cases stood when asked: a total that moved with the correction or
     retirement of one case would tell that case's diagnosis.
@@ -45,7 +45,7 @@ def early_score(paper: Paper) -> Proportion | None:
 
 
 def reviewable_answers(paper: Paper) -> QuerySet[Answer]:
-    """Check `is_released` first."""
+    """Return the paper's answers, less retired cases. Check `is_released` first."""
     return (
         Answer.objects.filter(item__quiz=paper.quiz_id, item__case__retired=False)
         .select_related("choice", "item__label", "item__case__label", "item__case__subtype")

@@ -35,7 +35,7 @@ def course_report(request: HttpRequest, exam_id: int) -> HttpResponse:
             for each, row in zip(report.trainees, marks, strict=True)
         ],
         "thresholds": [
-            (label, least, [_tally(report, name, occasion) for occasion in report.sittings])
+            (label, least, [_verdicts(report, name, occasion) for occasion in report.sittings])
             for name, label in FIGURE_NAMES.items()
             if (least := report.exam.thresholds.get(name))
         ],
@@ -48,7 +48,7 @@ def _accuracy(marks: Marks | None) -> float:
     return math.nan if accuracy is None else accuracy
 
 
-def _tally(report: ExamReport, figure: str, occasion: Occasion) -> dict[str, int]:
+def _verdicts(report: ExamReport, figure: str, occasion: Occasion) -> dict[str, int]:
     verdicts = [
         each.marks[occasion].verdicts[figure] for each in report.trainees if each.finished(occasion)
     ]

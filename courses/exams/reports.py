@@ -18,7 +18,7 @@ Pair = tuple[Occasion, Occasion]
 
 @dataclass(frozen=True)
 class Marks:
-    """One paper. Only a finished one has figures: a trainee might stop at a hard case."""
+    """One paper's results. Only a finished one has figures: a trainee might stop at a hard case."""
 
     paper: Paper
     calls: dict[int, Call]  # by case id, in the order answered
@@ -59,7 +59,7 @@ class ExamReport:
 
 
 def exam_report(exam: Exam, only: User | None = None) -> ExamReport:
-    """For everyone now on the course, or for one trainee."""
+    """Build the report for everyone now on the course, or for one trainee."""
     reports = {each.pk: TraineeReport(each) for each in ([only] if only else exam.course.trainees)}
     papers = Paper.objects.filter(sitting__exam=exam, trainee__in=list(reports))
     patient_of = dict(exam.cases.active().values_list("pk", "patient"))
@@ -100,7 +100,7 @@ def _marks(paper: Paper, calls: dict[int, Call], thresholds: dict[str, int]) -> 
 
 
 def _paired(reports: list[TraineeReport], pair: Pair) -> list[list[list[bool]]]:
-    """For each of the two occasions, (trainees, cases) over the cases that all answered twice."""
+    """Return (trainees, cases) outcomes for each occasion, on the cases that all answered twice."""
     papers = [[report.marks[occasion].calls for report in reports] for occasion in pair]
     answered = [set(calls) for side in papers for calls in side]
     shared = sorted(set.intersection(*answered)) if answered else []

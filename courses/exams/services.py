@@ -1,4 +1,4 @@
-"""Setting an exam, closing it for good, and giving its patients back."""
+"""Creating, closing and deleting exams, and returning their patients to practice."""
 
 from collections.abc import Iterable, Mapping
 
@@ -24,7 +24,7 @@ def create_exam(
     *,
     ignore_warnings: bool = False,
 ) -> Exam:
-    """Reserve the patients. The exam holds every case that they have now."""
+    """Create an exam from every case that the patients have now, and reserve them."""
     chosen = set(patient_ids)
     cases = Case.objects.servable().filter(collection=collection, patient__in=chosen)
     rows = list(cases.values_list("pk", "patient", "label"))
@@ -64,13 +64,13 @@ def patients_of(exam: Exam) -> QuerySet[Patient]:
 
 
 def unclosed_sharing_patients(exam: Exam) -> QuerySet[Exam]:
-    """The other exams that this one's answers would give away."""
+    """Return the other exams that this one's answers would give away."""
     sharing = Exam.cases.through.objects.filter(case__patient__in=patients_of(exam))
     return Exam.objects.filter(closed_at=None, pk__in=sharing.values("exam")).exclude(pk=exam.pk)
 
 
 def close_exam(exam: Exam) -> None:
-    """Trainees are then shown the diagnoses, so it can never be sat again."""
+    """Close an exam permanently: trainees are then shown the diagnoses."""
     with locked(exam):
         close_sitting(exam)
         Exam.objects.filter(pk=exam.pk, closed_at=None).update(closed_at=timezone.now())

@@ -18,14 +18,14 @@ from quiz.taking.starting import start_exam_quiz
 
 @contextmanager
 def locked(exam: Exam) -> Iterator[None]:
-    """Keeps a paper from being started at the very moment that its sitting closes."""
+    """Lock the exam's row, so that no paper starts at the moment that its sitting closes."""
     with transaction.atomic():
         exam.refresh_from_db(from_queryset=Exam.objects.select_for_update())
         yield
 
 
 def open_sitting(exam: Exam, occasion: Occasion, closes_at: datetime | None = None) -> Sitting:
-    """Open it, or reopen the latest for latecomers. Any earlier sitting closes."""
+    """Open a sitting, or reopen the latest for latecomers. Any earlier sitting closes."""
     if closes_at and not timedelta() < closes_at - timezone.now() < timedelta(days=366):
         raise Refusal("The closing time must be in the future, and within a year.")
     with locked(exam):
@@ -53,7 +53,7 @@ def _close_at(sitting: Sitting, moment: datetime | None) -> None:
 
 
 def sittings_to_sit(trainee: User) -> QuerySet[Sitting]:
-    """Open and not yet finished. `answered` is None before the start."""
+    """Return the trainee's open, unfinished sittings. `answered` is None before the start."""
     own = Paper.objects.filter(trainee=trainee)
     return (
         Sitting.objects.open()
@@ -66,7 +66,7 @@ def sittings_to_sit(trainee: User) -> QuerySet[Sitting]:
 
 
 def sit(exam: Exam, trainee: User) -> Quiz:
-    """The trainee's quiz for the open sitting. Asking again resumes it."""
+    """Start or resume the trainee's quiz for the open sitting."""
     cases = list(exam.cases.servable().defer("features"))
     seen = seen_patients(exam.collection, [trainee])[trainee.pk]
     with locked(exam):

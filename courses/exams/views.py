@@ -24,7 +24,7 @@ _OTHER_PATIENTS_LISTED = 200
 
 
 def _examinable(course: Course, user: User) -> QuerySet[Collection]:
-    """Reserving patients changes a collection, so it takes someone who manages it."""
+    """Return the course's collections that the user manages, as reserving patients changes one."""
     return Collection.objects.managed_by(user).filter(groups=course.group_id)
 
 
@@ -56,12 +56,10 @@ def new_exam(request: HttpRequest, course_id: int) -> HttpResponse:
     form = ExamForm(posted(request), [patient.pk for patient in patients])
     if form.is_valid():
         with form_errors(form):
-            name, ids, ignore_warnings = (
-                form.cleaned_data[key] for key in ("name", "patients", "ignore_warnings")
-            )
-            return redirect(
-                services.create_exam(course, collection, name, ids, ignore_warnings=ignore_warnings)
-            )
+            name, ids = form.cleaned_data["name"], form.cleaned_data["patients"]
+            ignore = form.cleaned_data["ignore_warnings"]
+            exam = services.create_exam(course, collection, name, ids, ignore_warnings=ignore)
+            return redirect(exam)
     if form.is_bound:
         ticked = set(form.cleaned_data.get("patients", []))
     else:

@@ -40,9 +40,9 @@ _ANSWER_COLUMNS: dict[str, Any] = {
 def answer_rows(
     collection: Collection, pseudonymise: bool = False, viewer: User | None = None
 ) -> Iterator[Sequence[object]]:
-    """In the order given. `diagnosis` and `correct` follow corrections."""
+    """Yield the answers in the order given. `diagnosis` and `correct` follow corrections."""
     yield list(_ANSWER_COLUMNS)
-    learner = _namer(collection, pseudonymise)
+    learner = _learner_namer(collection, pseudonymise)
     answers = visible_answers(collection, viewer).order_by("pk")
     for values in answers.values_list(*_ANSWER_COLUMNS.values()).iterator():
         row = dict(zip(_ANSWER_COLUMNS, values, strict=True))
@@ -59,11 +59,11 @@ def answer_rows(
 def imrmc_rows(
     collection: Collection, pseudonymise: bool = False, viewer: User | None = None
 ) -> Iterator[Sequence[object]]:
-    """The data frame of the FDA's iMRMC package, with practice and each sitting as a modality.
+    """Yield the FDA's iMRMC data frame, with practice and each sitting as a modality.
 
     It allows one score for each reader, case and modality, so practice gives first answers only.
     """
-    learner = _namer(collection, pseudonymise)
+    learner = _learner_namer(collection, pseudonymise)
     truths: dict[str, int] = {}
     scores: dict[tuple[str, str, str], int] = {}
     rows = (
@@ -91,7 +91,7 @@ def imrmc_rows(
         yield [*key, score]
 
 
-def _namer(collection: Collection, pseudonymise: bool) -> Callable[[str], str]:
+def _learner_namer(collection: Collection, pseudonymise: bool) -> Callable[[str], str]:
     @cache
     def pseudonym(name: str) -> str:
         # Keyed, or anyone with a list of names could work the pseudonyms out.

@@ -15,7 +15,7 @@ from quiz.models.answers import AnswerQuerySet
 
 
 def sees_everyone(viewer: User, collection: Collection) -> bool:
-    """A collection with no owner is shared, and each instructor sees only their own trainees."""
+    """Return whether the viewer sees all trainees. An ownerless collection shows only their own."""
     return viewer.is_admin or collection.owner_id == viewer.pk
 
 
@@ -34,7 +34,7 @@ def visible_answers(collection: Collection, viewer: User | None) -> AnswerQueryS
 
 
 def visible_disputes(collection: Collection, viewer: User) -> QuerySet[Dispute]:
-    """The open ones first."""
+    """Return the disputes that the viewer may see, open ones first."""
     disputes = (
         Dispute.objects.filter(case__collection=collection)
         .select_related("trainee", "case__label")
@@ -66,7 +66,7 @@ class Regrading(NamedTuple):
 
 
 def regradings(log: Iterable[Correction]) -> list[Regrading]:
-    """What each correction did to the answers given before it. A change of subtype does nothing."""
+    """Count the earlier answers that each correction regraded. A new subtype regrades none."""
     log = list(log)
     earlier = Q(case__items__answer__answered_at__lte=F("created_at"))
     choice = "case__items__answer__choice"

@@ -11,7 +11,7 @@ from courses.statistics.cusum import Cusum
 
 
 def cusum_chart(test: Cusum, outcomes: Sequence[bool], sittings: Mapping[str, int]) -> str:
-    """`sittings` holds the number of answers given in each."""
+    """Plot the LC-CUSUM scores. `sittings` holds the number of answers given in each."""
 
     def draw(axes: Axes) -> None:
         scores = [0.0, *test.scores(outcomes)]
@@ -35,7 +35,7 @@ def cusum_chart(test: Cusum, outcomes: Sequence[bool], sittings: Mapping[str, in
 
 
 def sittings_chart(sittings: Sequence[str], accuracies: Sequence[Sequence[float]]) -> str:
-    """`accuracies` is (trainees, sittings), with NaN where one was not finished."""
+    """Plot (trainees, sittings) accuracies, which are NaN where a sitting was not finished."""
 
     def draw(axes: Axes) -> None:
         table = np.ma.masked_invalid(accuracies)

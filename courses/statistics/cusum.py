@@ -39,17 +39,17 @@ class Cusum:
         return self.signal_chance(self.acceptable)
 
     def scores(self, correct: Iterable[bool]) -> list[float]:
-        """The sum after each answer."""
+        """Return the sum after each answer."""
         steps = (self.reward if right else -self.penalty for right in correct)
         return list(accumulate(steps, lambda total, step: max(total + step, 0), initial=0.0))[1:]
 
     def signal(self, correct: Iterable[bool]) -> int | None:
-        """The number of the answer that first reaches the limit."""
+        """Return the number of the answer that first reaches the limit."""
         scores = enumerate(self.scores(correct), 1)
         return next((number for number, score in scores if score >= self.limit), None)
 
     def signal_chance(self, error_rate: float) -> float:
-        """The exact chance of a signal within the horizon, for independent answers."""
+        """Return the exact chance of a signal within the horizon, for independent answers."""
         # A climb leaves zero and ends, after `length` answers, in a signal or back at zero.
         signals, returns = np.zeros((2, self.horizon + 1))
         climbing = np.ones(1)  # by the number of errors so far
@@ -69,7 +69,7 @@ class Cusum:
 
 @lru_cache(maxsize=64)
 def design(acceptable: float, unacceptable: float, horizon: int) -> Cusum:
-    """The test with the lowest limit, in hundredths, that keeps false signals to their rate."""
+    """Return the test with the lowest limit, in hundredths, that meets FALSE_SIGNAL_RATE."""
     test = Cusum(acceptable, unacceptable, 0, horizon)
     # Each of at most `horizon` climbs signals falsely with a chance below exp(−limit).
     too_low, enough = 0, math.ceil(100 * math.log(horizon / FALSE_SIGNAL_RATE))

@@ -17,7 +17,7 @@ class Gain(NamedTuple):
 
 
 def trainee_gain(before: Sequence[bool], after: Sequence[bool]) -> Gain:
-    """Newcombe's interval for paired proportions: two Wilson intervals and their correlation."""
+    """Return one trainee's gain, with Newcombe's interval for paired proportions."""
     pairs = list(zip(before, after, strict=True))
     first, second = sum(before) / len(pairs), sum(after) / len(pairs)
     first_low, first_high = wilson_interval(sum(before), len(pairs))
@@ -46,7 +46,7 @@ def _phi(pairs: list[tuple[bool, bool]]) -> float:
 
 
 def course_gain(before: Sequence[Sequence[bool]], after: Sequence[Sequence[bool]]) -> Gain:
-    """The mean over (trainees, cases), both treated as samples, as in a multi-reader study.
+    """Return the mean gain over (trainees, cases), both random, as in a multi-reader study.
 
     The interval is from a two-way random-effects analysis of the changes. There is none with one
     case, or without two trainees whose gains differ.

@@ -1,4 +1,4 @@
-"""Whether a trainee is getting anywhere, from their ability estimates."""
+"""Classifying a trainee's learning trend from their ability estimates."""
 
 from collections.abc import Sequence
 from enum import StrEnum
@@ -12,7 +12,7 @@ IDLE_DAYS = 14
 
 
 class Trend(StrEnum):
-    """Those who need attention come first."""
+    """Learning trends, those that need attention first."""
 
     STUCK = "Stuck"
     INACTIVE = "Inactive"
@@ -26,7 +26,7 @@ class Trend(StrEnum):
 def trend(
     abilities: Sequence[float], answers: int, accuracy: float | None, idle_days: float
 ) -> Trend:
-    """`abilities` are the estimates after each counted answer; `answers` includes fresh repeats."""
+    """Classify a trend from the estimate after each counted answer. `answers` includes repeats."""
     if not answers:
         return Trend.NOT_STARTED
     if len(abilities) >= WINDOW and accuracy is not None and accuracy >= STRONG_ACCURACY:

@@ -16,7 +16,7 @@ def open_exams(context: template.RequestContext) -> dict[str, Any]:
 
 @register.filter
 def points(change: float | None) -> str:
-    """A difference of two shares in percentage points, with its sign."""
+    """Format a difference of two shares in signed percentage points."""
     if change is None:
         return "–"
     return f"{round(100 * change):+}".replace("-", "−").replace("+0", "0")
