@@ -14,7 +14,7 @@ from endoquiz.errors import explain
 
 
 class AlwaysJson(DefaultContentNegotiation):
-    """Players ask media routes for `video/*`, which must not be refused as unacceptable."""
+    """Negotiation that ignores `Accept`, so that players can ask media routes for `video/*`."""
 
     def select_renderer(
         self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None

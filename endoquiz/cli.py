@@ -38,7 +38,7 @@ def main() -> None:
 
 
 def run_child_worker() -> None:
-    """The worker that `start` keeps beside the web server."""
+    """Run the worker that `start` keeps beside the web server."""
     from jobs.isolation import default_threads, exit_with_parent
 
     exit_with_parent()

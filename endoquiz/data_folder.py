@@ -1,4 +1,4 @@
-"""The folder that holds all state."""
+"""The data folder, which holds all state, and the secret key in it."""
 
 import os
 import secrets
@@ -25,7 +25,7 @@ def open_data_folder() -> Path:
 
 
 def secret_key(folder: Path) -> str:
-    """The installation's secret, made on first use."""
+    """Return the installation's secret, made on first use."""
     path = folder / "secret"
     with FileLock(folder / "secret.lock"):
         if not path.exists() or not path.stat().st_size:

@@ -22,7 +22,7 @@ from ratings.models import RatingUpload
 
 @transaction.atomic
 def erase_person(person: User, heir: User) -> None:
-    """Their collections and courses pass to `heir`, since other people depend on them."""
+    """Erase a person. Their collections and courses pass to `heir`, as others depend on them."""
     if person == heir:
         raise Refusal("You cannot erase yourself. Ask another admin.")
     for collection in Collection.objects.filter(abilities__trainee=person):

@@ -12,7 +12,7 @@ logger = logging.getLogger(__name__)
 
 
 def explain(error: BaseException) -> tuple[int, str] | None:
-    """An HTTP status and a message for the user, or None for a fault in the program."""
+    """Return an HTTP status and a message for the user, or None for a fault in the program."""
     if isinstance(error, Refusal):
         return 409 if isinstance(error, Conflict) else 400, str(error)
     if isinstance(error, TooManyFilesSent):

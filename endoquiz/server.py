@@ -17,11 +17,11 @@ from common.limits import MAX_UPLOAD_BYTES
 from endoquiz.cli import run_child_worker
 from jobs.models import Worker
 
-EVERY_ADDRESS = ("0.0.0.0", "::")
+WILDCARD_HOSTS = ("0.0.0.0", "::")
 
 
 def public_url() -> str:
-    """Where people reach the server: ENDOQUIZ_URL, or where it last listened."""
+    """Return where people reach the server: ENDOQUIZ_URL, or where it last listened."""
     last = _address_file()
     return settings.PUBLIC_URL or (last.read_text() if last.exists() else "http://127.0.0.1:8000")
 
@@ -29,10 +29,10 @@ def public_url() -> str:
 def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     """Listen, call `on_ready` with the public URL, and serve until Ctrl-C."""
     server = _listen(host, port)
-    local = "127.0.0.1" if host in EVERY_ADDRESS else f"[{host}]" if ":" in host else host
+    local = "127.0.0.1" if host in WILDCARD_HOSTS else f"[{host}]" if ":" in host else host
     _address_file().write_text(f"http://{local}:{getattr(server, 'effective_port', port)}")
     if not settings.PUBLIC_URL:
-        settings.ALLOWED_HOSTS.append("*" if host in EVERY_ADDRESS else local)
+        settings.ALLOWED_HOSTS.append("*" if host in WILDCARD_HOSTS else local)
     if not Worker.any_alive():
         # It never deletes a consumed message, and the job rows hold all that matters.
         settings.EMBEDDED_BROKER.unlink(missing_ok=True)

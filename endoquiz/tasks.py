@@ -1,4 +1,4 @@
-"""The jobs that run through every app, from signatures to trainees' abilities."""
+"""Job handlers that span apps: rebuilding, recalibrating and removing erased files."""
 
 from cases.models import Collection
 from difficulty.fitting import activate_model, fit_model, prune_models, recalibrate
@@ -18,7 +18,7 @@ from retrieval.indexing import (
 
 @handler("rebuild")
 def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
-    """Build beside the live version, then switch. Until then the old one serves."""
+    """Build an index and a difficulty model beside the live ones, then switch to them."""
     collection = Collection.objects.get(pk=collection_id)
     if job.stage == 0:
         return list(description_steps(collection))

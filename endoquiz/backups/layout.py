@@ -1,4 +1,4 @@
-"""What a backup holds. It is a zip of:
+"""The backup format. It is a zip of:
 
 backup.json                the Contents
 secret                     the key behind sign-in links and the pseudonyms in exports

@@ -27,8 +27,8 @@ from endoquiz.database import migration_lock
 
 # These have rows in an installation that was only started, or where a sign-in was tried.
 DISPOSABLE = {"auth_permission", "axes_accessattempt", "django_content_type", *LEFT_OUT}
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
-NONSENSE = (KeyError, TypeError, ValueError, ValidationError, IntegrityError)
+ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
+CONTENT_ERRORS = (KeyError, TypeError, ValueError, ValidationError, IntegrityError)
 
 
 def restore(source: Path, report: ProgressReporter = no_report) -> Contents:
@@ -67,7 +67,7 @@ def _opened(source: Path) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(source) as archive:
             yield archive
-    except (*DAMAGE, *NONSENSE) as error:
+    except (*ZIP_ERRORS, *CONTENT_ERRORS) as error:
         raise Refusal(
             f"{source} is damaged, truncated or not a backup ({error}). Nothing was changed."
         ) from error

@@ -16,7 +16,7 @@ BATCH_ROWS = 500
 
 
 def dump(model: type[Model], file: IO[bytes]) -> int:
-    """Return the number of rows written."""
+    """Write a table as JSON lines, and return the number of rows."""
     columns = [field.attname for field in model._meta.concrete_fields]
     file.write(_line(columns))
     count = 0
@@ -27,7 +27,7 @@ def dump(model: type[Model], file: IO[bytes]) -> int:
 
 
 def load(model: type[Model], file: IO[bytes]) -> int:
-    """Return the number of rows read. Plain INSERTs, since the ORM would renew time stamps."""
+    """Insert a table's rows and return their number. In SQL, as the ORM would renew time stamps."""
     rows: Iterator[list[Any]] = map(json.loads, file)
     by_name = {field.attname: field for field in model._meta.concrete_fields}
     fields = [by_name[column] for column in next(rows, [])]
@@ -57,5 +57,5 @@ def _line(row: Any) -> bytes:
 
 
 def _as_text(value: object) -> str:
-    """The form that the field's `to_python` reads back."""
+    """Serialise a value in the form that its field's `to_python` reads back."""
     return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)

@@ -69,7 +69,7 @@ def _new_archive(path: Path) -> zipfile.ZipFile:
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """Every query inside sees the same moment, and no writer has to wait."""
+    """Open a read-only snapshot: every query sees the same moment, and no writer waits."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with transaction.atomic():
@@ -135,7 +135,7 @@ def _add_media(archive: zipfile.ZipFile, report: ProgressReporter) -> set[Path]:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """Without the hidden drafts that are being written."""
+    """List the files below a folder, less the hidden ones that `atomic_write` is writing."""
     return sorted(
         Path(parent, name)
         for parent, _, names in os.walk(folder, followlinks=True)

@@ -104,7 +104,7 @@ def _cases() -> list[cohort.SyntheticCase]:
 
 
 def _folder() -> Path:
-    """Under the media folder, which every worker shares."""
+    """Return the folder for drawn clips: under the media folder, which every worker shares."""
     return Path(settings.MEDIA_ROOT) / "demo"
 
 

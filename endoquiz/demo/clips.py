@@ -55,7 +55,7 @@ def _window(field: Field, top: int, left: int) -> Field:
 
 
 def _path(rng: np.random.Generator) -> list[tuple[float, float]]:
-    """A hand-held loop: it hurries, lingers and trembles."""
+    """Return the probe's closed path, with the uneven speed and tremor of a hand."""
     turn = np.linspace(0, 2 * np.pi, FRAMES, endpoint=False)
     turn += 0.5 * np.sin(turn + rng.uniform(0, 2 * np.pi))
     loop = np.cos(turn) + 1j * rng.uniform(0.25, 0.6) * rng.choice([-1, 1]) * np.sin(turn)
@@ -69,7 +69,7 @@ def _path(rng: np.random.Generator) -> list[tuple[float, float]]:
 
 
 def _fibre_bundle(rng: np.random.Generator) -> Field:
-    """Each fibre's own gain, which stays put while the tissue moves, inside a dimming disc."""
+    """Return each fibre's gain, which stays put while the tissue moves, in a vignetted disc."""
     y, x = np.indices((SIDE, SIDE), dtype=np.float32) - (SIDE - 1) / 2
     radius = SIDE / 2 - 4
     from_centre = np.hypot(x, y)

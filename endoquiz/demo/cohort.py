@@ -91,7 +91,7 @@ class SyntheticCase:
 
 
 def draw_cohort(rng: np.random.Generator, patients: int) -> list[SyntheticCase]:
-    """Each patient has crypts of their own size, and clips of both classes."""
+    """Generate cases. Each patient has crypts of their own size, and clips of both classes."""
     cases: list[SyntheticCase] = []
     for patient in range(patients):
         spacing = rng.uniform(98, 122)

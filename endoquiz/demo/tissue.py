@@ -56,14 +56,14 @@ def paint(tissue: Tissue, side: int, rng: np.random.Generator) -> tuple[Field, F
 
 
 def noise(side: int, grain: float, rng: np.random.Generator) -> Field:
-    """Smooth noise of about unit spread, with features about `grain` pixels wide."""
+    """Return smooth noise of about unit spread, with features about `grain` pixels wide."""
     knots = round(side / grain) + 2
     coarse = rng.standard_normal((knots, knots), dtype=np.float32)
     return cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC)
 
 
 def _lumens(tissue: Tissue, spacing: float, side: int, rng: np.random.Generator) -> Field:
-    """The glands' axes: points on a honeycomb, which stretch, wander and branch with disorder."""
+    """Draw the glands' axes: honeycomb points that stretch, wander and branch with disorder."""
     disorder = tissue.disorder
     canvas = np.zeros((side, side), np.uint8)
     grain = rng.uniform(0, np.pi)
@@ -97,7 +97,7 @@ def _distance_from_borders(regions: Field) -> Field:
 
 
 def _radial_streaks(from_lumen: Field, ring: float, rng: np.random.Generator) -> Field:
-    """Columnar cells: noise read off a ring around the lumen is constant along each radius."""
+    """Draw columnar cells: noise read off a ring around the lumen is constant along a radius."""
     side = len(from_lumen)
     down, across = np.gradient(_blur(from_lumen, 3))
     slide = 0.85 * (ring - from_lumen) / (np.hypot(down, across) + 0.05)
