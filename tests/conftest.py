@@ -1,3 +1,6 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
@@ -16,13 +19,21 @@ def pytest_collection_modifyitems(items):
         used = set(item.fixturenames)
         if "chromium" in used:
             item.add_marker("browser")
-        if used & {"db", "transactional_db", "site"} or item.get_closest_marker("django_db"):
+        if used & {"db", "transactional_db", "new_site"} or item.get_closest_marker("django_db"):
             item.add_marker("database")
 
 
 @pytest.fixture(autouse=True)
-def media_folder(settings, tmp_path_factory):
-    settings.MEDIA_ROOT = tmp_path_factory.mktemp("media")
+def media_folder(settings):
+    with tempfile.TemporaryDirectory(prefix="media", ignore_cleanup_errors=True) as folder:
+        settings.MEDIA_ROOT = Path(folder).resolve()
+        yield
+
+
+@pytest.fixture
+def rough_charts(monkeypatch):
+    """Draw charts without fitting their margins, for tests that open many and ignore their layout."""
+    monkeypatch.setattr("matplotlib.figure.Figure.get_layout_engine", lambda figure: None)
 
 
 @pytest.fixture

@@ -11,9 +11,9 @@ from courses import urls
 from courses.enrolment.invitations import invite
 from courses.exams import services as exams
 from quiz.models import Dispute
-from tests.courses.test_exam_secrecy import routes
 from tests.support.courses import make_course, make_exam, sit
 from tests.support.factories import make_user
+from tests.support.world import routes
 
 TRAINEE, CLASSMATE, OUTSIDER = "trainee", "classmate", "outsider"
 STAFF = {"instructor", "admin"}
@@ -34,6 +34,7 @@ ALLOWED = {
 }
 
 
+@pytest.mark.usefixtures("rough_charts")
 def test_each_route_admits_only_its_people(client_of, instructor, admin, trainee):
     classmate = make_user("trainee")
     exam = make_exam(make_course(instructor, [trainee, classmate]), patients=1)

@@ -7,15 +7,16 @@ from courses.exams.reports import exam_report
 from courses.models import Occasion
 from tests.support.courses import make_course, make_exam, sit
 from tests.support.factories import make_user
+from tests.support.snapshots import built_once
 
 PAIR = (Occasion.BEFORE, Occasion.AFTER)
 
 
-@pytest.fixture
-def exam(instructor):
+@built_once
+def exam_sat_twice():
     """Odd cases are positive. "a" goes from 6 to 9 of 10, "b" from 7 to 8, and "c" gives up."""
     a, b, c, _ = trainees = [make_user("trainee", name) for name in "abcd"]
-    exam = make_exam(make_course(instructor, trainees))
+    exam = make_exam(make_course(None, trainees))
     sit(exam, a, wrong={0, 1, 3, 5})
     sit(exam, b, wrong={1, 2, 4}, confidence="low")
     sit(exam, c)
@@ -24,6 +25,11 @@ def exam(instructor):
     sit(exam, b, wrong={1, 3})
     sit(exam, c, stop_after=4)
     return exam
+
+
+@pytest.fixture
+def exam(db):
+    return exam_sat_twice()
 
 
 def test_gains_and_verdicts(client_of, exam):

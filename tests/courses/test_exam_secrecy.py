@@ -9,7 +9,7 @@ import re
 
 import pytest
 from django.db import transaction
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import reverse
 
 from cases.models import Case
 from courses import services as courses
@@ -23,17 +23,10 @@ from quiz.taking.starting import start_quiz
 from tests.support.courses import answer, make_course, make_exam, sit
 from tests.support.factories import make_user
 from tests.support.practice import ready_collection
+from tests.support.world import routes
 
 # These say nothing of cases: the first is slow to make, and the second would end the session.
-SKIPPED = ("api/v1/schema/", "sign-out/")
-
-
-def routes(patterns=None, prefix=""):
-    for pattern in patterns or get_resolver().url_patterns:
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
-        elif (route := prefix + str(pattern.pattern)) not in SKIPPED:
-            yield route
+SKIPPED = {"api/v1/schema/", "sign-out/"}
 
 
 def addresses(exam, trainee):
@@ -54,7 +47,7 @@ def addresses(exam, trainee):
             if item
         },
     }
-    for route in routes():
+    for route in set(routes()) - SKIPPED:
         names = re.findall(r"<(?:\w+:)?(\w+)>", route)
         for values in itertools.product(*(known.get(name, [0]) for name in names)):
             yield "/" + re.sub("<.*?>", "{}", route).format(*values)
@@ -106,6 +99,7 @@ def exam(instructor, trainee):
     return exam
 
 
+@pytest.mark.usefixtures("rough_charts")
 def test_no_route_tells_an_answer_until_the_exam_closes(client_of, exam, trainee):
     client = client_of(trainee)
     found, site = leaks(client, exam, trainee)

@@ -7,10 +7,12 @@ from difficulty.models import CaseDifficulty
 from ratings.importing.storing import import_ratings
 from tests.difficulty.banks import synthetic_study
 from tests.support.factories import make_collection, rebuild, run_jobs
+from tests.support.snapshots import built_once
 
 READERS = {"Ada": "expert", "Ben": "expert", "Cy": "expert", "Di": "non_expert", "Ed": "non_expert"}
 
 
+@built_once
 def study_collection(cases=24, rated=None, reverse=False, **fields):
     """Cases `case-00`… with supplied features, four to a patient. The first `rated` are rated."""
     bank, tally = synthetic_study(cases, per_patient=4, readers=len(READERS))

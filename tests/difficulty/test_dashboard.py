@@ -134,6 +134,7 @@ def test_the_lists_of_cases(get, client_of, admin):
     assert client_of(admin).get(api, {"show": "nonsense"}).status_code == 400
 
 
+@pytest.mark.usefixtures("rough_charts")
 def test_queries_do_not_grow_with_the_cases(get):
     def queries(collection):
         with CaptureQueriesContext(connection) as captured:
@@ -144,6 +145,7 @@ def test_queries_do_not_grow_with_the_cases(get):
     assert queries(study_collection(8)) == queries(study_collection(24))
 
 
+@pytest.mark.usefixtures("rough_charts")
 def test_only_those_who_manage_the_collection_get_in(client, client_of, trainee, instructor, admin):
     collection = study_collection(8, owner=instructor)
     paths = [

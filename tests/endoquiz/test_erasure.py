@@ -12,12 +12,12 @@ from quiz.taking.starting import start_quiz
 from ratings.models import Rating
 from tests.support.courses import answer
 from tests.support.factories import run_jobs
-from tests.support.world import World, routes
+from tests.support.world import make_world, routes
 
 
 @pytest.fixture
 def world(db):
-    return World()
+    return make_world()
 
 
 def whole_database():
@@ -32,6 +32,7 @@ def open_every_page(clients, urls):
             assert client.get(url).status_code < 500
 
 
+@pytest.mark.usefixtures("rough_charts")
 def test_erasing_a_patient_leaves_no_trace_and_breaks_no_page_or_quiz(world, admin, client_of):
     quiz = start_quiz(world.trainee, world.collection, level=3, length=3)
     asked = next_item(world.trainee, quiz.pk).case

@@ -10,7 +10,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from tests.support.factories import make_user
-from tests.support.world import World, routes
+from tests.support.world import make_world, routes
 
 pytestmark = pytest.mark.django_db
 
@@ -70,8 +70,9 @@ def send(client, method, url):
     return response
 
 
+@pytest.mark.usefixtures("rough_charts")
 def test_every_route_against_every_role_and_other_peoples_objects(client_of):
-    world = World()
+    world = make_world()
     people = {
         "admin": make_user("admin"),
         "owner": world.owner,
@@ -96,7 +97,7 @@ def test_every_route_against_every_role_and_other_peoples_objects(client_of):
 
 
 def test_users_text_stays_text_under_a_strict_policy(client_of):
-    world, shown = World(), set()
+    world, shown = make_world(), set()
     for client in map(client_of, (make_user("admin"), world.trainee)):
         for route in routes():
             response = send(client, "GET", world.url(route))
@@ -113,8 +114,9 @@ def test_users_text_stays_text_under_a_strict_policy(client_of):
     assert shown >= {"text/html", "text/csv", "application/json"}
 
 
+@pytest.mark.usefixtures("rough_charts")
 def test_queries_per_page_do_not_grow_with_the_data(client_of):
-    admin = make_user("admin")
+    world, admin = make_world(), make_user("admin")
 
     def counts(world):
         found = {}
@@ -128,7 +130,7 @@ def test_queries_per_page_do_not_grow_with_the_data(client_of):
                 found[name, route] = len(queries)
         return found
 
-    small = counts(World(cases=24, classmates=1))
-    large = counts(World(cases=48, classmates=8))
+    small = counts(world)
+    large = counts(make_world(cases=48, classmates=8))
     # Which panels a page shows may differ by a query or two; one for each row would add seven.
     assert not {key: (small[key], count) for key, count in large.items() if count > small[key] + 2}

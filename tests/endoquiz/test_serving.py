@@ -21,11 +21,14 @@ def group_is_gone(process):
 
 
 def await_worker(site):
-    alive = "from jobs.models import Worker; print(Worker.any_alive())"
-    wait_until(lambda: "True" in site.python(alive))
+    site.python(
+        "from jobs.models import Worker; from tests.support.services import wait_until;"
+        "wait_until(Worker.any_alive)"
+    )
 
 
-def test_the_worker_does_the_work_and_ctrl_c_stops_everything(site, manifest):
+def test_the_worker_does_the_work_and_ctrl_c_stops_everything(new_site, manifest):
+    site = new_site
     server = site.start()
     assert Client(site.port, "").send("GET", "/healthz")[0] == 200
     await_worker(site)

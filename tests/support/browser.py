@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import sync_playwright
 
 from accounts.sign_in import sign_in_path
@@ -12,6 +12,33 @@ from accounts.sign_in import sign_in_path
 DESKTOP = {"viewport": {"width": 1366, "height": 860}}
 TABLET = {"viewport": {"width": 820, "height": 1180}, "has_touch": True}
 both_sizes = pytest.mark.parametrize("device", [DESKTOP, TABLET], ids=["desktop", "tablet"])
+
+DISABLED_FEATURES = (
+    # Each new context would start processes for an address bar that nobody sees.
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "PreloadTopChromeWebUI",
+    "SpareRendererForSitePerProcess",
+    # This list replaces Playwright's, so it repeats what matters of that.
+    "AimEnabled",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+)
+# Rules that can only find lesser faults are not run, and only the findings leave the page.
+SERIOUS_FINDINGS = """async () => {
+  const lesser = ({ impact }) => ["minor", "moderate"].includes(impact);
+  const rules = axe._audit.rules.filter(lesser).map(({ id }) => [id, { enabled: false }]);
+  const { violations } = await axe.run({ rules: Object.fromEntries(rules), reporter: "no-passes" });
+  return violations.filter((found) => !lesser(found)).map(({ id, nodes }) => [id, nodes[0].html]);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +50,8 @@ def chromium():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright runs an event loop, which Django takes for asynchronous code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        yield playwright.chromium.launch(executable_path=path)
+        flags = ["--disable-gpu", f"--disable-features={','.join(DISABLED_FEATURES)}"]
+        yield playwright.chromium.launch(executable_path=path, args=flags)
 
 
 @pytest.fixture
@@ -50,8 +78,8 @@ def open_page(chromium, live_server):
 
 
 def assert_accessible(page):
-    """No serious axe-core finding, and nothing wider than the screen."""
-    violations = Axe().run(page).response["violations"]
-    serious = [found for found in violations if found["impact"] in ("serious", "critical")]
-    assert not [(found["id"], found["nodes"][0]["html"]) for found in serious], page.url
+    """Assert that axe-core finds nothing serious, and that nothing is wider than the screen."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(f"() => {{ {AXE_SCRIPT}\n}}")
+    assert not page.evaluate(SERIOUS_FINDINGS), page.url
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url

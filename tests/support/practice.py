@@ -4,8 +4,10 @@ import numpy as np
 
 from cases.models import Case
 from tests.support.factories import make_collection, rebuild
+from tests.support.snapshots import built_once
 
 
+@built_once
 def ready_collection(cases=40, **fields):
     """Supplied features stand in for description, which would only slow these tests."""
     collection = make_collection(cases, **fields)

@@ -19,12 +19,13 @@ from ratings.importing.storing import import_ratings
 from ratings.importing.uploads import receive_ratings
 from tests.support.courses import answer, make_course, make_exam, sit
 from tests.support.factories import make_collection, make_user, rebuild, run_jobs
+from tests.support.snapshots import built_once
 
 MARKUP = '=<x-evil a="1">\'$é'
 
 
 class World:
-    def __init__(self, cases=24, classmates=1):
+    def __init__(self, cases, classmates):
         self.owner, self.trainee = make_user("instructor"), make_user("trainee")
         self.classmates = [make_user("trainee") for _ in range(classmates)]
         User.objects.update(first_name=MARKUP)
@@ -93,6 +94,11 @@ class World:
             "user_id": self.trainee.pk,
         }
         return "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda part: str(values[part[1]]), route)
+
+
+@built_once
+def make_world(cases=24, classmates=1):
+    return World(cases, classmates)
 
 
 def routes(patterns=None, prefix=""):

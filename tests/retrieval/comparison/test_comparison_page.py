@@ -23,6 +23,7 @@ def rows_of(response):
     return list(csv.reader(response.content.decode("utf-8-sig").splitlines()))
 
 
+@pytest.mark.usefixtures("rough_charts")
 def test_only_those_who_manage_the_collection_get_in(client_of, trainee, instructor):
     collection = feature_collection(owner=instructor)
     compare(collection)
