@@ -19,7 +19,7 @@ def pytest_collection_modifyitems(items):
         used = set(item.fixturenames)
         if "chromium" in used:
             item.add_marker("browser")
-        if used & {"db", "transactional_db", "new_site"} or item.get_closest_marker("django_db"):
+        if used & {"db", "transactional_db", "site"} or item.get_closest_marker("django_db"):
             item.add_marker("database")
 
 
@@ -32,7 +32,7 @@ def media_folder(settings):
 
 @pytest.fixture
 def rough_charts(monkeypatch):
-    """Draw charts without fitting their margins, for tests that open many and ignore their layout."""
+    """Draw charts without fitting their margins, for tests that ignore their layout."""
     monkeypatch.setattr("matplotlib.figure.Figure.get_layout_engine", lambda figure: None)
 
 

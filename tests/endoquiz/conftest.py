@@ -4,33 +4,39 @@ import shutil
 import pytest
 
 from tests.cases.importing.manifest_files import bank, saved
-from tests.support.installation import installation
+from tests.support.installation import Client, installation
 
 SETUP = "postgresql" if os.environ.get("DATABASE_URL") else "sqlite"
 
 
+def stock(site):
+    """Import the collection "bank", add the trainee "fellow", and return their API token."""
+    site.run("import_cases", "bank", saved(bank(12), site.folder / "bank"))
+    return site.run("add_user", "fellow", "--role", "trainee", "--token").strip()
+
+
 @pytest.fixture(scope="session")
-def migrated_data():
-    """Give the data folder of an embedded installation that holds only its tables."""
+def stocked_once():
+    """Give the data folder of a stocked embedded installation, and the trainee's token."""
     with installation("sqlite") as installed:
-        installed.run("migrate", "--skip-checks")
-        yield installed.environment["ENDOQUIZ_DATA"]
+        yield installed.environment["ENDOQUIZ_DATA"], stock(installed)
 
 
 @pytest.fixture
-def new_site():
+def site():
     """Give an installation that has never run, on the set-up that the other tests run on."""
     with installation(SETUP) as installed:
         yield installed
 
 
 @pytest.fixture
-def site(new_site, request):
-    """Give an installation without data. An embedded one is spared its first migration."""
-    if SETUP == "sqlite":
-        template = request.getfixturevalue("migrated_data")
-        shutil.copytree(template, new_site.environment["ENDOQUIZ_DATA"])
-    return new_site
+def fellow(site, request):
+    """Stock `site`, by copying where it is embedded, and give the trainee's API client."""
+    if SETUP != "sqlite":
+        return Client(site.port, stock(site))
+    folder, token = request.getfixturevalue("stocked_once")
+    shutil.copytree(folder, site.environment["ENDOQUIZ_DATA"])
+    return Client(site.port, token)
 
 
 @pytest.fixture

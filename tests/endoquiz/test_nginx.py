@@ -50,21 +50,19 @@ def nginx(site):
         process.wait()
 
 
-def test_nginx_sends_media_only_after_the_permission_check(site, nginx, manifest):
-    site.run("import_cases", "bank", manifest)
-    trainee = site.client("fellow", "trainee")
+def test_nginx_sends_media_only_after_the_permission_check(site, nginx, fellow):
     link = site.run("add_user", "admin", "--role", "admin").strip()
     site.start()
-    trainee.connection = nginx()
-    quiz = trainee.call("POST", "quizzes/", {"collection": "bank"})
-    media = trainee.call("GET", f"quizzes/{quiz['id']}/next/")["media_url"]
+    fellow.connection = nginx()
+    quiz = fellow.call("POST", "quizzes/", {"collection": "bank"})
+    media = fellow.call("GET", f"quizzes/{quiz['id']}/next/")["media_url"]
 
     def get(path, **headers):
         connection = nginx()
         connection.request("GET", path, headers=headers)
         return connection.getresponse()
 
-    sent = get(media, Range="bytes=0-2", **trainee.headers)
+    sent = get(media, Range="bytes=0-2", **fellow.headers)
     assert (sent.status, sent.read()) == (206, b"\xff\xd8\xff")
     assert sent.headers["Content-Type"] == "image/jpeg"
     assert not {"ETag", "Last-Modified", "X-Accel-Redirect"} & set(sent.headers)

@@ -27,8 +27,7 @@ def await_worker(site):
     )
 
 
-def test_the_worker_does_the_work_and_ctrl_c_stops_everything(new_site, manifest):
-    site = new_site
+def test_the_worker_does_the_work_and_ctrl_c_stops_everything(site, manifest):
     server = site.start()
     assert Client(site.port, "").send("GET", "/healthz")[0] == 200
     await_worker(site)
@@ -41,19 +40,18 @@ def test_the_worker_does_the_work_and_ctrl_c_stops_everything(new_site, manifest
     assert "Traceback" not in site.log.read_text()
 
 
-def test_a_killed_server_leaves_no_orphan_and_loses_no_answer(site, manifest):
-    site.run("import_cases", "bank", manifest)
-    trainee, server = site.client("fellow", "trainee"), site.start()
-    quiz = trainee.call("POST", "quizzes/", {"collection": "bank", "length": 3})
-    item = trainee.call("GET", f"quizzes/{quiz['id']}/next/")
+def test_a_killed_server_leaves_no_orphan_and_loses_no_answer(site, fellow):
+    server = site.start()
+    quiz = fellow.call("POST", "quizzes/", {"collection": "bank", "length": 3})
+    item = fellow.call("GET", f"quizzes/{quiz['id']}/next/")
     answer = ("POST", f"items/{item['item']}/answer/", {"choice": "benign"})
-    reply = trainee.call(*answer)
+    reply = fellow.call(*answer)
     server.kill()
     wait_until(lambda: group_is_gone(server), 30)
-    trainee.connection.close()
+    fellow.connection.close()
     site.start()
-    assert trainee.call("GET", f"quizzes/{quiz['id']}/next/")["position"] == 2
-    assert trainee.call(*answer) == reply
+    assert fellow.call("GET", f"quizzes/{quiz['id']}/next/")["position"] == 2
+    assert fellow.call(*answer) == reply
 
 
 def test_work_queued_while_redis_is_down_runs_once_it_is_back(site, manifest):
@@ -71,17 +69,8 @@ def test_work_queued_while_redis_is_down_runs_once_it_is_back(site, manifest):
     assert {job["state"] for job in admin.call("GET", "jobs/")["results"]} == {"done"}
 
 
-@pytest.mark.parametrize(
-    ("arguments", "message"),
-    [
-        (["rebuild", "absent"], "There is no collection “absent”"),
-        (["import_cases", "bank", "absent.csv"], "absent.csv"),
-        (["add_user", "two words", "--role", "admin"], "cannot be added"),
-        (["export", "caf\udce9", "cases"], "caf"),
-        (["start", "--port", "99999"], "Cannot listen"),
-    ],
-)
-def test_a_refusal_is_one_line_and_a_failing_exit(site, arguments, message):
+def assert_refused(site, arguments, message):
+    """Assert that the command fails, and says why in one line."""
     command = [sys.executable, "manage.py", *arguments]
     done = subprocess.run(
         command, env=site.environment, cwd=ROOT, capture_output=True, text=True, timeout=60
@@ -89,3 +78,12 @@ def test_a_refusal_is_one_line_and_a_failing_exit(site, arguments, message):
     assert done.returncode == 1
     assert message in done.stderr
     assert len(done.stderr.splitlines()) == 1
+
+
+def test_a_refusal_is_one_line_and_a_failing_exit(site):
+    # The first also sets the database up, which must add no line.
+    assert_refused(site, ["rebuild", "absent"], "There is no collection “absent”")
+    assert_refused(site, ["import_cases", "bank", "absent.csv"], "absent.csv")
+    assert_refused(site, ["add_user", "two words", "--role", "admin"], "cannot be added")
+    assert_refused(site, ["export", "caf\udce9", "cases"], "caf")
+    assert_refused(site, ["start", "--port", "99999"], "Cannot listen")

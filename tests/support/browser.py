@@ -4,7 +4,6 @@ import os
 import shutil
 
 import pytest
-from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import sync_playwright
 
 from accounts.sign_in import sign_in_path
@@ -20,6 +19,7 @@ DISABLED_FEATURES = (
     "WebUIOmniboxFullPopup",
     "PreloadTopChromeWebUI",
     "SpareRendererForSitePerProcess",
+    "RenderDocument",  # a new frame for every page
     # This list replaces Playwright's, so it repeats what matters of that.
     "AimEnabled",
     "AvoidUnnecessaryBeforeUnloadCheckSync",
@@ -32,6 +32,11 @@ DISABLED_FEATURES = (
     "OptimizationHints",
     "PaintHolding",
 )
+FLAGS = [
+    "--disable-gpu",
+    f"--disable-features={','.join(DISABLED_FEATURES)}",
+    "--js-flags=--no-maglev --no-turbofan",  # no page lives long enough to repay optimising
+]
 # Rules that can only find lesser faults are not run, and only the findings leave the page.
 SERIOUS_FINDINGS = """async () => {
   const lesser = ({ impact }) => ["minor", "moderate"].includes(impact);
@@ -50,8 +55,7 @@ def chromium():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Playwright runs an event loop, which Django takes for asynchronous code.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
-        flags = ["--disable-gpu", f"--disable-features={','.join(DISABLED_FEATURES)}"]
-        yield playwright.chromium.launch(executable_path=path, args=flags)
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
 
 @pytest.fixture
@@ -80,6 +84,6 @@ def open_page(chromium, live_server):
 def assert_accessible(page):
     """Assert that axe-core finds nothing serious, and that nothing is wider than the screen."""
     if not page.evaluate("'axe' in window"):
-        page.evaluate(f"() => {{ {AXE_SCRIPT}\n}}")
+        page.add_script_tag(url="/static/axe/axe.min.js")  # see tests/settings.py
     assert not page.evaluate(SERIOUS_FINDINGS), page.url
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
