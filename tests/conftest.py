@@ -1,3 +1,4 @@
+import gc
 import tempfile
 from pathlib import Path
 
@@ -21,6 +22,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker("browser")
         if used & {"db", "transactional_db", "site"} or item.get_closest_marker("django_db"):
             item.add_marker("database")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def frozen_heap():
+    """Keep the full collections that some libraries force from walking all that is imported."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

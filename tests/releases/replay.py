@@ -10,6 +10,7 @@ With "undo" its changes are rolled back. With "keep": {NAME: KEY}, later steps m
 that key of the reply. $inputs is the release's folder of input files.
 """
 
+import gc
 import json
 import shlex
 import traceback
@@ -27,6 +28,8 @@ from .surface import promises
 
 def replay(folder, target, sections=None):
     """Write the promises and each step's result to `target`, as JSON."""
+    gc.freeze()  # or every collection walks all the imported libraries
+    gc.set_threshold(100_000, 20, 100)
     release = json.loads(Path(folder, "release.json").read_text("utf-8"))
     driver.set_clock(datetime.fromisoformat(release["clock"]))
     driver.hide_dinov2()
