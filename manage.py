@@ -10,5 +10,6 @@ if __name__ == "__main__":
         import pytest
 
         os.chdir(Path(__file__).parent)
-        sys.exit(pytest.main(sys.argv[2:]))
+        in_parallel = ["--numprocesses=auto", "--maxprocesses=4", "--dist=loadfile"]
+        sys.exit(pytest.main(sys.argv[2:] or in_parallel))
     main()

@@ -9,7 +9,14 @@ from common.arrays import Floats
 from courses.statistics.cusum import design
 from courses.statistics.gain import course_gain, trainee_gain
 from courses.statistics.trend import MIN_ANSWERS, WINDOW, Trend, trend
-from quiz.learning.learner import AnswerEvent, Challenge, LearnerState, Skill, advance, target_logit
+from quiz.learning.learner import (
+    AnswerEvent,
+    CaseEstimate,
+    LearnerState,
+    Skill,
+    advance,
+    target_logit,
+)
 
 RUNS = 2000
 
@@ -51,7 +58,7 @@ def stuck_share(learning: float, answers: int, rng: np.random.Generator) -> floa
         for _ in range(answers):
             logit = target_logit(skill, logit_sd=0.5)
             correct = rng.random() < expit(ability - logit)
-            event = AnswerEvent(Challenge(logit, 0.5, rng.choice([-1, 1])), correct)
+            event = AnswerEvent(CaseEstimate(logit, 0.5, rng.choice([-1, 1])), correct)
             skill = advance(LearnerState(skill), event)[0].skill
             curve.append(skill.ability)
             ability += learning / WINDOW

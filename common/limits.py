@@ -26,6 +26,7 @@ MAX_SEARCH_SECONDS = 120  # Of a longer clip, the atlas searches with the beginn
 MAX_ZIP_FILES = 20_000
 MAX_ZIP_DIRECTORY_BYTES = 16 * MIB
 MAX_UNPACKED_BYTES = 16 * GIB
+SMALLEST_PIXEL, LARGEST_PIXEL = 0.001, 1000  # µm
 
 
 def check_picture_size(width: int, height: int, max_pixels: int) -> None:

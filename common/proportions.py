@@ -44,7 +44,7 @@ def wilson_interval(hits: int, total: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-class Call(NamedTuple):
+class GradedAnswer(NamedTuple):
     """One answer and its reference diagnosis."""
 
     positive: bool
@@ -65,7 +65,7 @@ class DiagnosticFigures:
     high_confidence_share: Proportion
 
     @classmethod
-    def of(cls, calls: Iterable[Call]) -> Self:
+    def of(cls, calls: Iterable[GradedAnswer]) -> Self:
         return cls.counted(Counter(calls))
 
     @classmethod
@@ -74,13 +74,13 @@ class DiagnosticFigures:
         counts = {}
         for truth, rows in (True, positive), (False, ~positive):
             votes = int(positive_votes[rows].sum())
-            counts[Call(truth, True, correct=truth)] = votes
-            counts[Call(truth, False, correct=not truth)] = int(readers[rows].sum()) - votes
+            counts[GradedAnswer(truth, True, correct=truth)] = votes
+            counts[GradedAnswer(truth, False, correct=not truth)] = int(readers[rows].sum()) - votes
         return cls.counted(counts)
 
     @classmethod
-    def counted(cls, counts: Mapping[Call, int]) -> Self:
-        def right(among: Callable[[Call], bool]) -> Proportion:
+    def counted(cls, counts: Mapping[GradedAnswer, int]) -> Self:
+        def right(among: Callable[[GradedAnswer], bool]) -> Proportion:
             calls = list(filter(among, counts))
             hits = sum(counts[call] for call in calls if call.correct)
             return Proportion(hits, sum(counts[call] for call in calls))

@@ -27,7 +27,7 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
         with job.committing():
             activate_index(index)
             activate_model(model)
-        job.caveat = warning_summary(index)
+        job.warning = warning_summary(index)
         prune_models(collection)
         prune_indexes(collection)
     replay_abilities(collection)

@@ -21,7 +21,7 @@ class Attempt:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.stage = job.stage
-        self.caveat = ""  # shown with the ended job: it worked, but the user should know this
+        self.warning = ""  # shown with the ended job: it worked, but the user should know this
         self._reported_at = 0.0
 
     @classmethod

@@ -59,7 +59,7 @@ def _end(attempt: Attempt, error: str = "") -> None:
         attempt.update(
             state=State.FAILED if error else State.DONE,
             error=error,
-            note=attempt.caveat,
+            note=attempt.warning,
             holds_lock=False,
             ended_at=timezone.now(),
         )

@@ -8,7 +8,7 @@ from difficulty.models import CaseDifficulty
 from difficulty.prediction.evidence import FirstAnswer
 from quiz.learning.learner import (
     AnswerEvent,
-    Challenge,
+    CaseEstimate,
     LearnerState,
     advance,
     side_of,
@@ -44,7 +44,7 @@ def _replay(ability_id: int, logits: dict[int, tuple[float, float]]) -> None:
     while rows := _answers_after(ability, last_pk):
         for last_pk, time, weight, correct, case, positive, *as_drawn in rows:
             logit, logit_sd = logits.get(case, as_drawn)
-            challenge = Challenge(logit, logit_sd, side_of(positive))
+            challenge = CaseEstimate(logit, logit_sd, side_of(positive))
             state, _ = advance(state, AnswerEvent(challenge, correct, weight, time.timestamp()))
             curve[last_pk] = (state.skill.ability, state.skill.ability_sd)
             if correct:

@@ -15,6 +15,7 @@ from accounts.access import InstructorView, current_user
 from cases.access import managed_case, managed_collection
 from cases.editing.services import edit_case
 from cases.models import Case
+from common.limits import LARGEST_PIXEL, SMALLEST_PIXEL
 from common.web.files import send_file
 
 
@@ -47,7 +48,7 @@ class CaseChangeSerializer(serializers.Serializer[None]):
     patient = serializers.CharField(max_length=200)
     explanation = serializers.CharField(allow_blank=True)
     microns_per_pixel = serializers.FloatField(
-        min_value=0.001, max_value=1000, allow_null=True, validators=[finite]
+        min_value=SMALLEST_PIXEL, max_value=LARGEST_PIXEL, allow_null=True, validators=[finite]
     )
     key_time = serializers.FloatField(min_value=0, allow_null=True, validators=[finite])
     retired = serializers.BooleanField()

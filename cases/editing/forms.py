@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from cases.models import Case, Kind
+from common.limits import LARGEST_PIXEL, SMALLEST_PIXEL
 
 
 def _seconds(label: str, **options: Any) -> forms.FloatField:
@@ -27,7 +28,7 @@ class CaseForm(forms.Form):
     key_time = _seconds("Key frame, in seconds")
     patient = forms.CharField(label="Patient pseudonym", max_length=200)
     microns_per_pixel = forms.FloatField(
-        label="Pixel size, µm", required=False, min_value=0.001, max_value=1000
+        label="Pixel size, µm", required=False, min_value=SMALLEST_PIXEL, max_value=LARGEST_PIXEL
     )
 
     def __init__(self, data: Any, case: Case) -> None:

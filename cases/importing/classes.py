@@ -16,7 +16,7 @@ NEGATIVE = {"benign", "normal", "healthy", "hyperplastic", "negative"}
 NEGATIONS = ("no ", "non ", "not ", "non")
 
 
-def settle_classes(
+def resolve_classes(
     collection: Collection,
     rows: Sequence[ManifestRow],
     positive: str = "",

@@ -11,7 +11,7 @@ from common.text import fold
 Locate = Callable[[str], Path]
 
 
-def on_disk(folder: Path) -> Locate:
+def folder_locator(folder: Path) -> Locate:
     """Return a locator for files under `folder` that ignores case, as Windows and macOS do."""
 
     @cache

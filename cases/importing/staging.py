@@ -32,7 +32,7 @@ def stage_import(
     unlisted: Sequence[str] = (),
     user: User | None = None,
 ) -> Upload:
-    """Copy the files and queue the import, durably. `rows` come from `settle_classes`."""
+    """Copy the files and queue the import, durably. `rows` come from `resolve_classes`."""
     _remove_abandoned_files()
     upload = Upload(collection=collection, name=name, user=user)
     entries = [_entry(upload, row) for row in rows]

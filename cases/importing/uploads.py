@@ -12,7 +12,7 @@ from django.db.models import Count
 
 from accounts.models import User
 from cases.importing.archives import unpack
-from cases.importing.classes import settle_classes
+from cases.importing.classes import resolve_classes
 from cases.importing.locating import Locate, among
 from cases.importing.manifests import ManifestRow, read_manifest
 from cases.importing.staging import stage_import
@@ -32,7 +32,7 @@ def receive_upload(collection: Collection, files: Sequence[UploadedFile], user: 
         tables = [name for name in paths if name.lower().endswith(TABLE_SUFFIXES)]
         name, rows = _manifest({name: paths.pop(name) for name in tables})
         with transaction.atomic():
-            rows = settle_classes(collection, rows)
+            rows = resolve_classes(collection, rows)
         locate = among(paths)
         unlisted = _unlisted(paths, rows, locate)
         return stage_import(collection, name, rows, locate, unlisted=unlisted, user=user)

@@ -86,11 +86,6 @@ def read_tables(data: bytes, name: str) -> list[Table]:
     return tables
 
 
-def read_table(data: bytes, name: str) -> Table:
-    """Return a text file's table, or the first sheet that holds anything."""
-    return read_tables(data, name)[0]
-
-
 def read_records(data: bytes, name: str, required: Columns, optional: Columns = ()) -> list[Record]:
     """Return the rows below the first header that has every required column."""
     table, header, columns = find_header(read_tables(data, name), required, optional)

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from accounts.access import current_user
 from accounts.models import User
 from courses.access import taught_exam
-from courses.exams.reports import ExamReport, Marks, exam_report
+from courses.exams.reports import ExamReport, PaperResult, exam_report
 from courses.models import Exam, Occasion
 from courses.statistics.thresholds import FIGURE_NAMES, Verdict
 
@@ -43,7 +43,7 @@ def course_report(request: HttpRequest, exam_id: int) -> HttpResponse:
     return render(request, "courses/exams/course_report.html", context)
 
 
-def _accuracy(marks: Marks | None) -> float:
+def _accuracy(marks: PaperResult | None) -> float:
     accuracy = marks.figures.accuracy.value if marks and marks.figures else None
     return math.nan if accuracy is None else accuracy
 
@@ -72,7 +72,7 @@ def trainee_context(exam: Exam, trainee: User) -> dict[str, Any]:
         occasion.label: len(each.calls) for occasion, each in own.marks.items() if each.calls
     }
 
-    def cell(paper: Marks | None, name: str) -> tuple[object, Verdict | None]:
+    def cell(paper: PaperResult | None, name: str) -> tuple[object, Verdict | None]:
         if paper and paper.figures:
             return getattr(paper.figures, name), paper.verdicts.get(name)
         return None, None

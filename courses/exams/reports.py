@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from accounts.models import User
-from common.proportions import Call, DiagnosticFigures
+from common.proportions import DiagnosticFigures, GradedAnswer
 from courses.models import Exam, Occasion, Paper, Sitting
 from courses.statistics import cusum
 from courses.statistics.gain import Gain, course_gain, trainee_gain
@@ -17,11 +17,11 @@ Pair = tuple[Occasion, Occasion]
 
 
 @dataclass(frozen=True)
-class Marks:
+class PaperResult:
     """One paper's results. Only a finished one has figures: a trainee might stop at a hard case."""
 
     paper: Paper
-    calls: dict[int, Call]  # by case id, in the order answered
+    calls: dict[int, GradedAnswer]  # by case id, in the order answered
     figures: DiagnosticFigures | None
     verdicts: dict[str, Verdict]
 
@@ -29,7 +29,7 @@ class Marks:
 @dataclass
 class TraineeReport:
     trainee: User
-    marks: dict[Occasion, Marks] = field(default_factory=dict)
+    marks: dict[Occasion, PaperResult] = field(default_factory=dict)
     gains: dict[Pair, Gain] = field(default_factory=dict)
 
     @property
@@ -63,7 +63,7 @@ def exam_report(exam: Exam, only: User | None = None) -> ExamReport:
     reports = {each.pk: TraineeReport(each) for each in ([only] if only else exam.course.trainees)}
     papers = Paper.objects.filter(sitting__exam=exam, trainee__in=list(reports))
     patient_of = dict(exam.cases.active().values_list("pk", "patient"))
-    calls: dict[int, dict[int, Call]] = defaultdict(dict)
+    calls: dict[int, dict[int, GradedAnswer]] = defaultdict(dict)
     answers = Answer.objects.filter(item__quiz__paper__in=papers, item__case__retired=False)
     for quiz, case, call in answers.calls():
         calls[quiz][case] = call
@@ -91,12 +91,12 @@ def exam_report(exam: Exam, only: User | None = None) -> ExamReport:
     return ExamReport(exam, len(patient_of), patients, sittings, [*reports.values()], gains, test)
 
 
-def _marks(paper: Paper, calls: dict[int, Call], thresholds: dict[str, int]) -> Marks:
+def _marks(paper: Paper, calls: dict[int, GradedAnswer], thresholds: dict[str, int]) -> PaperResult:
     if paper.quiz.finished_at is None:
-        return Marks(paper, calls, None, {})
+        return PaperResult(paper, calls, None, {})
     figures = DiagnosticFigures.of(calls.values())
     verdicts = {name: verdict(getattr(figures, name), least) for name, least in thresholds.items()}
-    return Marks(paper, calls, figures, verdicts)
+    return PaperResult(paper, calls, figures, verdicts)
 
 
 def _paired(reports: list[TraineeReport], pair: Pair) -> list[list[list[bool]]]:

@@ -16,7 +16,7 @@ from difficulty.prediction.readings import (
     noise_ceiling,
     reader_figures,
 )
-from difficulty.prediction.trust import judge
+from difficulty.prediction.trust import assess_trust
 from difficulty.prediction.validation import PanelFit
 
 _HEADLINES = ("alpha", "paper", "predictor", "class_only")
@@ -28,7 +28,7 @@ def build_report(
     return {
         "cases": len(indexed.patients),
         "patients": len(np.unique(indexed.patients)),
-        "trust": asdict(judge(panels["all"].validation)),
+        "trust": asdict(assess_trust(panels["all"].validation)),
         "ratings": _ratings(readings, indexed.positive),
         "difficulty": {
             name: _panel(fit, readings.panel(name), indexed.positive)

@@ -24,7 +24,7 @@ class Trust:
     sentence: str
 
 
-def judge(validation: Validation) -> Trust:
+def assess_trust(validation: Validation) -> Trust:
     if not validation.cases:
         return Trust(
             Grade.UNCHECKED,

@@ -10,8 +10,8 @@ from django.db import transaction
 from accounts import people
 from accounts.models import Role, User
 from cases.collections.services import create_collection, set_parameters
-from cases.importing.classes import settle_classes
-from cases.importing.locating import on_disk
+from cases.importing.classes import resolve_classes
+from cases.importing.locating import folder_locator
 from cases.importing.manifests import ManifestRow
 from cases.importing.staging import stage_import
 from cases.models import Collection
@@ -84,8 +84,8 @@ def import_clips(job: Attempt, collection: Collection) -> None:
         if not all((_folder() / _file(case)).exists() for case in _cases()):
             raise Refusal("Some clips could not be drawn.")
         rows = [_manifest_row(number, case) for number, case in enumerate(_cases(), 2)]
-        rows = settle_classes(collection, rows)
-        upload = stage_import(collection, "synthetic clips", rows, on_disk(_folder()))
+        rows = resolve_classes(collection, rows)
+        upload = stage_import(collection, "synthetic clips", rows, folder_locator(_folder()))
     with job.committing():
         # Sharing a lock puts the ratings after the import, and before the rebuild that it asks for.
         Job.objects.filter(pk=upload.job_id or 0).update(lock=collection.subject)

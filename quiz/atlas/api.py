@@ -12,9 +12,9 @@ from rest_framework.views import APIView
 from accounts.access import current_user
 from cases.access import open_collection
 from cases.models import Case
+from common.limits import LARGEST_PIXEL, SMALLEST_PIXEL
 from common.web.files import send_file
 from quiz.atlas import browsing
-from quiz.atlas.forms import LARGEST_PIXEL, SMALLEST_PIXEL
 from quiz.atlas.searching import search_atlas
 from quiz.visibility import Atlas, atlas_case, atlas_of
 from retrieval.lookup import Match

@@ -4,10 +4,9 @@ from django import forms
 
 from cases.media.decoding import SUFFIXES
 from cases.models import Collection, Subtype
-from common.limits import MAX_SEARCH_BYTES, MAX_SEARCH_SECONDS
 
 # µm a pixel, from electron microscopy to endoscopy.
-SMALLEST_PIXEL, LARGEST_PIXEL = 0.001, 1000
+from common.limits import LARGEST_PIXEL, MAX_SEARCH_BYTES, MAX_SEARCH_SECONDS, SMALLEST_PIXEL
 
 
 class BrowseForm(forms.Form):

@@ -60,7 +60,7 @@ class Skill:
         return dict(zip(_SKILL_KEYS, astuple(self), strict=True))
 
 
-class Challenge(NamedTuple):
+class CaseEstimate(NamedTuple):
     """The estimate of a case's difficulty, in logits, and the side of its class."""
 
     logit: float
@@ -80,7 +80,7 @@ class LearnerState(NamedTuple):
 
 
 class AnswerEvent(NamedTuple):
-    challenge: Challenge
+    challenge: CaseEstimate
     correct: bool
     weight: float = 1.0  # how much it counts, from 0 to 1
     time: float = 0.0  # Unix seconds
@@ -90,7 +90,7 @@ def side_of(positive: bool) -> int:
     return 1 if positive else -1
 
 
-def chance(skill: Skill, challenge: Challenge) -> float:
+def chance(skill: Skill, challenge: CaseEstimate) -> float:
     """Return the probability of a correct answer, allowing for every uncertainty."""
     margin = skill.ability + challenge.side * skill.offset - challenge.logit
     return float(expit(_attenuation(skill, challenge.logit_sd) * margin))
@@ -101,7 +101,7 @@ def target_logit(skill: Skill, logit_sd: float, side: int = 0) -> float:
     return skill.ability + side * skill.offset - TARGET_MARGIN / _attenuation(skill, logit_sd)
 
 
-def advance(state: LearnerState, event: AnswerEvent) -> tuple[LearnerState, Challenge]:
+def advance(state: LearnerState, event: AnswerEvent) -> tuple[LearnerState, CaseEstimate]:
     """Update the beliefs about the trainee and the case by one answer, live or replayed."""
     challenge, correct, weight, time = event
     skill = state.skill_at(time)

@@ -12,7 +12,7 @@ from quiz.learning.bank import Bank
 from quiz.learning.learner import Skill
 from quiz.learning.levels import TOLERANCE, draw_pool, level_targets, nearest_level, shortfall
 from quiz.learning.memory import Memory
-from quiz.learning.selection import choose_adaptively, draw_review, stand_in
+from quiz.learning.selection import choose_adaptively, draw_review, substitute_case
 
 
 @dataclass(frozen=True)
@@ -124,7 +124,7 @@ def _follow_plan(state: QuizState, rng: Generator) -> tuple[int, list[int]]:
         positive, difficulty = rng.random() < 0.5, state.target_difficulty
     spare = allowed & bank.without(later)
     just_shown = memory.recall(bank.case_ids)["revealed_at"] >= state.started
-    at = stand_in(bank, spare if spare.any() else allowed, just_shown, positive, difficulty)
+    at = substitute_case(bank, spare if spare.any() else allowed, just_shown, positive, difficulty)
     return at, [pk for pk in later if pk != bank.case_ids[at]]
 
 

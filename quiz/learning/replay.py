@@ -12,7 +12,7 @@ from common.text import fold, quoted
 from quiz.learning.learner import (
     TARGET_MARGIN,
     AnswerEvent,
-    Challenge,
+    CaseEstimate,
     LearnerState,
     advance,
     chance,
@@ -46,7 +46,7 @@ def read_log(data: bytes, name: str) -> list[LoggedAnswer]:
 def predict(log: Iterable[LoggedAnswer]) -> list[float]:
     """Predict each answer's chance of success, from the rows before it alone."""
     states: dict[str, LearnerState] = defaultdict(LearnerState)
-    cases: dict[tuple[str, str], Challenge] = {}
+    cases: dict[tuple[str, str], CaseEstimate] = {}
     class_sums: dict[str, float] = defaultdict(lambda: _IMAGINED_CASES * -TARGET_MARGIN)
     class_sizes: dict[str, int] = defaultdict(lambda: _IMAGINED_CASES)
     # The offset contrasts two classes. Any further diagnosis is judged on ability alone.
@@ -57,7 +57,7 @@ def predict(log: Iterable[LoggedAnswer]) -> list[float]:
     for learner, case, diagnosis, correct, time in log:
         if (case, diagnosis) not in cases:
             mean = class_sums[diagnosis] / class_sizes[diagnosis]
-            cases[case, diagnosis] = Challenge(mean, _CASE_SD, sides[diagnosis])
+            cases[case, diagnosis] = CaseEstimate(mean, _CASE_SD, sides[diagnosis])
             class_sums[diagnosis] += mean
             class_sizes[diagnosis] += 1
         before = cases[case, diagnosis]

@@ -100,7 +100,7 @@ def _hold_back(first: Integers, second: Integers, count: int, spare: int) -> Int
     )
 
 
-def stand_in(
+def substitute_case(
     bank: Bank, allowed: Flags, just_shown: Flags, positive: bool, difficulty: float
 ) -> int:
     """Return the allowed case most like a planned one: of its class first, then unseen."""

@@ -7,7 +7,7 @@ from django.utils import timezone
 from accounts.models import User
 from cases.grading import correct_condition, is_correct
 from cases.models import Case, Label, Subtype
-from common.proportions import Call
+from common.proportions import GradedAnswer
 from quiz.models.quizzes import PRACTICE_MODES, Item
 
 # By the case's present diagnosis, so that a correction regrades.
@@ -24,11 +24,11 @@ class AnswerQuerySet(models.QuerySet["Answer"]):
     def in_practice(self) -> "AnswerQuerySet":
         return self.filter(item__quiz__mode__in=PRACTICE_MODES)
 
-    def calls(self) -> list[tuple[int, int, Call]]:
+    def calls(self) -> list[tuple[int, int, GradedAnswer]]:
         """Return each answer's quiz id, case id and call, in the order answered."""
         columns = "item__case__label__positive", "choice__positive", CORRECT, "confidence"
         rows = self.order_by("pk").values_list("item__quiz", "item__case", *columns)
-        return [(quiz, case, Call(*call)) for quiz, case, *call in rows]
+        return [(quiz, case, GradedAnswer(*call)) for quiz, case, *call in rows]
 
 
 class Answer(models.Model):

@@ -10,7 +10,7 @@ from django.db.models.lookups import Exact
 from accounts.models import User
 from cases.models import Case, Collection
 from common.arrays import Floats
-from common.proportions import Call, DiagnosticFigures, Estimate
+from common.proportions import DiagnosticFigures, Estimate, GradedAnswer
 from quiz.banks import current_bank
 from quiz.learning.learner import accuracy_range
 from quiz.level_names import Level, level_of
@@ -84,7 +84,9 @@ def _curve(estimates: list[tuple], logits: Floats) -> list[CurvePoint]:
     ]
 
 
-def _compare(calls: list[tuple[int, Call]], cases: QuerySet[Case]) -> PhysicianComparison | None:
+def _compare(
+    calls: list[tuple[int, GradedAnswer]], cases: QuerySet[Case]
+) -> PhysicianComparison | None:
     if not (votes := physician_votes(cases)):
         return None
     positive = {case: call.positive for case, call in calls}

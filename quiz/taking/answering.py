@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts.models import User
 from cases.rebuilds import request_recalibration
 from common.errors import Conflict
-from quiz.learning.learner import AnswerEvent, Challenge, advance, side_of
+from quiz.learning.learner import AnswerEvent, CaseEstimate, advance, side_of
 from quiz.learning.memory import Memory
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Answer, Quiz
@@ -87,7 +87,7 @@ def _update_skill(answer: Answer) -> dict[str, Any]:
     now, memory = answer.answered_at.timestamp(), Memory.unpack(ability.memory)
     answer.weight = memory.weight(item.case_id, now)
     assert item.logit is not None and item.logit_sd is not None  # only an exam's are empty
-    challenge = Challenge(item.logit, item.logit_sd, side_of(item.case.label.positive))
+    challenge = CaseEstimate(item.logit, item.logit_sd, side_of(item.case.label.positive))
     state, _ = advance(ability.state, AnswerEvent(challenge, answer.correct, answer.weight, now))
     answer.ability, answer.ability_sd = state.skill.ability, state.skill.ability_sd
     examples = [pk for pk, _ in answer.examples]

@@ -53,7 +53,7 @@ class Preview:
         }
 
     @property
-    def is_news(self) -> bool:
+    def has_changes(self) -> bool:
         return bool(self.added or self.changed or self.changes_expertise)
 
 

@@ -34,7 +34,7 @@ def store_ratings(
     """Store what the preview shows and ask for a refit. None if it is all here already."""
     if preview.findings.problems:
         raise Refusal(" ".join(problem.message for problem in preview.findings.problems))
-    if not preview.is_news:
+    if not preview.has_changes:
         return None
     with transaction.atomic():
         _lock(collection)

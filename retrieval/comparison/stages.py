@@ -20,7 +20,7 @@ from retrieval.description_cache import case_descriptions
 from retrieval.indexing import step_batches
 from retrieval.lookup import live_index
 from retrieval.models import Comparison, Index, Signature
-from retrieval.vision.dinov2 import check_model, has_extra
+from retrieval.vision.dinov2 import check_model, is_installed
 
 
 def request_comparison(collection: Collection) -> Job:
@@ -129,7 +129,7 @@ def _families(cases: list[Case]) -> list[str]:
     if all(case.kind for case in cases):
         families += ["dense-sift", "nbnn", "two-scales", *BASELINES]
         families += ["mosaics"] * any(case.kind == Kind.VIDEO for case in cases)
-        families += ["dinov2"] * has_extra()
+        families += ["dinov2"] * is_installed()
     return families + ["features"] * all(case.features for case in cases)
 
 

@@ -44,12 +44,6 @@ def chi2(signature: ArrayLike, others: ArrayLike) -> Floats:
     return np.asarray(terms.sum(axis=-1) / 2)
 
 
-def chi2_distances(queries: Floats, gallery: Floats) -> Floats:
-    """Return the (queries, gallery) matrix of distances."""
-    rows = [chi2(query, gallery) for query in queries]
-    return np.array(rows).reshape(len(queries), len(gallery))
-
-
 def lopo_neighbours(
     signatures: Floats, patients: ArrayLike, positive: ArrayLike, count: int
 ) -> Neighbours:

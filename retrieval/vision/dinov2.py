@@ -21,12 +21,12 @@ MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
-def has_extra() -> bool:
+def is_installed() -> bool:
     return bool(find_spec("torch") and find_spec("transformers"))
 
 
 def require_extra() -> None:
-    if not has_extra():
+    if not is_installed():
         raise Refusal(
             "descriptor=dinov2 needs PyTorch. Install EndoQuiz with its extra: endoquiz[dinov2]."
         )

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from common import limits
 from common.errors import Refusal
-from common.tables.reading import read_records, read_table
+from common.tables.reading import read_records, read_tables
 from common.tables.writing import csv_lines
 from common.text import fold, parse_number
 from tests.common.table_files import as_text, as_workbook, saved
@@ -19,6 +19,10 @@ seeded = settings(derandomize=True, deadline=None, max_examples=100, database=No
 cell = st.from_regex(r'[a-zA-Z0-9]([a-z0-9éüñ ,;"\n]{0,8}[a-z0-9])?', fullmatch=True)
 body = st.lists(st.tuples(cell, cell, cell), min_size=1, max_size=6)
 HEADER = ("case", "reader", "diagnosis")
+
+
+def read_table(data, name):
+    return read_tables(data, name)[0]
 
 
 def cells(data):

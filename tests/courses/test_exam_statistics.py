@@ -7,7 +7,7 @@ import pytest
 from scipy.special import expit
 from statsmodels.stats.proportion import proportion_confint
 
-from common.proportions import Call, DiagnosticFigures, Proportion
+from common.proportions import DiagnosticFigures, GradedAnswer, Proportion
 from courses.statistics.cusum import Cusum, design
 from courses.statistics.gain import Gain, course_gain, trainee_gain
 from courses.statistics.thresholds import Verdict, verdict
@@ -21,12 +21,12 @@ def test_wilson_agrees_with_statsmodels(hits, total):
 
 def test_figures_of_a_small_table():
     figures = DiagnosticFigures.of(
-        [Call(True, True, True, "high")] * 4
-        + [Call(True, False, False, "high")]
-        + [Call(True, False, False, "low")] * 2
-        + [Call(False, False, True, "high")] * 5
-        + [Call(False, False, True, "low")] * 3
-        + [Call(False, True, False)]
+        [GradedAnswer(True, True, True, "high")] * 4
+        + [GradedAnswer(True, False, False, "high")]
+        + [GradedAnswer(True, False, False, "low")] * 2
+        + [GradedAnswer(False, False, True, "high")] * 5
+        + [GradedAnswer(False, False, True, "low")] * 3
+        + [GradedAnswer(False, True, False)]
     )
     assert vars(figures) == {
         "accuracy": (12, 16),

@@ -8,7 +8,7 @@ from difficulty.prediction.correlation import pearson
 from difficulty.prediction.inputs import ErrorCounts
 from difficulty.prediction.predictor import compute_attributes, fit_predictor
 from difficulty.prediction.regression import held_out
-from difficulty.prediction.trust import Grade, judge
+from difficulty.prediction.trust import Grade, assess_trust
 from difficulty.prediction.validation import calibration, fit_panel
 from tests.difficulty.banks import make_bank, synthetic_study
 
@@ -20,13 +20,13 @@ def fit(bank, tally):
 def test_the_predictor_finds_what_the_class_does_not_explain():
     validation = fit(*synthetic_study()).validation
     assert validation.within_class["both"]["predictor"].pearson.low > 0.5
-    assert judge(validation).grade == Grade.GOOD
+    assert assess_trust(validation).grade == Grade.GOOD
 
 
 def test_a_harder_class_alone_earns_little_trust():
     bank, tally = synthetic_study()
     wrong = np.random.default_rng(0).binomial(9, np.where(bank.positive, 0.5, 0.1))
-    trust = judge(fit(bank, ErrorCounts(tally.readers, wrong)).validation)
+    trust = assess_trust(fit(bank, ErrorCounts(tally.readers, wrong)).validation)
     assert trust.grade == Grade.WEAK
     assert "one diagnosis is harder" in trust.sentence
 
@@ -82,7 +82,7 @@ def test_degenerate_banks_still_fit(kind):
     for values in (result.predicted, result.paper):
         assert ((values >= 0) & (values <= 1)).all()
     json.dumps(asdict(result.validation), allow_nan=False)
-    assert judge(result.validation).grade in (Grade.UNCHECKED, Grade.UNPROVEN)
+    assert assess_trust(result.validation).grade in (Grade.UNCHECKED, Grade.UNPROVEN)
     if kind != "identical signatures":
         assert result.validation.correlations["class_only"].pearson.value is None
 

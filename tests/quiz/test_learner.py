@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from quiz.learning.learner import (
     AnswerEvent,
-    Challenge,
+    CaseEstimate,
     LearnerState,
     Skill,
     advance,
@@ -16,7 +16,7 @@ from quiz.learning.learner import (
 from quiz.learning.memory import Memory
 
 DAY = 86_400
-challenges = st.builds(Challenge, st.floats(-8, 8), st.floats(0, 3), st.sampled_from([-1, 1]))
+challenges = st.builds(CaseEstimate, st.floats(-8, 8), st.floats(0, 3), st.sampled_from([-1, 1]))
 
 
 def observe(skill, *event, **more):
@@ -26,7 +26,7 @@ def observe(skill, *event, **more):
 
 def test_one_update_worked_by_hand():
     # Variance 0.64 + 0.1225 + 0.25 = 1.0125 flattens the curve by 0.84588.
-    skill, case = observe(Skill(), Challenge(0, 0.5, 1), correct=True)
+    skill, case = observe(Skill(), CaseEstimate(0, 0.5, 1), correct=True)
     assert skill.ability == pytest.approx(0.64 * 0.84588 * 0.5 + 0.1 / 10, abs=1e-4)
     assert skill.ability_sd**2 == pytest.approx(0.64 - 0.64**2 * 0.71551 / 4 + 0.0036, abs=1e-4)
     assert skill.offset == pytest.approx(0.1225 * 0.84588 * 0.5, abs=1e-4)
@@ -45,7 +45,7 @@ def test_a_wrong_answer_never_raises_ability_nor_a_right_one_lowers_it(history):
 
 def test_the_target_is_where_the_chance_is_three_in_four():
     skill = Skill(ability=0.7, ability_sd=0.5, offset=-0.3)
-    challenge = Challenge(target_logit(skill, 1.1, -1), 1.1, -1)
+    challenge = CaseEstimate(target_logit(skill, 1.1, -1), 1.1, -1)
     assert chance(skill, challenge) == pytest.approx(0.75)
 
 

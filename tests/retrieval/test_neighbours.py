@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics.pairwise import additive_chi2_kernel
 
-from retrieval.similarity.neighbours import NO_CASE, chi2, chi2_distances, lopo_neighbours
+from retrieval.similarity.neighbours import NO_CASE, chi2, lopo_neighbours
 
 
 def test_chi2_worked_example():
@@ -11,7 +11,7 @@ def test_chi2_worked_example():
 
 
 def test_chi2_runs_from_zero_to_one():
-    assert chi2_distances(np.eye(2), np.eye(2)).tolist() == [[0, 1], [1, 0]]
+    assert [chi2(query, np.eye(2)).tolist() for query in np.eye(2)] == [[0, 1], [1, 0]]
 
 
 def test_lists_skip_the_patient_and_are_padded():

@@ -10,7 +10,7 @@ from quiz.learning.bank import Bank
 from quiz.learning.learner import (
     TARGET_SUCCESS,
     AnswerEvent,
-    Challenge,
+    CaseEstimate,
     LearnerState,
     Skill,
     advance,
@@ -65,7 +65,7 @@ def simulate(
         side = side_of(bank.positive[at])
         chance = expit(ability + side * offset - bank.logit[at])
         correct = bool(rng.random() < chance)
-        challenge = Challenge(bank.logit[at], bank.logit_sd[at], side)
+        challenge = CaseEstimate(bank.logit[at], bank.logit_sd[at], side)
         event = AnswerEvent(challenge, correct, memory.weight(at, turn))
         skill = advance(LearnerState(skill), event)[0].skill
         shown = rng.choice(np.setdiff1d(bank.case_ids, held_back), examples).tolist()

@@ -6,8 +6,8 @@ from django.core.management import BaseCommand
 from django.db import transaction
 
 from cases.collections.services import create_collection, find_collection, set_parameters
-from cases.importing.classes import settle_classes
-from cases.importing.locating import on_disk
+from cases.importing.classes import resolve_classes
+from cases.importing.locating import folder_locator
 from cases.importing.manifests import read_features, read_manifest
 from cases.importing.staging import stage_import
 from cases.importing.uploads import outcome_counts
@@ -41,10 +41,10 @@ class Command(BaseCommand):
             if not (values or any(row.file for row in rows) or collection.cases.exists()):
                 raise Refusal(f"{manifest.name} names no files. Add a column file, or --features.")
             set_parameters(collection, PRESETS.get(options["preset"], {}) | dict(options["set"]))
-            rows = settle_classes(collection, rows, options["positive"], dict(options["map"]))
+            rows = resolve_classes(collection, rows, options["positive"], dict(options["map"]))
         for label in collection.labels.all():
             self.stderr.write(f"{'Positive' if label.positive else 'Negative'} class: {label}")
-        locate = on_disk(manifest.parent)
+        locate = folder_locator(manifest.parent)
         upload = stage_import(collection, manifest.name, rows, locate, features=values)
         assert upload.job
         wait_for(upload.job)

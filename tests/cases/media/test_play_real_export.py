@@ -1,7 +1,7 @@
 import numpy as np
 from playwright.sync_api import expect
 
-from cases.importing.locating import on_disk
+from cases.importing.locating import folder_locator
 from cases.importing.manifests import ManifestRow
 from cases.importing.staging import stage_import
 from cases.media.decoding import grey_frames
@@ -19,7 +19,7 @@ PIXELS = """video => {
 def test_the_real_export_imports_plays_and_seeks(open_page, instructor):
     path, collection = real_data("pcle/colon.mpeg"), make_collection(parameters={"radius": 60})
     row = ManifestRow(2, "colon", path.name, "patient", "benign")
-    stage_import(collection, "cases.csv", [row], on_disk(path.parent))
+    stage_import(collection, "cases.csv", [row], folder_locator(path.parent))
     run_jobs()
 
     page = open_page(instructor)
