@@ -97,7 +97,7 @@ TEMPLATES = [
 FORM_RENDERER = "common.web.forms.FormRenderer"
 MESSAGE_TAGS = {message_levels.ERROR: "danger"}
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [ASSETS / "static"]
+STATICFILES_DIRS: list[Path | tuple[str, Path]] = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True  # so that there is no collectstatic step
 
 DATABASE: dict[str, Any] = (

@@ -8,7 +8,7 @@ from common.text import words
 
 _PERSON = (
     "reader|rater|observer|obs|physician|doctor|dr|pathologist|endoscopist|radiologist|clinician"
-    "|annotator|reviewer|assessor|evaluator|grader|assess_trust|participant|learner|lecteur|observateur"
+    "|annotator|reviewer|assessor|evaluator|grader|judge|participant|learner|lecteur|observateur"
 )
 _EXPERT = "experts?|experienced|seniors?"
 _NON_EXPERT = (
