@@ -110,7 +110,6 @@ def recalibrate(collection: Collection, answers: Sequence[FirstAnswer]) -> None:
     set_working_difficulty(rows, np.array([row[1] for row in found]), readings, answers)
     store(rows)
     collection.difficulty_models.filter(pk=model.pk).update(recalibrated_at=timezone.now())
-    collection.bump_bank_version()
 
 
 def load_readings(collection: Collection, case_ids: Sequence[int]) -> tuple[Readings, list[str]]:
@@ -168,6 +167,8 @@ def store(rows: list[CaseDifficulty]) -> None:
     for some in in_batches(rows):
         batch = {row.case_id: row for row in some}
         with transaction.atomic():
+            if (model := some[0].model).live:
+                model.collection.bump_bank_version()
             # A case may have been erased during the computation.
             remaining = Case.objects.filter(pk__in=batch).values_list("pk", flat=True)
             CaseDifficulty.objects.bulk_create(
