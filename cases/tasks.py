@@ -8,7 +8,8 @@ from jobs.registry import Step, handler
 
 @handler("import")
 def import_upload(job: Attempt, upload_id: int) -> list[Step] | None:
-    upload = Upload.objects.get(pk=upload_id)
+    if not (upload := Upload.objects.filter(pk=upload_id).first()):
+        return None
     if job.stage == 0:
         return ingesting.plan_entries(job, upload)
     request_rebuild(upload.collection)

@@ -1,6 +1,9 @@
 """Errors whose message is written for the user."""
 
 import errno
+import sqlite3
+
+_POSTGRESQL_DISK_FULL = "53100"
 
 
 class Refusal(Exception):
@@ -12,4 +15,9 @@ class Conflict(Refusal):
 
 
 def is_disk_full(error: BaseException) -> bool:
-    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    driver_error = error.__cause__  # under Django's own
+    return (
+        getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
+        or getattr(driver_error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        or getattr(driver_error, "sqlstate", None) == _POSTGRESQL_DISK_FULL
+    )

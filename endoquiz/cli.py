@@ -1,6 +1,8 @@
 """The `endoquiz` command."""
 
+import io
 import os
+import signal
 import sys
 
 
@@ -13,9 +15,14 @@ def main() -> None:
     from jobs.isolation import limit_native_threads
 
     limit_native_threads()
+    # Tables and reports are UTF-8 in a file or a pipe too, where Windows would use its code page.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
     # Workers stop abruptly by design. Python frees their semaphores, and need not say so.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
+    # As Ctrl-C does, so that a stopped command removes its temporary files.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     arguments = sys.argv[1:] or ["help"]
     try:
         django.setup()

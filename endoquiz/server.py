@@ -11,10 +11,14 @@ from typing import Any
 import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from waitress.channel import HTTPChannel
 
 from common.errors import Refusal
+from common.files import scratch_folder
 from common.limits import MAX_UPLOAD_BYTES
 from endoquiz.cli import run_child_worker
+from endoquiz.erasure.scrubbing import remove_leftovers
+from endoquiz.spooling import SpoolingParser
 from jobs.models import Worker
 
 WILDCARD_HOSTS = ("0.0.0.0", "::")
@@ -28,13 +32,21 @@ def public_url() -> str:
 
 def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     """Listen, call `on_ready` with the public URL, and serve until Ctrl-C."""
+    remove_leftovers()
+    with scratch_folder(settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+        # waitress and Django spool uploads there, so that none outlasts a killed server for long.
+        settings.FILE_UPLOAD_TEMP_DIR, tempfile.tempdir = scratch, str(scratch)
+        _serve(host, port, on_ready)
+
+
+def _serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
     server = _listen(host, port)
     local = "127.0.0.1" if host in WILDCARD_HOSTS else f"[{host}]" if ":" in host else host
     _address_file().write_text(f"http://{local}:{getattr(server, 'effective_port', port)}")
     if not settings.PUBLIC_URL:
         settings.ALLOWED_HOSTS.append("*" if host in WILDCARD_HOSTS else local)
     if not Worker.any_alive():
-        # It never deletes a consumed message, and the job rows hold all that matters.
+        # It may be damaged after a crash, and the job rows hold all that matters.
         settings.EMBEDDED_BROKER.unlink(missing_ok=True)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
@@ -52,7 +64,7 @@ def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
 def _listen(host: str, port: int) -> Any:
     if not 0 <= port < 2**16:
         raise Refusal(f"Cannot listen on port {port}: the highest is 65535.")
-    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)  # waitress spools uploads there
+    HTTPChannel.parser_class = SpoolingParser
     proxy = {
         "trusted_proxy": settings.TRUSTED_PROXY,
         "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",

@@ -3,7 +3,7 @@
 from cases.models import Collection
 from difficulty.fitting import activate_model, fit_model, prune_models, recalibrate
 from endoquiz.demo import tasks as demo_tasks  # noqa: F401 (registers the demo's jobs)
-from endoquiz.erasure import remove_folders
+from endoquiz.erasure import scrubbing
 from jobs.attempt import Attempt
 from jobs.registry import Step, handler
 from quiz.abilities import first_answers, replay_abilities
@@ -19,10 +19,11 @@ from retrieval.indexing import (
 @handler("rebuild")
 def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
     """Build an index and a difficulty model beside the live ones, then switch to them."""
-    collection = Collection.objects.get(pk=collection_id)
+    if not (collection := Collection.objects.filter(pk=collection_id).first()):
+        return None
     if job.stage == 0:
         return list(description_steps(collection))
-    if index := build_index(collection, job.report):
+    if index := build_index(collection, job.report, job.committing):
         model = fit_model(index, first_answers(collection), job.report)
         with job.committing():
             activate_index(index)
@@ -36,10 +37,11 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
 
 @handler("recalibrate")
 def learn_from_answers(job: Attempt, collection_id: int) -> None:
-    collection = Collection.objects.get(pk=collection_id)
-    recalibrate(collection, first_answers(collection))
+    if collection := Collection.objects.filter(pk=collection_id).first():
+        recalibrate(collection, first_answers(collection))
 
 
-@handler("remove_folders")
-def remove_erased_files(job: Attempt, names: list[str]) -> None:
-    remove_folders(names)
+@handler(scrubbing.JOB_KIND)
+def scrub(job: Attempt, names: list[str]) -> None:
+    scrubbing.remove_files(names)
+    scrubbing.rewrite_database()

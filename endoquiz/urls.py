@@ -6,6 +6,7 @@ from cases import urls as cases
 from courses import urls as courses
 from difficulty import urls as difficulty
 from endoquiz import views
+from endoquiz.erasure import views as erasure
 from quiz import urls as quiz
 from ratings import urls as ratings
 from retrieval import urls as retrieval
@@ -16,10 +17,13 @@ urlpatterns = [
     path("healthz", views.healthz),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     *(path("api/v1/", include(app.api_patterns)) for app in APPS),
-    path("people/<int:user_id>/erase/", views.erase_person, name="erase_person"),
-    path("patients/<int:patient_id>/erase/", views.erase_patient, name="erase_patient"),
-    path("collections/<int:collection_id>/erase/", views.erase_collection, name="erase_collection"),
+    path("people/<int:user_id>/erase/", erasure.erase_person, name="erase_person"),
+    path("patients/<int:patient_id>/erase/", erasure.erase_patient, name="erase_patient"),
+    path(
+        "collections/<int:collection_id>/erase/", erasure.erase_collection, name="erase_collection"
+    ),
     *(path("", include(app)) for app in (accounts, *APPS)),
 ]
 
 handler404 = "endoquiz.views.not_found"
+handler500 = "endoquiz.views.server_error"

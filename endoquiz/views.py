@@ -1,40 +1,11 @@
-from django.contrib import messages
+import sys
+
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
-from django.views.defaults import page_not_found
+from django.http import HttpRequest, HttpResponse
+from django.views import defaults
 
-from accounts.access import admin_required, current_user
-from accounts.models import User
-from cases.models import Collection, Patient
-from endoquiz import erasure
+from endoquiz.errors import error_response, explain, is_api
 from jobs.models import Job
-
-
-@admin_required
-@require_POST
-def erase_person(request: HttpRequest, user_id: int) -> HttpResponse:
-    erasure.erase_person(get_object_or_404(User, pk=user_id), heir=current_user(request))
-    messages.success(request, "The person and their answers are erased.")
-    return redirect("accounts:people")
-
-
-@admin_required
-@require_POST
-def erase_patient(request: HttpRequest, patient_id: int) -> HttpResponse:
-    found = get_object_or_404(Patient.objects.select_related("collection"), pk=patient_id)
-    erasure.erase_patient(found)
-    messages.success(request, "The patient's cases, files, ratings and answers are erased.")
-    return redirect(found.collection)
-
-
-@admin_required
-@require_POST
-def erase_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
-    erasure.erase_collection(get_object_or_404(Collection, pk=collection_id))
-    messages.success(request, "The collection is erased.")
-    return redirect("cases:collections")
 
 
 @login_not_required
@@ -44,6 +15,15 @@ def healthz(request: HttpRequest) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    if request.path.startswith("/api/"):
-        return JsonResponse({"detail": "No such route. Routes end in a slash."}, status=404)
-    return page_not_found(request, exception)
+    if is_api(request.path):
+        return error_response(request, 404, "No such route. Routes end in a slash.")
+    return defaults.page_not_found(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """Answer an error that no view handled, such as a lost database while the session is read."""
+    if (error := sys.exception()) and (explained := explain(error)):
+        return error_response(request, *explained)
+    if is_api(request.path):
+        return error_response(request, 500, "Something went wrong. The server's log has the fault.")
+    return defaults.server_error(request)

@@ -10,11 +10,11 @@ from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
-from jobs.models import LEASE, Job, State
+from jobs.models import LEASE, Job, JobQuerySet, State
 
 
 class Superseded(Exception):
-    """The lease ran out and the job now belongs to another attempt."""
+    """The attempt may write no more: its lease ran out, or its job is outdated or deleted."""
 
 
 class Attempt:
@@ -34,6 +34,7 @@ class Attempt:
                     state=State.RUNNING,
                     attempt=F("attempt") + 1,
                     holds_lock=True,
+                    outdated=False,
                     leased_until=timezone.now() + LEASE,
                 )
         except IntegrityError:
@@ -41,11 +42,19 @@ class Attempt:
         job.attempt += 1
         return cls(job) if claimed else None
 
+    @property
+    def _row(self) -> JobQuerySet:
+        return Job.objects.filter(pk=self.job.pk, state=State.RUNNING, attempt=self.job.attempt)
+
     def update(self, **fields: Any) -> None:
-        """Renew the lease and write `fields`, if this is still the current attempt."""
-        current = Job.objects.filter(pk=self.job.pk, state=State.RUNNING, attempt=self.job.attempt)
+        """Renew the lease and write `fields`, unless the attempt is superseded."""
+        current = self._row.filter(outdated=False)
         if not current.update(leased_until=timezone.now() + LEASE, **fields):
             raise Superseded
+
+    def requeue(self) -> None:
+        """Give the job back, to run its present stage again."""
+        self._row.update(state=State.QUEUED, sent_at=None)
 
     def report(self, done: int, total: int, note: str = "") -> None:
         if time.monotonic() - self._reported_at > 0.5:
@@ -65,12 +74,11 @@ class Attempt:
         ended = threading.Event()
 
         def renew() -> None:
-            with suppress(Superseded):
-                while not ended.wait(LEASE.total_seconds() / 5):
-                    with suppress(DatabaseError):
-                        self.update()
-                    connection.close()
-            connection.close()
+            # Also while outdated, so that the next attempt does not run beside this one.
+            while not ended.wait(LEASE.total_seconds() / 5):
+                with suppress(DatabaseError):
+                    self._row.update(leased_until=timezone.now() + LEASE)
+                connection.close()
 
         threading.Thread(target=renew, daemon=True).start()
         try:

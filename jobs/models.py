@@ -49,6 +49,7 @@ class Job(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     stage = models.PositiveSmallIntegerField(default=0)
     attempt = models.PositiveIntegerField(default=0)
+    outdated = models.BooleanField(default=False)  # the running attempt read rows that are gone
     interruptions = models.PositiveSmallIntegerField(default=0)
     due_at = models.DateTimeField(default=timezone.now)
     sent_at = models.DateTimeField(null=True)

@@ -9,7 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from common.errors import Conflict
-from jobs.models import LEASE, Job, State, Worker
+from jobs.models import LEASE, Job, JobQuerySet, State, Worker
 from jobs.registry import Step
 
 logger = logging.getLogger(__name__)
@@ -59,6 +59,11 @@ def retry(job: Job) -> None:
             raise Conflict("This job is still running. Try again once it has ended.")
         job.steps.all().delete()
         transaction.on_commit(wake_workers, robust=True)
+
+
+def outdate(jobs: JobQuerySet) -> None:
+    """Make the running ones begin their stage again, and commit nothing from what they had read."""
+    jobs.filter(state=State.RUNNING).update(outdated=True)
 
 
 def wake_workers() -> None:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import timedelta
 
 from django.db import InterfaceError, OperationalError
@@ -25,8 +24,11 @@ def run_next(jobs: JobQuerySet | None = None) -> bool:
     """Run the first of `jobs` that is ready. False if none is."""
     while job := (Job.objects.all() if jobs is None else jobs).ready().first():
         if attempt := Attempt.claim(job):
-            with attempt.leased(), suppress(Superseded):
-                _run(attempt)
+            with attempt.leased():
+                try:
+                    _run(attempt)
+                except Superseded:
+                    attempt.requeue()
             return True
     return False
 
@@ -41,11 +43,12 @@ def _run(attempt: Attempt) -> None:
     except Refusal as refusal:
         _end(attempt, str(refusal))
     except OSError as error:
-        logger.warning("%s failed: %s", job.title, error)
         _end(attempt, f"Storage error: {error.strerror or error}.")
+        logger.warning("Job %s (%s) failed: %s", job.pk, job.kind, error)
     except Exception as error:
-        logger.exception("%s failed", job.title)
         _end(attempt, f"Unexpected {type(error).__name__}: {error}")
+        # Titles name cases, and no erasure reaches a log.
+        logger.exception("Job %s (%s) failed", job.pk, job.kind)
     else:
         if steps is None:
             _end(attempt)

@@ -40,6 +40,8 @@ def wait_for(job: Job) -> None:
             if not (inline and run_next(related)):
                 time.sleep(PAUSE_SECONDS)
             job.refresh_from_db()
+    except Job.DoesNotExist:
+        raise Refusal(f"{job.title}: stopped, as its subject was erased meanwhile.") from None
     finally:
         ended.set()
     # A job that a fallback worker has begun would otherwise be cut off when the command exits.

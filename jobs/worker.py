@@ -4,12 +4,14 @@ import logging
 import os
 import signal
 import socket
+import sqlite3
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from types import FrameType
 
 from celery import current_app
+from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 
@@ -19,7 +21,7 @@ from jobs.running import delete_old_jobs, sweep
 logger = logging.getLogger(__name__)
 
 SWEEP_SECONDS = 2
-SWEEPS_PER_CLEANUP = 1800
+SWEEPS_PER_CLEANUP = 300
 
 
 def run_worker(threads: int) -> None:
@@ -47,6 +49,14 @@ def run_worker(threads: int) -> None:
     ).start()
 
 
+def delete_consumed_messages() -> None:
+    """Shrink the embedded broker, whose transport only hides a message that it has delivered."""
+    if settings.EMBEDDED_BROKER.exists():
+        # It may be busy, or have no table yet. The next clean-up will do.
+        with suppress(sqlite3.Error), closing(sqlite3.connect(settings.EMBEDDED_BROKER)) as broker:
+            broker.executescript("DELETE FROM kombu_message WHERE NOT visible; VACUUM")
+
+
 def _keep_sweeping(name: str) -> None:
     sweeps = 0
     while True:
@@ -55,6 +65,7 @@ def _keep_sweeping(name: str) -> None:
             sweep()
             if sweeps % SWEEPS_PER_CLEANUP == 0:
                 delete_old_jobs()
+                delete_consumed_messages()
         except Error as error:
             logger.warning("The database cannot be written, so jobs wait: %s", error)
             connection.close()

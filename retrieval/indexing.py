@@ -1,11 +1,12 @@
 """Building a new index beside the live one, and switching to it."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
 
 import numpy as np
 from django.conf import settings
+from django.db import transaction
 
 from cases.models import Case, Collection, Kind
 from cases.parameters import Parameters
@@ -58,7 +59,11 @@ def step_batches(cases: list[Case]) -> list[list[Case]]:
     return [[case] for case in cases if case.kind == Kind.VIDEO] + batches
 
 
-def build_index(collection: Collection, report: ProgressReporter = no_report) -> Index | None:
+def build_index(
+    collection: Collection,
+    report: ProgressReporter = no_report,
+    committing: Callable[[], AbstractContextManager[None]] = transaction.atomic,
+) -> Index | None:
     """Build an index, not yet live. Return the live one if up to date, or None with no cases."""
     parameters = collection.method
     cases, by_features = _indexable(collection)
@@ -103,7 +108,8 @@ def build_index(collection: Collection, report: ProgressReporter = no_report) ->
     # Nothing reads an index that is not live, so it can be written in short transactions.
     index.save()
     for batch in in_batches(signatures):
-        Signature.objects.bulk_create(batch)
+        with committing():
+            Signature.objects.bulk_create(batch)
     return index
 
 

@@ -1,13 +1,14 @@
 """The second half of an import: turning staged entries into cases, in background jobs."""
 
-import shutil
 from dataclasses import asdict
 from typing import Any
 
-from cases.editing.services import patient_named, revise_case, subtype_named
+from cases.editing.services import patient_named, subtype_named
+from cases.importing.merging import merge_row
 from cases.importing.staging import duplicate_message
 from cases.models import Case, Collection, Outcome, Upload, UploadEntry
 from common.errors import Refusal
+from common.files import remove
 from common.text import fold
 from jobs.attempt import Attempt
 from jobs.isolation import isolated
@@ -39,22 +40,34 @@ def plan_entries(job: Attempt, upload: Upload) -> list[Step]:
             steps.append(Step("ingest", f"Converting {entry.file}", {"entry_id": entry.pk}))
         else:
             _finish_entry(job, entry)
-    UploadEntry.objects.bulk_update(respelt, ["name", "patient"], batch_size=500)
+    with job.committing():
+        UploadEntry.objects.bulk_update(respelt, ["name", "patient"], batch_size=500)
     return steps
 
 
 def ingest(job: Attempt, entry: UploadEntry) -> None:
     from cases.media.playback import make_playable
 
-    # An attempt that was killed just before its commit has already moved the folder.
-    if (moved := Case(key=entry.key).folder).exists():
-        moved.rename(entry.folder)
+    original = entry.folder / entry.details["original"]
+    with job.committing():
+        _take_back_folder(entry)
     try:
-        facts = isolated(make_playable, entry.folder / entry.details["original"], entry.folder)
+        if not original.exists():
+            raise Refusal("The server no longer has the file. Upload it again.")
+        facts = isolated(make_playable, original, entry.folder)
     except Refusal as refusal:
         _finish_entry(job, entry, problem=str(refusal))
     else:
         _finish_entry(job, entry, asdict(facts))
+
+
+def _take_back_folder(entry: UploadEntry) -> None:
+    """Undo the move of an attempt that never committed. A backup may hold files in both places."""
+    if entry.case_folder.exists():
+        entry.folder.mkdir(parents=True, exist_ok=True)
+        for original in entry.case_folder.glob(entry.details["original"]):
+            original.replace(entry.folder / original.name)
+        remove(entry.case_folder)
 
 
 def _finish_entry(
@@ -63,6 +76,8 @@ def _finish_entry(
     with job.committing():
         # Two imports of one manifest may run at once.
         Collection.objects.select_for_update(no_key=True).get(pk=entry.upload.collection_id)
+        if not facts:
+            remove(entry.case_folder)  # see _take_back_folder
         try:
             result = (Outcome.FAILED, problem) if problem else _store(entry, facts)
         except Refusal as refusal:
@@ -70,7 +85,7 @@ def _finish_entry(
         entry.outcome, entry.message = result
         entry.details = {}
         entry.save()
-    shutil.rmtree(entry.folder, ignore_errors=True)
+    remove(entry.folder)
 
 
 def _store(entry: UploadEntry, facts: dict[str, Any] | None) -> tuple[Outcome, str]:
@@ -91,7 +106,7 @@ def _store(entry: UploadEntry, facts: dict[str, Any] | None) -> tuple[Outcome, s
     fields = {name: details[name] for name in optional if details.get(name)}
     subtype = subtype_named(label, details["subtype"])
     if case:
-        outcome = _update(case, entry, fields | {"label": label, "subtype": subtype})
+        outcome = merge_row(case, entry, fields | {"label": label, "subtype": subtype})
     else:
         patient = patient_named(collection, entry.patient)
         case = entry.case = Case.objects.create(
@@ -109,25 +124,6 @@ def _store(entry: UploadEntry, facts: dict[str, Any] | None) -> tuple[Outcome, s
     return outcome
 
 
-def _update(case: Case, entry: UploadEntry, fields: dict[str, Any]) -> tuple[Outcome, str]:
-    if fields["label"] == case.label:
-        fields["subtype"] = fields["subtype"] or case.subtype
-    note = "It stays retired." if case.retired else ""
-    # Importing an old manifest again must not undo what an instructor has since corrected.
-    last = case.corrections.first()
-    stale = last and not last.from_manifest and last.old_label == fields["label"]
-    if last and stale and fields["subtype"] in (None, last.old_subtype):
-        fields |= {"label": case.label, "subtype": case.subtype}
-        note = "The diagnosis corrected on the case's page was kept."
-    reason = f"Changed in {entry.upload.name}"
-    changed = revise_case(
-        case, fields | {"patient": entry.patient}, entry.upload.user, reason, from_manifest=True
-    )
-    if changed:
-        return Outcome.UPDATED, f"Changed: {', '.join(changed)}. {note}".strip()
-    return Outcome.UNCHANGED, note
-
-
 def _attach_media(case: Case, entry: UploadEntry, facts: dict[str, Any]) -> None:
     for name in MEDIA_FIELDS:
         setattr(case, name, facts[name])
@@ -135,6 +131,6 @@ def _attach_media(case: Case, entry: UploadEntry, facts: dict[str, Any]) -> None
     case.original, case.checksum = entry.details["original"], entry.details["checksum"]
     case.microns_per_pixel = case.microns_per_pixel or facts["microns_per_pixel"]
     case.collection.bump_bank_version()
-    case.save()
+    case.save(update_fields=[*MEDIA_FIELDS, "key", "original", "checksum", "microns_per_pixel"])
     case.folder.parent.mkdir(exist_ok=True)
     entry.folder.rename(case.folder)

@@ -1,25 +1,22 @@
 """The first half of an import: taking safe copies of the files and queueing the rest."""
 
-import shutil
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from django.conf import settings
 from django.db import transaction
 
 from accounts.models import User
 from cases.importing.locating import Locate
 from cases.importing.manifests import ManifestRow
+from cases.importing.traces import StoredCase, Traces, stored_cases
 from cases.models import Collection, Outcome, Upload, UploadEntry
+from cases.models.uploads import incoming_folder
 from common import limits
 from common.errors import Refusal, is_disk_full
-from common.files import checksum
+from common.files import checksum, remove, scratch_folder
 from common.text import fold, quoted
 from jobs.queue import enqueue
 from jobs.registry import Step
-
-ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 def stage_import(
@@ -31,9 +28,13 @@ def stage_import(
     features: Mapping[str, list[float]] | None = None,
     unlisted: Sequence[str] = (),
     user: User | None = None,
+    stored: Mapping[int, StoredCase] | None = None,
 ) -> Upload:
-    """Copy the files and queue the import, durably. `rows` come from `resolve_classes`."""
-    _remove_abandoned_files()
+    """Copy the files and queue the import, durably. `rows` come from `resolve_classes`.
+
+    `stored` holds the cases as the upload began. Those erased since are left out of it.
+    """
+    stored = stored_cases(collection.cases.all()) if stored is None else stored
     upload = Upload(collection=collection, name=name, user=user)
     entries = [_entry(upload, row) for row in rows]
     if features is not None:
@@ -44,18 +45,20 @@ def stage_import(
         )
         for file in unlisted
     ]
-    try:
-        _copy_files(entries, locate)
+    incoming_folder().mkdir(parents=True, exist_ok=True)
+    with scratch_folder(incoming_folder()) as scratch:
+        _copy_files(entries, locate, scratch, stored.values())
         with transaction.atomic():
-            upload.save()
-            UploadEntry.objects.bulk_create(entries)
-            step = Step("import", f"Importing {name}", {"upload_id": upload.pk})
+            upload.save()  # the first write, after which an erasure waits for us
+            left = set(collection.cases.values_list("pk", flat=True))
+            erased = Traces(case for pk, case in stored.items() if pk not in left)
+            upload.name = erased.redact(name)
+            for entry in UploadEntry.objects.bulk_create(erased.clean_entries(entries)):
+                if entry.file and entry.outcome == Outcome.WAITING:
+                    (scratch / entry.key.hex).rename(entry.folder)
+            step = Step("import", f"Importing {upload.name}", {"upload_id": upload.pk})
             upload.job = enqueue(step, subject=collection.subject)
             upload.save()
-    except Exception:
-        for entry in entries:
-            shutil.rmtree(entry.folder, ignore_errors=True)
-        raise
     return upload
 
 
@@ -92,14 +95,19 @@ def _attach_features(
             entry.outcome, entry.message = Outcome.FAILED, "The features file has no row for it."
 
 
-def _copy_files(entries: list[UploadEntry], locate: Locate) -> None:
+def _copy_files(
+    entries: list[UploadEntry], locate: Locate, scratch: Path, stored: Iterable[StoredCase]
+) -> None:
     """Copy the files, marking duplicates now so that the manifest's order picks the one kept."""
+    with_media = {fold(case.name): case.checksum for case in stored if case.checksum}
+    checksums = set(with_media.values())
     first_with: dict[str, UploadEntry] = {}
     for entry in entries:
         if not entry.file or entry.outcome != Outcome.WAITING:
             continue
+        folder = scratch / entry.key.hex
         try:
-            _copy_file(entry, locate(entry.file))
+            _copy_file(entry, locate(entry.file), folder)
         except Refusal as refusal:
             entry.outcome, entry.message = Outcome.FAILED, str(refusal)
         except OSError as error:
@@ -107,12 +115,15 @@ def _copy_files(entries: list[UploadEntry], locate: Locate) -> None:
                 raise  # no fault of this file
             entry.outcome, entry.message = Outcome.FAILED, f"{error.strerror}."
         else:
+            # Only a row that would bring in its file can make a duplicate of a later one.
+            if fold(entry.name) in with_media or entry.details["checksum"] in checksums:
+                continue
             first = first_with.setdefault(entry.details["checksum"], entry)
             if first is entry:
                 continue
             entry.outcome = Outcome.DUPLICATE
             entry.message = duplicate_message(entry, first.name, first.details["diagnosis"])
-        shutil.rmtree(entry.folder, ignore_errors=True)
+        remove(folder)
 
 
 def duplicate_message(entry: UploadEntry, other: str, its_diagnosis: str) -> str:
@@ -122,7 +133,7 @@ def duplicate_message(entry: UploadEntry, other: str, its_diagnosis: str) -> str
     return message
 
 
-def _copy_file(entry: UploadEntry, source: Path) -> None:
+def _copy_file(entry: UploadEntry, source: Path, folder: Path) -> None:
     # Imported late: the video libraries are slow to load, and most requests need none.
     from cases.media.decoding import SUFFIXES
     from cases.media.playback import keep_original
@@ -133,16 +144,7 @@ def _copy_file(entry: UploadEntry, source: Path) -> None:
     if size > limits.MAX_UPLOAD_BYTES:
         raise Refusal(f"The file is over the limit of {limits.MAX_UPLOAD_BYTES // limits.GIB} GiB.")
     suffix = Path(entry.file).suffix.lower()
-    target = entry.folder / f"original{suffix if suffix in SUFFIXES else ''}"
+    folder.mkdir()
+    target = folder / f"original{suffix if suffix in SUFFIXES else ''}"
     keep_original(source, target)
     entry.details |= {"original": target.name, "checksum": checksum(target)}
-
-
-def _remove_abandoned_files() -> None:
-    """Clear what an import left if it was killed before it had recorded its files."""
-    waiting = UploadEntry.objects.filter(outcome=Outcome.WAITING).values_list("key", flat=True)
-    wanted = {key.hex for key in waiting}
-    cutoff = time.time() - ABANDONED_AFTER_SECONDS
-    for folder in Path(settings.MEDIA_ROOT).glob("incoming/*"):
-        if folder.name not in wanted and folder.stat().st_mtime < cutoff:
-            shutil.rmtree(folder, ignore_errors=True)

@@ -1,6 +1,5 @@
 """Files sent through the web: a manifest with its media, loose or in zips."""
 
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -16,8 +15,10 @@ from cases.importing.classes import resolve_classes
 from cases.importing.locating import Locate, among
 from cases.importing.manifests import ManifestRow, read_manifest
 from cases.importing.staging import stage_import
+from cases.importing.traces import stored_cases
 from cases.models import Collection, Outcome, Upload
 from common.errors import Refusal
+from common.files import scratch_folder
 from common.tables.reading import read_file
 from common.text import quoted
 from common.web.files import uploaded_path
@@ -27,15 +28,18 @@ MOST_TABLES = 20
 
 
 def receive_upload(collection: Collection, files: Sequence[UploadedFile], user: User) -> Upload:
-    with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
-        paths = _unpacked(files, Path(scratch))
+    stored = stored_cases(collection.cases.all())
+    with scratch_folder(Path(settings.FILE_UPLOAD_TEMP_DIR)) as scratch:
+        paths = _unpacked(files, scratch)
         tables = [name for name in paths if name.lower().endswith(TABLE_SUFFIXES)]
         name, rows = _manifest({name: paths.pop(name) for name in tables})
         with transaction.atomic():
             rows = resolve_classes(collection, rows)
         locate = among(paths)
         unlisted = _unlisted(paths, rows, locate)
-        return stage_import(collection, name, rows, locate, unlisted=unlisted, user=user)
+        return stage_import(
+            collection, name, rows, locate, unlisted=unlisted, user=user, stored=stored
+        )
 
 
 def outcome_counts(upload: Upload) -> dict[str, int]:

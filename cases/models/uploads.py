@@ -12,6 +12,10 @@ from cases.models.collections import Collection
 from jobs.models import Job
 
 
+def incoming_folder() -> Path:
+    return Path(settings.MEDIA_ROOT) / "incoming"
+
+
 class Upload(models.Model):
     """One import of a manifest, from the web or the command line."""
 
@@ -63,4 +67,9 @@ class UploadEntry(models.Model):
     @property
     def folder(self) -> Path:
         """The staging folder of the entry's file. It becomes the case's folder."""
-        return Path(settings.MEDIA_ROOT) / "incoming" / self.key.hex
+        return incoming_folder() / self.key.hex
+
+    @property
+    def case_folder(self) -> Path:
+        """Where `folder` is moved just before the case is committed."""
+        return Case(key=self.key).folder

@@ -153,6 +153,7 @@ def _files_to_unpack(archive: zipfile.ZipFile, contents: Contents) -> dict[Path,
 
 
 def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, target: Path) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
     with atomic_write(target) as draft, archive.open(member) as source, draft.open("wb") as file:
         shutil.copyfileobj(source, file)
 

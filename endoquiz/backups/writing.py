@@ -9,6 +9,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import UUIDField
 from django.utils import timezone
 
 from common.errors import Refusal
@@ -21,6 +22,7 @@ from endoquiz.backups.schema import Models, Schema, applied_migrations
 # Who is signed in and which workers run is true only of the installation that they came from.
 LEFT_OUT = {"django_session", "jobs_worker"}
 ATTEMPTS = 3
+ERASABLE_TABLES = ("cases_user", "cases_collection", "cases_case")
 FILE_COLUMNS = ("key", "trim_start", "trim_end", "original", "playable", "poster")
 
 
@@ -38,26 +40,32 @@ def back_up(target: Path, report: ProgressReporter = no_report) -> list[Path]:
                 with _snapshot():
                     migrations, models = _current_schema()
                     rows = _add_tables(archive, models, report)
-                    needed = _case_files(models)
-                added = _add_media(archive, report)
+                    needed, erasable = _case_files(models), _erasable(models)
+                    keys = _folder_keys(models)
+                added = _add_media(archive, keys, report)
                 Contents(timezone.now().isoformat(), migrations, rows, len(added)).write(archive)
-            # Rows and files disagree if a case was trimmed or erased between the two copies.
-            now, missing = _case_files(models), needed.keys() - added
+            # After a trim, rows and files disagree. After an erasure, a restore would undo it.
+            now = _case_files(models)
             trimmed = any(now.get(path, trim) != trim for path, trim in needed.items())
-            if missing <= now.keys() and not trimmed:
-                return sorted(missing)
+            if erasable <= _erasable(models) and not trimmed:
+                return sorted(needed.keys() - added)
         raise Refusal("Cases kept changing while the backup was made. Try again later.")
 
 
 def back_up_before_upgrade() -> Path:
     """Save the database alone, since migrations leave the media as they are."""
     now = timezone.now()
-    target = Path(settings.DATA_DIR) / "backups" / f"before-upgrade-{now:%Y%m%d-%H%M%S}.zip"
+    upgrade_backups_folder().mkdir(exist_ok=True)
+    target = upgrade_backups_folder() / f"before-upgrade-{now:%Y%m%d-%H%M%S}.zip"
     with atomic_write(target) as draft, _new_archive(draft) as archive, _snapshot():
         migrations, models = _current_schema()
         rows = _add_tables(archive, models, no_report)
         Contents(now.isoformat(), migrations, rows, files=0).write(archive)
     return target
+
+
+def upgrade_backups_folder() -> Path:
+    return Path(settings.DATA_DIR) / "backups"
 
 
 def _new_archive(path: Path) -> zipfile.ZipFile:
@@ -116,11 +124,32 @@ def _case_files(models: Models) -> dict[Path, tuple[float | None, float | None]]
     }
 
 
-def _add_media(archive: zipfile.ZipFile, report: ProgressReporter) -> set[Path]:
+def _erasable(models: Models) -> set[tuple[str, int]]:
+    return {
+        (table, pk)
+        for table in models.keys() & ERASABLE_TABLES
+        for pk in models[table]._base_manager.values_list("pk", flat=True)
+    }
+
+
+def _folder_keys(models: Models) -> set[str]:
+    """Return the names that rows give to folders in cases/ and incoming/."""
+    return {
+        key.hex
+        for model in models.values()
+        if any(field.name == "key" and isinstance(field, UUIDField) for field in model._meta.fields)
+        for key in model._base_manager.values_list("key", flat=True)
+    }
+
+
+def _add_media(archive: zipfile.ZipFile, keys: set[str], report: ProgressReporter) -> set[Path]:
     root, added = Path(settings.MEDIA_ROOT), set()
     # An import moves files from incoming/ to cases/. In this order they are in one or the other.
     for folder in sorted(root.iterdir(), key=lambda path: path.name != "incoming"):
         paths = _files_in(folder)
+        if folder.name in ("cases", "incoming"):
+            # No erasure could find the files of a case that is not in the tables.
+            paths = [path for path in paths if path.relative_to(folder).parts[0] in keys]
         for done, path in enumerate(paths):
             report(done, len(paths), f"Files in {folder.name}")
             name = MEDIA + path.relative_to(root).as_posix()
@@ -136,9 +165,8 @@ def _add_media(archive: zipfile.ZipFile, report: ProgressReporter) -> set[Path]:
 
 def _files_in(folder: Path) -> list[Path]:
     """List the files below a folder, less the hidden ones that `atomic_write` is writing."""
-    return sorted(
-        Path(parent, name)
-        for parent, _, names in os.walk(folder, followlinks=True)
-        for name in names
-        if not name.startswith(".")
-    )
+    paths = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        paths += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(paths)

@@ -75,6 +75,7 @@ def draw_clip(number: int) -> None:
     from endoquiz.demo.clips import write_clip
 
     case = _cases()[number]
+    _folder().mkdir(exist_ok=True)
     isolated(write_clip, case.tissue, _folder() / _file(case), np.random.default_rng(case.seed))
 
 

@@ -1,6 +1,5 @@
 """Searching the atlas with an uploaded clip, which is not kept."""
 
-import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
 from common.errors import Conflict, Refusal
+from common.files import scratch_folder
 from common.limits import MAX_SEARCH_BYTES, MIB
 from common.web.files import uploaded_path
 from jobs.isolation import isolated
@@ -43,10 +43,10 @@ def search_atlas(atlas: Atlas, file: UploadedFile, pixel_size: float | None = No
     if not (vocabularies := vocabularies_of(index)):
         raise Refusal("This collection is compared by supplied features, which a clip lacks.")
     arrays = load_index(index)
-    with _search_slot(), tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+    with _search_slot(), scratch_folder(Path(settings.FILE_UPLOAD_TEMP_DIR)) as scratch:
         description = isolated(
             describe_query,
-            uploaded_path(file, Path(scratch) / "query"),
+            uploaded_path(file, scratch / "query"),
             index.method,
             pixel_size,
             index.microns_per_pixel,

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from cases.models import Collection
+from cases.models import Collection, Patient
 from common.tables.reading import Row, Table
 from common.text import tidy
 from ratings.importing.previews import Preview, preview_ratings, rating_tables
@@ -61,6 +61,12 @@ def confirm_upload(upload: RatingUpload, preview: Preview, user: User) -> Rating
         record = store_ratings(upload.collection, preview, user)
         discard_upload(upload)
     return record
+
+
+def discard_uploads_naming(patient: Patient) -> int:
+    """Delete the unconfirmed files that may name the patient or their cases, and count them."""
+    deleted, _ = RatingUpload.objects.filter(collection=patient.collection).delete()
+    return deleted
 
 
 def discard_upload(upload: RatingUpload) -> None:

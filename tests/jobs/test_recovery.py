@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 from django.utils import timezone
+from kombu import Connection
 
 from jobs import queue
 from jobs.attempt import Attempt, Superseded
@@ -11,6 +12,7 @@ from jobs.models import Job, State, Worker
 from jobs.queue import enqueue
 from jobs.registry import Step
 from jobs.running import MAX_INTERRUPTIONS, run_next, sweep
+from jobs.worker import delete_consumed_messages
 from tests.support.factories import run_jobs
 
 
@@ -94,3 +96,33 @@ def test_competing_workers_run_each_job_once_and_a_lock_never_twice(handlers):
         thread.join()
     run_jobs()
     assert sorted(calls) == list(range(30))
+
+
+def test_an_outdated_attempt_commits_nothing_and_runs_again_only_once_it_has_ended(handlers):
+    events = []
+
+    def work(job):
+        if not events:
+            queue.outdate(Job.objects.all())
+            events.append(Job.objects.ready().exists())
+        with job.committing():
+            events.append("committed")
+
+    handlers["work"] = work
+    enqueue(Step("work", "Work"))
+    run_jobs()
+    assert events == [False, "committed"]
+
+
+def test_the_embedded_broker_shrinks_but_keeps_what_is_undelivered(settings, tmp_path):
+    settings.EMBEDDED_BROKER = tmp_path / "broker.sqlite3"
+    with Connection(f"sqla+sqlite:///{settings.EMBEDDED_BROKER}") as broker:
+        messages = broker.SimpleQueue("work")
+        for number in range(21):
+            messages.put({"number": number, "padding": "x" * 20_000})
+        for _ in range(20):
+            messages.get_nowait().ack()
+        before = settings.EMBEDDED_BROKER.stat().st_size
+        delete_consumed_messages()
+        assert settings.EMBEDDED_BROKER.stat().st_size < before / 4
+        assert messages.get_nowait().payload["number"] == 20

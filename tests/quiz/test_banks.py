@@ -5,7 +5,7 @@ from common.errors import Conflict
 from courses.exams.services import delete_exam
 from difficulty.fitting import recalibrate
 from difficulty.prediction.evidence import FirstAnswer
-from endoquiz.erasure import erase_patient
+from endoquiz.erasure.services import erase_patient
 from quiz.banks import clear_bank_cache, current_bank
 from quiz.taking import next_item as drawing
 from quiz.taking.starting import start_quiz

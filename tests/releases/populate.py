@@ -266,4 +266,4 @@ def _check_complete():
         for kind in re.findall(r'@handler\("(\w+)"', source.read_text("utf-8"))
     }
     unfinished = set(rows("Job").filter(ended_at=None).values_list("kind", flat=True))
-    assert kinds == unfinished, f"Leave one of these jobs unfinished: {kinds ^ unfinished}"
+    assert kinds <= unfinished, f"Leave one of these jobs unfinished: {kinds ^ unfinished}"

@@ -134,3 +134,37 @@ def test_the_api_takes_an_upload_and_reports_on_it(instructor, client_of):
     assert [entry["outcome"] for entry in entries] == ["imported", "imported"]
     listed = client.get(f"/api/v1/collections/{collection}/cases/").json()["results"]
     assert client.get(listed[0]["media_url"])["Content-Type"] == "image/jpeg"
+
+
+@pytest.mark.parametrize("whole", ["folder", "case_folder"])
+def test_an_entry_that_a_backup_holds_in_both_places_goes_in(send, whole):
+    send(bank(1))
+    entry = UploadEntry.objects.get()
+    entry.folder.rename(entry.folder.with_name("original"))
+    for folder in (entry.folder, entry.case_folder):
+        folder.mkdir(parents=True)
+        (folder / "poster.jpg").touch()
+    entry.folder.with_name("original").joinpath("original.png").rename(
+        getattr(entry, whole) / "original.png"
+    )
+    run_jobs()
+    assert Case.objects.get().original_path.read_bytes() == picture(0)
+
+
+def test_an_entry_whose_file_is_lost_says_so(send):
+    send(bank(1))
+    UploadEntry.objects.get().folder.joinpath("original.png").unlink()
+    run_jobs()
+    assert "Upload it again" in UploadEntry.objects.get().message
+
+
+def test_only_a_row_that_brings_in_its_file_makes_a_duplicate(send):
+    send(bank(2))
+    run_jobs()
+    rows = ["c0,new.png,p0,benign", "new,new.png,p9,benign"]
+    rows += ["copy,1.png,p9,neoplastic", "c1,1.png,p7,neoplastic"]
+    manifest = "\n".join([HEADER, *rows]).encode()
+    send({"cases.csv": manifest, "new.png": picture(8), "1.png": picture(1)})
+    run_jobs()
+    outcomes = [entry.outcome for entry in Upload.objects.first().entries.all()]
+    assert outcomes == ["failed", "imported", "duplicate", "updated"]

@@ -1,0 +1,86 @@
+"""Clearing the data folder of what an erasure has removed from the tables."""
+
+import os
+import time
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import Q
+
+from common.files import discard, is_scratch, remove, remove_abandoned_scratch
+from jobs.models import Job
+from jobs.queue import enqueue
+from jobs.registry import Step
+
+JOB_KIND = "remove_folders"
+
+
+def request_scrub(folders: Iterable[Path] = ()) -> None:
+    """Remove the folders once the transaction commits, and queue the rest."""
+    names = [folder.relative_to(settings.MEDIA_ROOT).as_posix() for folder in folders]
+    # The job does it all again, as we may be killed first. It outlives any collection's jobs.
+    enqueue(Step(JOB_KIND, "Removing erased data from the disk", {"names": names}))
+
+    def scrub_now() -> None:
+        remove_files(names)
+        _empty_log()
+
+    transaction.on_commit(scrub_now, robust=True)
+
+
+def erased_since(moment: datetime) -> bool:
+    """Return whether an erasure may have been committed since then."""
+    return Job.objects.filter(Q(ended_at=None) | Q(ended_at__gte=moment), kind=JOB_KIND).exists()
+
+
+def remove_files(names: Iterable[str]) -> None:
+    for name in names:
+        discard(Path(settings.MEDIA_ROOT, name))
+    remove_leftovers()
+
+
+def remove_leftovers() -> None:
+    """Remove the temporary files of killed processes, which may be copies of anything."""
+    for path in Path(settings.DATA_DIR, "tmp").glob("*"):
+        # Release 1 kept its temporary files loose.
+        if path.name.startswith("tmp"):
+            remove(path)
+    for parent, folders, files in os.walk(settings.DATA_DIR, followlinks=True):
+        scratch = {name for name in (*folders, *files) if is_scratch(Path(name))}
+        if scratch:
+            remove_abandoned_scratch(Path(parent))
+            folders[:] = set(folders) - scratch
+
+
+def rewrite_database() -> None:
+    """Rewrite the embedded database and empty its log, which waits for any backup to read on.
+
+    `secure_delete` blanks a deleted row, but not a copy left behind when it moved between pages.
+    """
+    if _can_scrub():
+        with connection.cursor() as cursor:
+            cursor.execute("VACUUM")
+    while not _empty_log():
+        time.sleep(1)
+
+
+def _empty_log() -> bool:
+    """Truncate SQLite's write-ahead log. False if a reader still needs it."""
+    if not _can_scrub():
+        return True
+    with connection.cursor() as cursor:
+        (timeout,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        # While it waits for readers it keeps writers out.
+        cursor.execute("PRAGMA busy_timeout = 300")
+        try:
+            busy, _, _ = cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {timeout}")
+    return not busy
+
+
+def _can_scrub() -> bool:
+    return connection.vendor == "sqlite" and not connection.in_atomic_block

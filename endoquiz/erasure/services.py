@@ -1,0 +1,136 @@
+"""Removing a person, a patient or a collection for good. Backups are not touched."""
+
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from axes.utils import reset as forget_sign_in_attempts
+from django.db import OperationalError, connection, transaction
+from django.db.models import QuerySet
+
+from accounts.models import User
+from cases.importing.traces import Traces, stored_cases
+from cases.models import Case, Collection, Correction, Outcome, Patient, UploadEntry
+from cases.models.uploads import incoming_folder
+from cases.rebuilds import request_rebuild, request_recalibration
+from common.errors import Conflict, Refusal
+from courses.models import Course
+from endoquiz.erasure.scrubbing import JOB_KIND, request_scrub
+from jobs.models import Job
+from jobs.queue import outdate
+from ratings.importing.uploads import discard_uploads_naming
+
+# Seconds. The first are below PostgreSQL's deadlock_timeout, so that it is we who give way to a
+# writer. The last are above it, since only then does autovacuum give way to us.
+_LOCK_TIMEOUTS = (0.2,) * 20 + (2,) * 10
+
+
+def erase_person(person: User, heir: User) -> None:
+    """Erase a person. Their collections and courses pass to `heir`, since others depend on them."""
+    if person == heir:
+        raise Refusal("You cannot erase yourself. Ask another admin.")
+    with _sole_writer():
+        for collection in Collection.objects.filter(abilities__trainee=person):
+            request_recalibration(collection)
+        uploaded_to = Collection.objects.filter(uploads__user=person)
+        outdate(Job.objects.filter(subject__in={collection.subject for collection in uploaded_to}))
+        Collection.objects.filter(owner=person).update(owner=heir)
+        Course.objects.filter(owner=person).update(owner=heir)
+        forget_sign_in_attempts(username=person.username.lower())
+        person.delete()
+        request_scrub()
+
+
+def erase_patient(patient: Patient) -> int:
+    """Erase a patient. Return how many unconfirmed rating files named them, and went too."""
+    collection = patient.collection
+    with _sole_writer():
+        collection.bump_bank_version()
+        outdate(Job.objects.filter(subject=collection.subject))
+        discarded = discard_uploads_naming(patient)
+        cases = stored_cases(patient.cases.all())
+        traces = Traces(cases.values())
+        entries = _erase_entries(collection, cases, traces)
+        _redact(Job.objects.filter(subject=collection.subject), traces, "title", "note", "error")
+        _redact(collection.uploads.all(), traces, "name")
+        _redact(collection.rating_imports.all(), traces, "name")
+        corrections = Correction.objects.filter(case__collection=collection, from_manifest=True)
+        _redact(corrections, traces, "reason")
+        _erase_cases(patient.cases.all(), entries)
+        patient.delete()
+        request_rebuild(collection)
+    return discarded
+
+
+def erase_collection(collection: Collection) -> None:
+    with _sole_writer():
+        entries = list(UploadEntry.objects.filter(upload__collection=collection).defer("details"))
+        # Removals that release 1 queued are filed under the collection.
+        Job.objects.filter(subject=collection.subject).exclude(kind=JOB_KIND).delete()
+        collection.uploads.all().delete()
+        _erase_cases(collection.cases.all(), entries)
+        collection.delete()
+
+
+@contextmanager
+def _sole_writer() -> Iterator[None]:
+    """Open a transaction while no other can write, as every one is on SQLite.
+
+    Otherwise a row that refers to the erased ones could arrive between finding and deleting them.
+    """
+    with transaction.atomic():
+        if connection.vendor == "postgresql":
+            _lock_every_table()
+        yield
+
+
+def _lock_every_table() -> None:
+    tables = connection.introspection.django_table_names(only_existing=True)
+    names = ", ".join(map(connection.ops.quote_name, sorted(tables)))
+    for seconds in _LOCK_TIMEOUTS:
+        try:
+            with transaction.atomic(), connection.cursor() as cursor:
+                cursor.execute(f"SET LOCAL statement_timeout = '{seconds}s'")
+                cursor.execute(f"LOCK TABLE {names} IN EXCLUSIVE MODE")
+                cursor.execute("SET LOCAL statement_timeout TO DEFAULT")
+                return
+        except OperationalError:
+            continue
+    raise Conflict("The database is too busy, and nothing was erased. Try again in a minute.")
+
+
+def _erase_entries(
+    collection: Collection, case_ids: Container[int], traces: Traces
+) -> list[UploadEntry]:
+    """Delete and return the cases' entries in every upload, and take their names off the rest."""
+    entries = list(UploadEntry.objects.filter(upload__collection=collection))
+    messages = {entry.pk: entry.message for entry in entries}
+    others = traces.clean_entries(entry for entry in entries if entry.case_id not in case_ids)
+    changed = [entry for entry in others if entry.message != messages[entry.pk]]
+    UploadEntry.objects.bulk_update(changed, ["message"], batch_size=500)
+    erased = list(set(entries) - set(others))
+    for entry in erased:
+        traces.add_entry(entry)
+    UploadEntry.objects.filter(pk__in=[entry.pk for entry in erased]).delete()
+    return erased
+
+
+def _redact(rows: QuerySet[Any], traces: Traces, *fields: str) -> None:
+    for pk, *texts in list(rows.values_list("pk", *fields)):
+        if (redacted := [*map(traces.redact, texts)]) != texts:
+            rows.model.objects.filter(pk=pk).update(**dict(zip(fields, redacted, strict=True)))
+
+
+def _erase_cases(cases: QuerySet[Case], deleted_entries: Iterable[UploadEntry]) -> None:
+    folders = [case.folder for case in cases.only("key")]
+    folders += [entry.case_folder for entry in deleted_entries if entry.outcome == Outcome.WAITING]
+    cases.delete()
+    request_scrub([*folders, *_unclaimed_incoming()])
+
+
+def _unclaimed_incoming() -> list[Path]:
+    """Return the staged files that no entry waits for: just erased, or left by a killed import."""
+    waiting = UploadEntry.objects.filter(outcome=Outcome.WAITING).values_list("key", flat=True)
+    claimed = {key.hex for key in waiting}
+    return [path for path in incoming_folder().glob("[!.]*") if path.name not in claimed]

@@ -1,0 +1,46 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from accounts.access import admin_required, current_user
+from accounts.models import User
+from cases.models import Collection, Patient
+from common.text import counted
+from endoquiz.backups.writing import upgrade_backups_folder
+from endoquiz.erasure import services
+
+
+@admin_required
+@require_POST
+def erase_person(request: HttpRequest, user_id: int) -> HttpResponse:
+    services.erase_person(get_object_or_404(User, pk=user_id), heir=current_user(request))
+    _report(request, "The person and their answers are erased.")
+    return redirect("accounts:people")
+
+
+@admin_required
+@require_POST
+def erase_patient(request: HttpRequest, patient_id: int) -> HttpResponse:
+    patient = get_object_or_404(Patient.objects.select_related("collection"), pk=patient_id)
+    discarded = services.erase_patient(patient)
+    _report(request, "The patient's cases, files, ratings and answers are erased.")
+    if discarded:
+        files = counted(discarded, "unconfirmed rating file")
+        messages.warning(request, f"Also discarded, for naming this patient's cases: {files}.")
+    return redirect(patient.collection)
+
+
+@admin_required
+@require_POST
+def erase_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
+    services.erase_collection(get_object_or_404(Collection, pk=collection_id))
+    _report(request, "The collection is erased.")
+    return redirect("cases:collections")
+
+
+def _report(request: HttpRequest, outcome: str) -> None:
+    message = f"{outcome} Earlier backups are unchanged"
+    if any(upgrade_backups_folder().glob("*.zip")):
+        message += f", including those made before upgrades, in {upgrade_backups_folder()}"
+    messages.success(request, f"{message}.")
