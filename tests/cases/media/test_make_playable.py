@@ -9,6 +9,11 @@ from common.errors import Refusal
 from tests.cases.media.media_files import bar_number, moving_bar, noisy_frames, write_video
 
 
+@pytest.fixture(autouse=True)
+def case_folder(tmp_path):
+    (tmp_path / "case").mkdir()
+
+
 def test_a_clip_becomes_h264_that_starts_and_steps_quickly(tmp_path):
     original = write_video(tmp_path / "a.avi", moving_bar(30, 97, 65), "rawvideo", 10, "bgr24")
     facts = make_playable(original, tmp_path / "case")
