@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from cases.models import Collection
+from common.templatetags.times import with_zone
 from courses.exams.services import MAX_EXAM_CASES
 from courses.models import Exam, Occasion
 from courses.statistics.thresholds import FIGURE_NAMES
@@ -56,8 +57,8 @@ class SittingForm(forms.Form):
             for each in Occasion
             if each >= latest
         ]
-        zone = timezone.get_current_timezone_name()
-        self.fields["closes_at"].help_text = f"Optional, in {zone} time."
+        zone, now = timezone.get_current_timezone_name(), with_zone(timezone.now())
+        self.fields["closes_at"].help_text = f"Optional. In {zone} time, where it is now {now}."
 
 
 def _percent(label: str, required: bool = True, most: int = 99) -> forms.IntegerField:

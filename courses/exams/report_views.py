@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
 
 from accounts.access import current_user
 from accounts.models import User
@@ -94,6 +95,7 @@ def _context(report: ExamReport) -> dict[str, Any]:
     exam = report.exam
     return {
         "report": report,
+        "made_at": timezone.now(),
         "exam": exam,
         "collection": exam.collection,
         "positive": exam.collection.labels.filter(positive=True).first(),
