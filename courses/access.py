@@ -5,7 +5,6 @@ from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
-from cases.models import Collection
 from courses.models import Course, Exam, Paper
 
 _EXAMS = Exam.objects.select_related("course", "collection")
@@ -31,8 +30,7 @@ def enrolled_exam(user: User, exam_id: int) -> Exam:
 
 
 def own_papers(user: User) -> QuerySet[Paper]:
-    return Paper.objects.filter(
-        trainee=user,
-        sitting__exam__course__in=Course.objects.taken_by(user),
-        quiz__collection__in=Collection.objects.open_to(user),
-    ).select_related("quiz", "sitting__exam__collection", "sitting__exam__course")
+    """Return the user's papers, which stay theirs to read after they leave a course."""
+    return Paper.objects.filter(trainee=user).select_related(
+        "quiz", "sitting__exam__collection", "sitting__exam__course"
+    )

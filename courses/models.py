@@ -110,6 +110,13 @@ class Exam(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("courses:exam", args=[self.pk])
 
+    @property
+    def trainees(self) -> models.QuerySet[User]:
+        """Those now on the course, and those who sat the exam and have left it."""
+        sat = Paper.objects.filter(sitting__exam=self).values("trainee")
+        enrolled = self.course.trainees.values("pk")
+        return User.objects.filter(Q(pk__in=sat) | Q(pk__in=enrolled)).order_by("username")
+
 
 class Occasion(models.IntegerChoices):
     BEFORE = 1

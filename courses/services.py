@@ -36,7 +36,7 @@ def enrol(course: Course, trainee: User) -> None:
 
 @transaction.atomic
 def remove_trainee(course: Course, trainee: User) -> None:
-    """Take a trainee off a course. Their answers stay, and show again if they rejoin."""
+    """Take a trainee off a course. Their answers stay, and their papers stay in the reports."""
     trainee.groups.remove(course.group_id)
     course.created_accounts.remove(trainee)
     in_exams = Quiz.objects.open().filter(trainee=trainee, paper__sitting__exam__course=course)

@@ -67,6 +67,8 @@ def remove_trainee(request: HttpRequest, course_id: int, trainee_id: int) -> Htt
     trainee = get_object_or_404(course.trainees, pk=trainee_id)
     services.remove_trainee(course, trainee)
     messages.success(request, f"{trainee} is no longer on this course.")
+    if trainee.papers.filter(sitting__exam__course=course).exists():
+        messages.info(request, "Their results stay in the reports of the exams that they sat.")
     return redirect(course)
 
 

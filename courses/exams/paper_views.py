@@ -4,11 +4,14 @@ from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
+from accounts.models import User
+from cases.models import Collection
 from common.web.files import send_file
 from courses.access import enrolled_exam, own_papers
 from courses.exams import sittings
@@ -33,8 +36,12 @@ def result(request: HttpRequest, quiz_id: int) -> HttpResponse:
     context: dict[str, Any] = {"paper": paper, "exam": exam, "collection": exam.collection}
     if not is_released(exam, user):
         context["score"] = early_score(paper)
+        is_latest = not exam.closed_at and paper.sitting == exam.sittings.last()
+        context["can_reopen"] = is_latest and exam.course.trainees.contains(user)
         return render(request, "courses/exams/waiting.html", context)
-    context |= trainee_context(exam, user) | {"answers": reviewable_answers(paper)}
+    context |= trainee_context(exam, user)
+    if _reviewable_papers(user).contains(paper):
+        context["answers"] = reviewable_answers(paper)
     return render(request, "courses/exams/result.html", context)
 
 
@@ -57,9 +64,14 @@ def review_media(request: HttpRequest, item_id: UUID) -> HttpResponseBase:
     return send_file(request, answer.item.case.playable_path)
 
 
+def _reviewable_papers(user: User) -> QuerySet[Paper]:
+    """Return the papers whose cases the user may still see: a collection can close to them."""
+    return own_papers(user).filter(quiz__collection__in=Collection.objects.open_to(user))
+
+
 def _released_answer(request: HttpRequest, item_id: UUID) -> tuple[Paper, Answer]:
     user = current_user(request)
-    paper = get_object_or_404(own_papers(user), quiz__items=item_id)
+    paper = get_object_or_404(_reviewable_papers(user), quiz__items=item_id)
     if not is_released(paper.sitting.exam, user):
         raise PermissionDenied("This exam's answers are not out yet.")
     return paper, get_object_or_404(reviewable_answers(paper), item=item_id)

@@ -23,11 +23,13 @@ def course_report(request: HttpRequest, exam_id: int) -> HttpResponse:
     accuracies = [[_accuracy(paper) for paper in row] for row in marks]
     any_finished = any(not math.isnan(value) for row in accuracies for value in row)
     names = [occasion.label for occasion in report.sittings]
+    enrolled = set(report.exam.course.trainees)
     context = _context(report) | {
         "chart": sittings_chart(names, accuracies) if any_finished else "",
         "rows": [
             {
                 "trainee": each.trainee,
+                "left": each.trainee not in enrolled,
                 "marks": row,
                 "sat": bool(each.marks),
                 "gains": [each.gains.get(pair) for pair in report.gains],
@@ -59,7 +61,7 @@ def _verdicts(report: ExamReport, figure: str, occasion: Occasion) -> dict[str, 
 
 def trainee_report(request: HttpRequest, exam_id: int, trainee_id: int) -> HttpResponse:
     exam = taught_exam(current_user(request), exam_id)
-    trainee = get_object_or_404(exam.course.trainees, pk=trainee_id)
+    trainee = get_object_or_404(exam.trainees, pk=trainee_id)
     return render(request, "courses/exams/trainee_report.html", trainee_context(exam, trainee))
 
 

@@ -59,8 +59,8 @@ class ExamReport:
 
 
 def exam_report(exam: Exam, only: User | None = None) -> ExamReport:
-    """Build the report for everyone now on the course, or for one trainee."""
-    reports = {each.pk: TraineeReport(each) for each in ([only] if only else exam.course.trainees)}
+    """Build the report for all of the exam's trainees, or for one."""
+    reports = {each.pk: TraineeReport(each) for each in ([only] if only else exam.trainees)}
     papers = Paper.objects.filter(sitting__exam=exam, trainee__in=list(reports))
     patient_of = dict(exam.cases.active().values_list("pk", "patient"))
     calls: dict[int, dict[int, GradedAnswer]] = defaultdict(dict)

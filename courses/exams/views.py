@@ -109,10 +109,9 @@ def _sitting_form(exam: Exam, request: HttpRequest | None = None) -> SittingForm
 def _page(
     request: HttpRequest, exam: Exam, sitting_form: SittingForm, standards: StandardsForm
 ) -> HttpResponse:
-    enrolled = Q(papers__trainee__in=exam.course.trainees)
     held = exam.sittings.annotate(
-        started=Count("papers", filter=enrolled),
-        finished=Count("papers", filter=enrolled & Q(papers__quiz__finished_at__isnull=False)),
+        started=Count("papers"),
+        finished=Count("papers", filter=Q(papers__quiz__finished_at__isnull=False)),
     ).order_by("occasion")
     context = {
         "exam": exam,
@@ -121,7 +120,7 @@ def _page(
         "sittings": held,
         "is_open": any(sitting.is_open for sitting in held),
         "was_sat": Paper.objects.filter(sitting__exam=exam).exists(),
-        "trainees": exam.course.trainees.count(),
+        "trainees": exam.trainees.count(),
         "cases": exam.cases.select_related("label", "patient").defer("features").order_by("name"),
         "still_reserved": services.patients_of(exam).filter(reserved=True).exists(),
         "shared": services.unclosed_sharing_patients(exam).count(),

@@ -28,8 +28,8 @@ def visible_answers(collection: Collection, viewer: User | None) -> AnswerQueryS
     if viewer is None or sees_everyone(viewer, collection):
         return answers
     return answers.filter(
-        Q(item__quiz__paper=None) | Q(item__quiz__paper__sitting__exam__course__owner=viewer),
-        item__quiz__trainee__in=_own_people(viewer),
+        Q(item__quiz__paper=None, item__quiz__trainee__in=_own_people(viewer))
+        | Q(item__quiz__paper__sitting__exam__course__owner=viewer)
     )
 
 
