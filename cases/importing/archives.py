@@ -7,15 +7,19 @@ import stat
 import unicodedata
 import zipfile
 import zlib
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from common import limits
 from common.errors import Refusal, is_disk_full
+from common.text import fold
 
 JUNK_NAMES = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini"}
 ENCRYPTED, UTF8_NAME = 0x1, 0x800
 # zipfile inflates these a piece at a time; a piece of bzip2 or LZMA can swell without bound.
 METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+# Windows writes names in the code page of its language. zipfile reads them all as the first.
+CODE_PAGES = (437, 850, 852, 866, 857, 737, 775, 855, 862, 720, 874, 1258, 932, 936, 949, 950, 1252)
 
 
 class _ZipReader(io.BufferedReader):
@@ -39,6 +43,31 @@ def unpack(zip_path: Path, folder: Path) -> list[Path]:
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
         raise Refusal("The zip is truncated or damaged. Make it again.") from error
     return sorted(members)
+
+
+def recode_names(files: Mapping[str, Path], expected: Iterable[str]) -> Mapping[str, Path]:
+    """Rename unpacked files by the code page that gives most of the expected names.
+
+    A zip does not say which code page its names are in, but the manifest spells them rightly.
+    """
+    known = {fold(part) for name in expected for part in name.split("/")}
+
+    def strangers(name: str) -> int:
+        return sum(not part.isascii() and fold(part) not in known for part in name.split("/"))
+
+    doubtful = [name for name in files if strangers(name)]
+    readings = ({name: _recoded(name, page) for name in doubtful} for page in CODE_PAGES)
+    best = min(readings, key=lambda reading: sum(map(strangers, reading.values())))
+    renamed = {best.get(name, name): path for name, path in files.items()}
+    return renamed if len(renamed) == len(files) else files
+
+
+def _recoded(name: str, code_page: int) -> str:
+    try:
+        # In East Asian code pages, what was taken for a backslash may be half of a character.
+        return name.replace("/", "\\").encode("cp437").decode(f"cp{code_page}").replace("\\", "/")
+    except UnicodeError:
+        return name
 
 
 def _members(archive: zipfile.ZipFile) -> dict[Path, zipfile.ZipInfo]:

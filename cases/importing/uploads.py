@@ -1,7 +1,6 @@
 """Files sent through the web: a manifest with its media, loose or in zips."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from django.conf import settings
@@ -12,7 +11,7 @@ from django.db.models import Count
 from accounts.models import User
 from cases.importing.archives import unpack
 from cases.importing.classes import resolve_classes
-from cases.importing.locating import Locate, among
+from cases.importing.locating import UploadLocator
 from cases.importing.manifests import ManifestRow, read_manifest
 from cases.importing.staging import stage_import
 from cases.importing.traces import stored_cases
@@ -35,10 +34,9 @@ def receive_upload(collection: Collection, files: Sequence[UploadedFile], user: 
         name, rows = _manifest({name: paths.pop(name) for name in tables})
         with transaction.atomic():
             rows = resolve_classes(collection, rows)
-        locate = among(paths)
-        unlisted = _unlisted(paths, rows, locate)
+        locate = UploadLocator(paths, [row.file for row in rows])
         return stage_import(
-            collection, name, rows, locate, unlisted=unlisted, user=user, stored=stored
+            collection, name, rows, locate, unlisted=locate.unlisted, user=user, stored=stored
         )
 
 
@@ -82,11 +80,3 @@ def _manifest(tables: dict[str, Path]) -> tuple[str, list[ManifestRow]]:
             "patient and diagnosis."
         )
     return manifests[0]
-
-
-def _unlisted(paths: dict[str, Path], rows: list[ManifestRow], locate: Locate) -> list[str]:
-    named = set()
-    for row in rows:
-        with suppress(Refusal):
-            named.add(locate(row.file))
-    return [name for name, path in paths.items() if path not in named]
