@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.contrib.auth.models import Group
 from django.db import models
 from django.db.models import F, Q
@@ -8,6 +10,9 @@ from accounts.models import User
 from cases.models import Case, Collection
 from quiz.models.courses import new_token
 from quiz.models.quizzes import Quiz
+
+# The same course or exam, asked for again within this, is a double click or a form sent again.
+REPEAT_WINDOW = timedelta(minutes=10)
 
 
 class CourseQuerySet(models.QuerySet["Course"]):

@@ -4,6 +4,7 @@ import uuid
 
 from django.contrib.auth.models import Group
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
@@ -11,7 +12,7 @@ from cases.models import Collection
 from common.errors import Conflict
 from common.text import quoted
 from courses.exams.services import delete_exam
-from courses.models import Course
+from courses.models import REPEAT_WINDOW, Course
 from quiz.models import Quiz
 
 
@@ -19,6 +20,18 @@ from quiz.models import Quiz
 def create_course(owner: User, name: str) -> Course:
     group = Group.objects.create(name=f"course-{uuid.uuid4().hex}")
     return Course.objects.create(name=name, owner=owner, group=group)
+
+
+@transaction.atomic
+def create_course_once(owner: User, name: str) -> tuple[Course, bool]:
+    """Create a course unless the owner has just made it. Return it, and whether it is new."""
+    # Locked, so that the second of two clicks finds the first one's course.
+    User.objects.select_for_update().get(pk=owner.pk)
+    if made := owner.courses.filter(
+        name=name, created_at__gt=timezone.now() - REPEAT_WINDOW
+    ).first():
+        return made, False
+    return create_course(owner, name), True
 
 
 @transaction.atomic
@@ -58,8 +71,24 @@ def restrict(collection: Collection, restricted: bool) -> None:
 
 
 @transaction.atomic
-def update_course(course: Course, name: str, owner: User) -> None:
-    if owner.pk != course.owner_id:
+def update_course(course: Course, name: str | None = None, owner: User | None = None) -> None:
+    """Rename a course, or hand it over. What is not given stays as it is stored."""
+    row = Course.objects.filter(pk=course.pk)
+    if name:
+        row.update(name=name)
+    if owner and row.exclude(owner=owner).update(owner=owner):
         # The new instructor did not create these accounts.
         course.created_accounts.clear()
-    Course.objects.filter(pk=course.pk).update(name=name, owner=owner)
+
+
+def unmanaged_collections(course: Course) -> QuerySet[Collection]:
+    """Return the course's collections that its instructor does not manage."""
+    managed = Collection.objects.managed_by(course.owner)
+    return course.collections.exclude(pk__in=managed).select_related("owner")
+
+
+def hand_over_collection(course: Course, collection_id: int, giver_id: int, heir_id: int) -> None:
+    """Make the course's instructor a collection's owner, if both are still who a page showed."""
+    row = course.collections.filter(pk=collection_id, owner__in=[giver_id, heir_id])
+    if not (course.owner_id == heir_id and course.owner.teaches and row.update(owner=heir_id)):
+        raise Conflict("The course or the collection has changed meanwhile. Look at it again.")

@@ -20,11 +20,18 @@ course = [
     path("collections/<int:collection_id>/assign/", views.assign, name="assign"),
     path("collections/<int:collection_id>/unassign/", views.unassign, name="unassign"),
     path("collections/<int:collection_id>/restrict/", views.restrict, name="restrict"),
+    path(
+        "collections/<int:collection_id>/hand-over/",
+        views.hand_over_collection,
+        name="hand_over_collection",
+    ),
     path("delete/", views.delete, name="delete_course"),
 ]
 exam = [
     path("", exams.exam, name="exam"),
     path("open/", exams.open_sitting, name="open_sitting"),
+    path("undo-opening/", exams.undo_opening, name="undo_opening"),
+    path("closing-time/", exams.set_closing_time, name="set_closing_time"),
     path("close-sitting/", exams.close_sitting, name="close_sitting"),
     path("close/", exams.close_exam, name="close_exam"),
     path("release/", exams.release_patients, name="release_patients"),

@@ -9,14 +9,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from accounts.access import current_user
+from accounts.access import admin_required, current_user
 from cases.access import managed_collection
 from cases.models import Collection
+from common.errors import Refusal
 from common.web.forms import posted
 from common.web.pages import paginate
 from courses import services
 from courses.access import own_papers, taught_course
-from courses.forms import CourseForm, HandOverForm
+from courses.forms import CourseForm, HandOverForm, SettingsForm
 from courses.models import Course
 from courses.standings import Standing, standings
 from courses.statistics.trend import IDLE_DAYS, MIN_ANSWERS, STRONG_ACCURACY, WINDOW
@@ -29,7 +30,9 @@ def courses(request: HttpRequest) -> HttpResponse:
     if form.is_bound and not user.teaches:
         raise PermissionDenied
     if form.is_valid():
-        course = services.create_course(user, form.cleaned_data["name"])
+        course, is_new = services.create_course_once(user, form.cleaned_data["name"])
+        if not is_new:
+            messages.info(request, "You have just made this course, so no second one was made.")
         return redirect("courses:course_settings", course.pk)
     taught = Course.objects.taught_by(user).annotate(size=Count("group__user")).order_by("-pk")
     assigned = Prefetch("group__collection_set", to_attr="assigned")
@@ -75,11 +78,11 @@ def remove_trainee(request: HttpRequest, course_id: int, trainee_id: int) -> Htt
 def settings(request: HttpRequest, course_id: int) -> HttpResponse:
     user = current_user(request)
     course = taught_course(user, course_id)
-    form_class = HandOverForm if user.is_admin else CourseForm
-    form = form_class(posted(request), initial={"name": course.name, "owner": course.owner_id})
+    form = SettingsForm(posted(request), course, user)
     if form.is_valid():
-        services.update_course(course, **{"owner": course.owner, **form.cleaned_data})
-        messages.success(request, "Saved.")
+        services.update_course(course, **form.changes)
+        heir = form.changes.get("owner")
+        messages.success(request, f"{heir} now teaches this course." if heir else "Saved.")
         return redirect("courses:course_settings", course.pk)
     assigned, managed = set(course.collections), set(Collection.objects.managed_by(user))
     rows = [
@@ -107,6 +110,17 @@ def unassign(request: HttpRequest, course_id: int, collection_id: int) -> HttpRe
 def restrict(request: HttpRequest, course_id: int, collection_id: int) -> HttpResponse:
     course = taught_course(current_user(request), course_id)
     services.restrict(managed_collection(request, collection_id), "restricted" in request.POST)
+    return redirect("courses:course_settings", course.pk)
+
+
+@admin_required
+@require_POST
+def hand_over_collection(request: HttpRequest, course_id: int, collection_id: int) -> HttpResponse:
+    course, form = taught_course(current_user(request), course_id), HandOverForm(request.POST)
+    if not form.is_valid():
+        raise Refusal("Nothing was changed. Open the course's settings and try again.")
+    services.hand_over_collection(course, collection_id, **form.cleaned_data)
+    messages.success(request, f"{course.owner} now owns the collection.")
     return redirect("courses:course_settings", course.pk)
 
 

@@ -6,8 +6,9 @@ from django.utils import timezone
 
 from cases.models import Collection
 from common.templatetags.times import with_zone
+from common.web.forms import EditForm
 from courses.exams.services import MAX_EXAM_CASES
-from courses.models import Exam, Occasion
+from courses.models import Exam, Occasion, Sitting
 from courses.statistics.thresholds import FIGURE_NAMES
 
 _WITH_THRESHOLDS = [name for name in FIGURE_NAMES if name != "low_confidence_accuracy"]
@@ -40,22 +41,33 @@ class ExamForm(forms.Form):
         self.fields["patients"].choices = [(pk, pk) for pk in patient_ids]  # type: ignore[attr-defined]
 
 
-class SittingForm(forms.Form):
+class OccasionForm(forms.Form):
+    """Names the sitting that a page showed, since by now another may be the latest."""
+
     occasion = forms.TypedChoiceField(
         choices=Occasion.choices, coerce=lambda value: Occasion(int(value)), label="Sitting"
     )
+
+
+class SittingForm(OccasionForm):
+    """Opens a sitting, or changes the closing time of the open one."""
+
     closes_at = forms.DateTimeField(
         required=False,
         label="Closing time",
-        widget=forms.DateTimeInput({"type": "datetime-local"}),
+        widget=forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
     )
 
-    def __init__(self, data: Any, latest: int) -> None:
-        super().__init__(data, initial={"occasion": min(latest + 1, Occasion.LATER)})
+    def __init__(self, data: Any, latest: Sitting | None) -> None:
+        last = latest.occasion if latest else 0
+        initial: dict[str, Any] = {"occasion": min(last + 1, Occasion.LATER)}
+        if latest and latest.is_open:
+            initial["closes_at"] = latest.closes_at
+        super().__init__(data, initial=initial)
         self.fields["occasion"].widget.choices = [
-            (each, f"{each.label} (again, for latecomers)" if each == latest else each.label)
+            (each, f"{each.label} (again, for latecomers)" if each == last else each.label)
             for each in Occasion
-            if each >= latest
+            if each >= last
         ]
         zone, now = timezone.get_current_timezone_name(), with_zone(timezone.now())
         self.fields["closes_at"].help_text = f"Optional. In {zone} time, where it is now {now}."
@@ -67,7 +79,9 @@ def _percent(label: str, required: bool = True, most: int = 99) -> forms.Integer
     )
 
 
-class StandardsForm(forms.Form):
+class StandardsForm(EditForm, forms.Form):
+    edited_together = [("acceptable_error", "unacceptable_error")]
+
     acceptable_error = _percent("Acceptable error rate")
     unacceptable_error = _percent("Unacceptable error rate")
 

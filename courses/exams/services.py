@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from cases.models import Case, Collection, Patient
 from common.errors import Conflict, Refusal
-from common.text import quoted
+from common.text import fold, quoted
 from courses.exams import patients
 from courses.exams.sittings import close_sitting, locked
-from courses.models import Course, Exam, Paper
+from courses.models import REPEAT_WINDOW, Course, Exam, Paper
 
 MAX_EXAM_CASES = 300
 
@@ -37,7 +37,10 @@ def create_exam(
         raise Refusal(" ".join(warnings))
     with transaction.atomic():
         # Locked, so that a double click sets one exam.
-        if Course.objects.select_for_update().get(pk=course.pk).exams.filter(name__iexact=name):
+        exams = Course.objects.select_for_update().get(pk=course.pk).exams.all()
+        if namesake := next((each for each in exams if fold(each.name) == fold(name)), None):
+            if _is_repeat(namesake, name, {case for case, _, _ in rows}):
+                return namesake
             raise Conflict(f"This course already has an exam called {quoted(name)}.")
         collection.bump_bank_version()
         exam = course.exams.create(collection=collection, name=name)
@@ -45,6 +48,14 @@ def create_exam(
         Patient.objects.filter(pk__in={patient for _, patient, _ in rows}).update(reserved=True)
         collection.groups.add(course.group_id)
     return exam
+
+
+def _is_repeat(exam: Exam, name: str, case_ids: set[int]) -> bool:
+    return (
+        exam.name == name
+        and exam.created_at > timezone.now() - REPEAT_WINDOW
+        and set(exam.cases.values_list("pk", flat=True)) == case_ids
+    )
 
 
 def set_standards(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
@@ -20,29 +21,98 @@ from quiz.taking.starting import start_exam_quiz
 def locked(exam: Exam) -> Iterator[None]:
     """Lock the exam's row, so that no paper starts at the moment that its sitting closes."""
     with transaction.atomic():
-        exam.refresh_from_db(from_queryset=Exam.objects.select_for_update())
+        try:
+            exam.refresh_from_db(from_queryset=Exam.objects.select_for_update())
+        except Exam.DoesNotExist:
+            raise Conflict("This exam has just been deleted.") from None
         yield
+
+
+class Turnout(NamedTuple):
+    """How far the trainees are with an exam's latest sitting, which is 0 before the first."""
+
+    latest: int
+    finished: int
+    unfinished: int
+    not_begun: int
+
+    @property
+    def key(self) -> str:
+        """What a confirmation sends back, so that it holds only for the numbers that were shown."""
+        return "-".join(map(str, self))
+
+
+def turnout(exam: Exam) -> Turnout:
+    latest = exam.sittings.last()
+    papers = Paper.objects.filter(sitting=latest)
+    finished = papers.filter(quiz__finished_at__isnull=False)
+    # Those who have left the course could not go on anyway.
+    enrolled = exam.course.trainees
+    return Turnout(
+        latest.occasion if latest else 0,
+        finished.count(),
+        enrolled.filter(papers__in=papers.filter(quiz__finished_at=None)).count(),
+        enrolled.exclude(pk__in=papers.values("trainee")).count(),
+    )
 
 
 def open_sitting(exam: Exam, occasion: Occasion, closes_at: datetime | None = None) -> Sitting:
     """Open a sitting, or reopen the latest for latecomers. Any earlier sitting closes."""
-    if closes_at and not timedelta() < closes_at - timezone.now() < timedelta(days=366):
-        raise Refusal("The closing time must be in the future, and within a year.")
     with locked(exam):
-        if exam.closed_at:
-            raise Conflict("This exam is closed and its answers are out. Set a new one.")
-        if later := exam.sittings.filter(occasion__gt=occasion).first():
-            raise Conflict(f"“{occasion.label}” cannot follow “{later}”, which has begun.")
-        close_sitting(exam)
+        check_can_open(exam, occasion, closes_at)
+        for earlier in exam.sittings.open().exclude(occasion=occasion):
+            _close_at(earlier, timezone.now())
         sitting, _ = exam.sittings.get_or_create(occasion=occasion)
         _close_at(sitting, closes_at)
     return sitting
 
 
-def close_sitting(exam: Exam) -> None:
+def check_can_open(exam: Exam, occasion: Occasion, closes_at: datetime | None) -> None:
+    _check_closing_time(closes_at)
+    _check_unclosed(exam)
+    if later := exam.sittings.filter(occasion__gt=occasion).first():
+        raise Conflict(f"“{occasion.label}” cannot follow “{later}”, which has been opened.")
+    already = exam.sittings.open().filter(occasion=occasion).first()
+    if already and already.closes_at != closes_at:
+        raise Conflict(f"“{already}” is already open, with another closing time, which stands.")
+
+
+def _check_closing_time(closes_at: datetime | None) -> None:
+    if closes_at and not timedelta() < closes_at - timezone.now() < timedelta(days=366):
+        raise Refusal("The closing time must be in the future, and within a year.")
+
+
+def _check_unclosed(exam: Exam) -> None:
+    if exam.closed_at:
+        raise Conflict("This exam is closed and its answers are out. Set a new one.")
+
+
+def set_closing_time(exam: Exam, occasion: Occasion, closes_at: datetime | None) -> None:
+    """Move or remove an open sitting's closing time, for papers under way too."""
+    _check_closing_time(closes_at)
+    with locked(exam):
+        sitting = exam.sittings.open().filter(occasion=occasion).first()
+        if sitting is None:
+            raise Conflict(f"“{occasion.label}” is no longer open, so nothing was changed.")
+        _close_at(sitting, closes_at)
+
+
+def close_sitting(exam: Exam, occasion: Occasion | None = None) -> None:
+    """Close the open sitting. With `occasion`, refuse if it is another."""
     with locked(exam):
         for sitting in exam.sittings.open():
+            if occasion not in (None, sitting.occasion):
+                raise Conflict(f"“{sitting}” has been opened meanwhile, and was left open.")
             _close_at(sitting, timezone.now())
+
+
+def undo_opening(exam: Exam, occasion: Occasion) -> None:
+    """Delete a sitting that nobody has begun, so that an earlier one can be opened. Idempotent."""
+    with locked(exam):
+        _check_unclosed(exam)
+        if Paper.objects.filter(sitting__exam=exam, sitting__occasion=occasion).exists():
+            raise Conflict(f"A trainee has begun “{occasion.label}”, so it stays.")
+        exam.sittings.filter(occasion=occasion).delete()
 
 
 def _close_at(sitting: Sitting, moment: datetime | None) -> None:

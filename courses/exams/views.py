@@ -7,18 +7,20 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
+from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
 from accounts.models import User
 from cases.models import Collection
+from common.templatetags.times import with_zone
 from common.web.forms import form_errors, posted
 from common.web.pages import paginate
 from courses.access import taught_course, taught_exam
 from courses.exams import patients as exam_patients
 from courses.exams import services, sittings
-from courses.exams.forms import ExamForm, ExamSizeForm, SittingForm, StandardsForm
-from courses.models import Course, Exam, Paper
+from courses.exams.forms import ExamForm, ExamSizeForm, OccasionForm, SittingForm, StandardsForm
+from courses.models import Course, Exam, Occasion
 
 _OTHER_PATIENTS_LISTED = 200
 
@@ -80,68 +82,135 @@ def new_exam(request: HttpRequest, course_id: int) -> HttpResponse:
 
 def exam(request: HttpRequest, exam_id: int) -> HttpResponse:
     exam = taught_exam(current_user(request), exam_id)
-    standards = StandardsForm(posted(request), exam)
-    if standards.is_valid():
-        with form_errors(standards):
-            rates = [standards.cleaned_data[name] for name in StandardsForm.base_fields]
-            services.set_standards(exam, standards.thresholds(), *rates)
-            messages.success(request, "The standards are saved.")
-            return redirect(exam)
-    return _page(request, exam, _sitting_form(exam), standards)
-
-
-@require_POST
-def open_sitting(request: HttpRequest, exam_id: int) -> HttpResponse:
-    exam = taught_exam(current_user(request), exam_id)
-    form = _sitting_form(exam, request)
-    if form.is_valid():
-        with form_errors(form):
-            sittings.open_sitting(exam, **form.cleaned_data)
-            return redirect(exam)
-    return _page(request, exam, form, StandardsForm(None, exam))
-
-
-def _sitting_form(exam: Exam, request: HttpRequest | None = None) -> SittingForm:
-    latest = exam.sittings.last()
-    return SittingForm(request.POST if request else None, latest.occasion if latest else 0)
+    if request.method != "POST":
+        return _page(request, exam)
+    # The thresholds are stored as one value, so they are read, merged and written under the lock.
+    with sittings.locked(exam):
+        standards = StandardsForm(request.POST, exam)
+        if standards.is_valid():
+            with form_errors(standards):
+                rates = [standards.cleaned_data[name] for name in StandardsForm.base_fields]
+                services.set_standards(exam, standards.thresholds(), *rates)
+                messages.success(request, "The standards are saved.")
+                return redirect(exam)
+    return _page(request, exam, standards=standards)
 
 
 def _page(
-    request: HttpRequest, exam: Exam, sitting_form: SittingForm, standards: StandardsForm
+    request: HttpRequest,
+    exam: Exam,
+    sitting_form: SittingForm | None = None,
+    standards: StandardsForm | None = None,
 ) -> HttpResponse:
-    held = exam.sittings.annotate(
-        started=Count("papers"),
-        finished=Count("papers", filter=Q(papers__quiz__finished_at__isnull=False)),
-    ).order_by("occasion")
+    held = list(
+        exam.sittings.annotate(
+            started=Count("papers"),
+            finished=Count("papers", filter=Q(papers__quiz__finished_at__isnull=False)),
+        ).order_by("occasion")
+    )
+    latest = held[-1] if held else None
     context = {
         "exam": exam,
         "course": exam.course,
         "collection": exam.collection,
         "sittings": held,
-        "is_open": any(sitting.is_open for sitting in held),
-        "was_sat": Paper.objects.filter(sitting__exam=exam).exists(),
+        "latest": latest,
+        "was_sat": any(sitting.started for sitting in held),
         "trainees": exam.trainees.count(),
         "cases": exam.cases.select_related("label", "patient").defer("features").order_by("name"),
         "still_reserved": services.patients_of(exam).filter(reserved=True).exists(),
         "shared": services.unclosed_sharing_patients(exam).count(),
-        "sitting_form": sitting_form,
-        "standards": standards,
+        "sitting_form": sitting_form or SittingForm(None, latest),
+        "standards": standards or StandardsForm(None, exam),
     }
     return render(request, "courses/exams/exam.html", context)
 
 
 @require_POST
-def close_sitting(request: HttpRequest, exam_id: int) -> HttpResponse:
+def open_sitting(request: HttpRequest, exam_id: int) -> HttpResponse:
     exam = taught_exam(current_user(request), exam_id)
-    sittings.close_sitting(exam)
-    return redirect(exam)
+    form = SittingForm(request.POST, exam.sittings.last())
+    if form.is_valid():
+        occasion, closes_at = form.cleaned_data["occasion"], form.cleaned_data["closes_at"]
+        with form_errors(form), sittings.locked(exam):
+            sittings.check_can_open(exam, occasion, closes_at)
+            turnout = sittings.turnout(exam)
+            ends_another = occasion > max(turnout.latest, Occasion.BEFORE)
+            if ends_another and request.POST.get("confirmed") != turnout.key:
+                return _ask(request, exam, turnout, occasion, form=form, closes_at=closes_at)
+            sittings.open_sitting(exam, occasion, closes_at)
+            return redirect(exam)
+    return _page(request, exam, form)
 
 
 @require_POST
 def close_exam(request: HttpRequest, exam_id: int) -> HttpResponse:
     exam = taught_exam(current_user(request), exam_id)
-    services.close_exam(exam)
+    with sittings.locked(exam):
+        turnout = sittings.turnout(exam)
+        if not exam.closed_at and request.POST.get("confirmed") != turnout.key:
+            return _ask(request, exam, turnout)
+        services.close_exam(exam)
     return redirect(exam)
+
+
+def _ask(
+    request: HttpRequest,
+    exam: Exam,
+    turnout: sittings.Turnout,
+    opening: Occasion | None = None,
+    **context: object,
+) -> HttpResponse:
+    """Ask before opening a sitting, or else closing the exam, ends sittings for good."""
+    context |= {
+        "exam": exam,
+        "turnout": turnout,
+        "opening": opening,
+        "ending": Occasion(turnout.latest) if turnout.latest else None,
+        "skipped": [
+            each for each in Occasion if each > turnout.latest and (not opening or each < opening)
+        ],
+        "asked_before": "confirmed" in request.POST,
+    }
+    # Rendered once the view has returned, and so outside the exam's lock.
+    return TemplateResponse(request, "courses/exams/confirm.html", context)
+
+
+@require_POST
+def set_closing_time(request: HttpRequest, exam_id: int) -> HttpResponse:
+    exam = taught_exam(current_user(request), exam_id)
+    form = SittingForm(request.POST, exam.sittings.last())
+    if form.is_valid():
+        occasion, closes_at = form.cleaned_data["occasion"], form.cleaned_data["closes_at"]
+        with form_errors(form):
+            sittings.set_closing_time(exam, occasion, closes_at)
+            until = with_zone(closes_at) if closes_at else "you close it"
+            messages.success(request, f"“{occasion.label}” is open until {until}.")
+            return redirect(exam)
+    return _page(request, exam, form)
+
+
+@require_POST
+def close_sitting(request: HttpRequest, exam_id: int) -> HttpResponse:
+    exam = taught_exam(current_user(request), exam_id)
+    sittings.close_sitting(exam, _shown_occasion(request))
+    return redirect(exam)
+
+
+@require_POST
+def undo_opening(request: HttpRequest, exam_id: int) -> HttpResponse:
+    exam = taught_exam(current_user(request), exam_id)
+    if occasion := _shown_occasion(request):
+        sittings.undo_opening(exam, occasion)
+        messages.success(request, f"The opening of “{occasion.label}” is undone.")
+        if (latest := exam.sittings.last()) and not latest.is_open:
+            messages.info(request, f"“{latest}” is closed, and can be opened again.")
+    return redirect(exam)
+
+
+def _shown_occasion(request: HttpRequest) -> Occasion | None:
+    form = OccasionForm(request.POST)
+    return form.cleaned_data["occasion"] if form.is_valid() else None
 
 
 @require_POST

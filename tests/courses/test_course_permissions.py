@@ -23,6 +23,7 @@ ALLOWED = {
     "join/<slug:token>/": {"anonymous", *SIGNED_IN},
     "progress/": SIGNED_IN,
     "courses/": SIGNED_IN,
+    "courses/<int:course_id>/collections/<int:collection_id>/hand-over/": {"admin"},
     "courses/exams/<int:exam_id>/sit/": {TRAINEE, CLASSMATE},
     "courses/results/<int:quiz_id>/": {TRAINEE},
     "courses/results/<uuid:item_id>/": {TRAINEE},

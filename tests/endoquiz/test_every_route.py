@@ -26,7 +26,7 @@ ANYONE = SIGNED_IN | {"anonymous"}
 # Who may use a route, for pages and API alike. The first match counts.
 AUDIENCES = [
     (ANYONE, ["healthz", "sign-in/*", "join/*"]),
-    (ADMIN, ["people/*", "*/erase/"]),
+    (ADMIN, ["people/*", "*/erase/", "*/hand-over/"]),
     (
         SIGNED_IN,
         ["", "sign-out/", "account/*", "schema/", "progress/", "courses/", "quizzes/", "exams/"],

@@ -117,11 +117,12 @@ class World:
     def history(self):
         exam = f"/courses/exams/{self.closed_exam}"
         for occasion in (1, 2):
-            self.send("teacher", f"POST {exam}/open/", {"occasion": occasion})
+            opening = {"occasion": occasion, "confirmed": "1-3-0-0"}  # all three finished the first
+            self.send("teacher", f"POST {exam}/open/", opening)
             for number, trainee in enumerate(("ann", "bo", "cy")):
                 paper = self.send(trainee, f"POST /api/v1/exams/{self.closed_exam}/sit/")["id"]
                 self.answer(trainee, paper, [number > 0, occasion > 1, True, number < 2])
-        self.send("teacher", f"POST {exam}/close/")
+        self.send("teacher", f"POST {exam}/close/", {"confirmed": "2-3-0-0"})
         for trainee in ("ann", "bo", "cy"):
             for options in ({"level": 2, "ask_subtype": True}, {}):
                 self.answer(trainee, self.start(trainee, length=2, **options), [False, True])
