@@ -1,16 +1,14 @@
-"""A collection's answers, corrections and disputes, as far as an instructor may see them."""
+"""A collection's answers and corrections, as far as an instructor may see them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.db.models import Count, F, Q, QuerySet
-from django.utils import timezone
 
 from accounts.models import User
 from cases.grading import correct_condition
 from cases.models import Collection, Correction
-from common.errors import Conflict
-from quiz.models import Answer, Dispute
+from quiz.models import Answer
 from quiz.models.answers import AnswerQuerySet
 
 
@@ -19,7 +17,8 @@ def sees_everyone(viewer: User, collection: Collection) -> bool:
     return viewer.is_admin or collection.owner_id == viewer.pk
 
 
-def _own_people(viewer: User) -> QuerySet[User]:
+def own_people(viewer: User) -> QuerySet[User]:
+    """Return the viewer and the trainees of their courses."""
     return User.objects.filter(Q(groups__course__owner=viewer) | Q(pk=viewer.pk))
 
 
@@ -28,29 +27,9 @@ def visible_answers(collection: Collection, viewer: User | None) -> AnswerQueryS
     if viewer is None or sees_everyone(viewer, collection):
         return answers
     return answers.filter(
-        Q(item__quiz__paper=None, item__quiz__trainee__in=_own_people(viewer))
+        Q(item__quiz__paper=None, item__quiz__trainee__in=own_people(viewer))
         | Q(item__quiz__paper__sitting__exam__course__owner=viewer)
     )
-
-
-def visible_disputes(collection: Collection, viewer: User) -> QuerySet[Dispute]:
-    """Return the disputes that the viewer may see, open ones first."""
-    disputes = (
-        Dispute.objects.filter(case__collection=collection)
-        .select_related("trainee", "case__label")
-        .order_by(F("resolved_at").desc(nulls_first=True), "pk")
-    )
-    if sees_everyone(viewer, collection):
-        return disputes
-    return disputes.filter(trainee__in=_own_people(viewer))
-
-
-def resolve_dispute(dispute: Dispute, reply: str) -> None:
-    still_open = Dispute.objects.filter(pk=dispute.pk, resolved_at=None)
-    if not still_open.update(resolved_at=timezone.now(), reply=reply):
-        dispute.refresh_from_db()
-        if dispute.reply != reply:
-            raise Conflict("This dispute has already been resolved with another reply.")
 
 
 def corrections(collection: Collection) -> QuerySet[Correction]:

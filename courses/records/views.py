@@ -12,8 +12,9 @@ from accounts.access import current_user
 from cases.access import managed_collection
 from common.errors import Refusal
 from common.web.pages import csv_download, paginate
-from courses.records import services
+from courses.records import disputes, services
 from courses.records.exports import answer_rows, imrmc_rows
+from quiz.models import Dispute
 
 
 class ReplyForm(forms.Form):
@@ -29,7 +30,7 @@ def records(request: HttpRequest, collection_id: int) -> HttpResponse:
         "totals": services.visible_answers(collection, user).aggregate(
             answers=Count("pk"), people=Count("item__quiz__trainee", distinct=True)
         ),
-        "page": paginate(request, services.visible_disputes(collection, user), 10),
+        "page": paginate(request, disputes.collection_disputes(collection, user), 10),
         "log": log,
         "regradings": services.regradings(log),
     }
@@ -45,12 +46,11 @@ def download_answers(request: HttpRequest, collection_id: int) -> HttpResponse:
 
 @require_POST
 def resolve_dispute(request: HttpRequest, collection_id: int, dispute_id: int) -> HttpResponse:
-    disputes = services.visible_disputes(
-        managed_collection(request, collection_id), current_user(request)
-    )
-    dispute, form = get_object_or_404(disputes, pk=dispute_id), ReplyForm(request.POST)
+    collection = managed_collection(request, collection_id)
+    dispute = get_object_or_404(Dispute, pk=dispute_id, case__collection=collection)
+    form = ReplyForm(request.POST)
     if not form.is_valid():
         raise Refusal(f"The reply was not saved. {form.errors['reply'][0]}")
-    services.resolve_dispute(dispute, form.cleaned_data["reply"])
+    disputes.resolve_dispute(dispute, form.cleaned_data["reply"])
     messages.success(request, "The dispute is resolved.")
     return redirect("courses:records", collection_id)

@@ -3,8 +3,10 @@
 from typing import Any
 
 from django import template
+from django.core.paginator import Paginator
 
 from courses.models import Course
+from courses.records import disputes
 from courses.services import unmanaged_collections
 
 register = template.Library()
@@ -19,3 +21,17 @@ def instructor_notices(context: template.RequestContext, course: Course) -> dict
         for each in (unmanaged_collections(course) if course.owner.teaches else ())
     ]
     return {"user": context["user"], "course": course, "unmanaged": unmanaged}
+
+
+@register.inclusion_tag("courses/flags/_notices.html", takes_context=True)
+def flag_notices(context: template.RequestContext) -> dict[str, Any]:
+    """Tell a manager of flags that await a reply, and a trainee of replies to theirs."""
+    user = context["user"]
+    return {"awaiting": disputes.awaiting_reply(user), "replies": disputes.new_replies(user)}
+
+
+@register.inclusion_tag("courses/flags/_own.html", takes_context=True)
+def own_flags(context: template.RequestContext) -> dict[str, Any]:
+    request, user = context.request, context["user"]
+    page = Paginator(disputes.own_disputes(user), 10).get_page(request.GET.get("flags"))
+    return {"query": request.GET, "page": page, "flags": disputes.as_shown(user, page)}

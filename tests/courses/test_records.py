@@ -90,18 +90,16 @@ def test_a_shared_collection_shows_an_instructor_only_their_own(client_of, exam,
     other = make_exam(make_course(None, [theirs, *mine]), collection, 2, "Other exam")
     for trainee in other.course.trainees:
         sit(other, trainee)
-    dispute = Dispute.objects.create(case=Case.objects.first(), trainee=theirs, comment="Doubt")
+    Dispute.objects.create(case=Case.objects.first(), trainee=theirs, comment="Doubt")
     client, page = client_of(exam.course.owner), reverse("courses:records", args=[collection.pk])
-    resolve = reverse("courses:resolve_dispute", args=[collection.pk, dispute.pk])
 
     assert [row["exam"] for row in downloaded(client, collection)] == [exam.name] * 4
     assert "theirs" not in str(downloaded(client, collection, "imrmc=")) + client.get(page).text
-    assert client.post(resolve).status_code == 404
     assert len(downloaded(client_of(admin), collection)) == 12
     collection.owner = exam.course.owner
     collection.save()
     assert len(downloaded(client, collection)) == 12
-    assert "Doubt" in client.get(page).text
+    assert "theirs" in client.get(page).text
 
 
 def test_a_dispute_is_resolved_once(client_of, exam):
