@@ -69,10 +69,10 @@ MIDDLEWARE = [
     "endoquiz.middleware.private_by_default",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "endoquiz.middleware.Common",
-    "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "accounts.login_required.LoginRequired",  # before CSRF, whose cookie may have lapsed too
+    "django.middleware.csrf.CsrfViewMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "endoquiz.middleware.ErrorPages",
