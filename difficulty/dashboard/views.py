@@ -14,6 +14,8 @@ from difficulty.dashboard.exhibits import EXHIBITS, Exhibit, figure
 from difficulty.dashboard.study import Study, StudyCase
 from difficulty.dashboard.tables import class_subsets, setting_text
 from difficulty.prediction import names
+from jobs.models import Job
+from ratings.models import Rating, RatingCount
 
 _COLUMNS = (
     *("case__name", "case", "case__patient__pseudonym", "case__label__positive"),
@@ -24,11 +26,25 @@ _COLUMNS = (
 @require_safe
 def dashboard(request: HttpRequest, collection_id: int) -> HttpResponse:
     collection = managed_collection(request, collection_id)
-    study = load_study(collection, request.GET.get("readers", "all"))
-    context: dict[str, Any] = {"collection": collection, "study": study, "exhibits": EXHIBITS}
+    asked = request.GET.get("readers", "all")
+    study = load_study(collection, asked)
+    rebuilds = Job.objects.filter(subject=collection.subject, kind="rebuild")
+    context: dict[str, Any] = {
+        "collection": collection,
+        "study": study,
+        "exhibits": EXHIBITS,
+        "refitting": rebuilds.unfinished().exists(),
+    }
     if study and study.panel["cases"]:
         context |= _tables(study)
         context |= {"scatter": linked_scatter(study), "page": paginate(request, study.readers)}
+        if asked != study.panel_name:
+            context["unrated_panel"] = names.PANELS.get(asked)
+    else:
+        context["unanalysed_ratings"] = any(
+            model.objects.filter(case__collection=collection).exists()
+            for model in (Rating, RatingCount)
+        )
     return render(request, "difficulty/dashboard.html", context)
 
 
@@ -58,6 +74,7 @@ def _tables(study: Study) -> dict[str, Any]:
     panel = study.panel
     return {
         "panel": panel,
+        "panel_title": names.PANELS[study.panel_name],
         "panels": [(name, names.PANELS[name], row) for name, row in study.rated_panels.items()],
         "correlations": [
             (title, panel["correlations"][name]) for name, title in names.PREDICTIONS.items()

@@ -12,9 +12,10 @@ from difficulty.dashboard import charts
 from difficulty.dashboard.exhibits import EXHIBITS
 from difficulty.dashboard.study import histogram
 from difficulty.lists import evaluation
+from jobs.models import Job, State
 from ratings.importing.storing import import_ratings
 from tests.difficulty.studies import rate, rows_of, study_collection
-from tests.support.factories import make_collection, make_user, run_jobs
+from tests.support.factories import make_collection, make_user, rebuild, run_jobs
 
 pytestmark = pytest.mark.django_db
 
@@ -34,7 +35,6 @@ def table(response):
 def test_every_figure_downloads_with_its_data_and_says_it_is_synthetic(get):
     collection = study_collection(synthetic=True)
     page = get("dashboard", collection.pk, readers="expert").text
-    assert evaluation(collection)["trust"]["sentence"] in page
     for name in EXHIBITS:
         assert f"{name}.svg?readers=expert" in page
         figure = get("figure", collection.pk, name, readers="expert")
@@ -58,6 +58,42 @@ def test_the_data_are_those_of_the_chosen_readers(get):
     assert total("joint_histogram", "cases") == 20
     assert total("difficulty_histogram", "cases") == 24
     assert total("readers", "cases") == 60
+
+
+@pytest.mark.usefixtures("rough_charts")
+def test_the_sentence_gives_the_correlation_of_the_chosen_readers(get):
+    collection = study_collection()
+    report = evaluation(collection)
+    assert report["trust"]["sentence"] in get("dashboard", collection.pk).text
+    figures = {name: f"r = {row['predictor_r']:.2f}" for name, row in report["difficulty"].items()}
+    assert len(set(figures.values())) == 3
+    for name in ("expert", "non_expert"):
+        page = get("dashboard", collection.pk, readers=name).text
+        assert re.findall(r"r = \S+", page) == [figures[name]]
+        assert report["trust"]["sentence"] not in page
+
+
+@pytest.mark.usefixtures("rough_charts")
+def test_ratings_that_are_not_yet_analysed_are_not_denied(get):
+    collection = study_collection(8, rated=0)
+
+    def page(**query):
+        return get("dashboard", collection.pk, **query).text
+
+    assert "No ratings yet" in page()
+    import_ratings(collection, b"case,reader,diagnosis\ncase-00,Ada,benign\n", "first.csv")
+    assert "The ratings are being analysed" in page()
+    assert not re.search("No ratings yet|no reader has rated", page())
+    assert "Not counted yet" in get("case", collection.cases.get(name="case-00").pk).text
+    Job.objects.unfinished().update(state=State.FAILED)
+    assert "The ratings are not in this analysis" in page()
+    Job.objects.all().delete()
+    rebuild(collection)
+    assert "before the latest change" not in page()
+    experts = b"case,reader,expertise,diagnosis\ncase-01,Ben,expert,benign\n"
+    import_ratings(collection, experts, "second.csv")
+    assert "before the latest change" in page()
+    assert "Experts have no ratings in this analysis" in page(readers="expert")
 
 
 def test_points_link_to_their_cases_and_a_crowd_is_sampled(get, monkeypatch):
