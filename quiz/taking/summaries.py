@@ -13,6 +13,7 @@ from quiz.visibility import feedback_is_withheld, without_reserved
 @dataclass(frozen=True)
 class Summary:
     answers: list[Answer]  # in order
+    left_out: int  # answers to cases since erased or reserved
     correct: int
     confident: int
     confident_correct: int
@@ -23,7 +24,7 @@ class Summary:
 
 
 def summarise(quiz: Quiz) -> Summary:
-    """Summarise a quiz. Cases since reserved for exams are left out, also from the counts."""
+    """Summarise a quiz. Cases since erased or reserved are left out, also from the counts."""
     answers = list(
         without_reserved(Answer.objects.filter(item__quiz=quiz))
         .select_related("choice", "item__case__label")
@@ -35,6 +36,7 @@ def summarise(quiz: Quiz) -> Summary:
     bank = current_bank(quiz.collection_id, quiz.bank_version)
     return Summary(
         answers,
+        left_out=quiz.answered - len(answers),
         correct=len(correct),
         confident=len(confident),
         confident_correct=len(set(confident) & set(correct)),

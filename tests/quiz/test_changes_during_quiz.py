@@ -5,10 +5,15 @@ from django.utils import timezone
 
 from cases.collections.services import set_parameters
 from cases.editing.services import edit_case
+from courses.exams import sittings
+from courses.models import Exam
+from endoquiz.erasure.services import erase_patient
 from quiz.abilities import first_answers, replay_abilities
 from quiz.models import Ability, Answer, Item, Quiz
+from quiz.taking.next_item import next_item
 from quiz.taking.starting import start_exam_quiz
 from quiz.visibility import is_blinded
+from tests.support.courses import answer, make_course, make_exam
 from tests.support.factories import rebuild, run_jobs
 from tests.support.practice import Player, ready_collection
 
@@ -80,6 +85,48 @@ def test_erasing_the_case_being_asked_brings_another(player):
     player.case_of(question).delete()
     assert player.send(question, "benign").status_code == 404
     assert len(player.play(quiz)) == 2
+
+
+def test_the_summary_and_progress_leave_out_an_erased_answer(player):
+    quiz = player.start(level=2, length=4)
+    missed = player.next(quiz)
+    patient = player.case_of(missed).patient
+    player.answer(missed, right=False)
+    erase_patient(patient)
+    assert player.next(quiz)["position"] == 2
+    assert len(player.play(quiz)) == 3
+    run_jobs()
+    page = player.client.get(f"/quizzes/{quiz['id']}/").text
+    assert "3 of 3" in page
+    assert "1 of your 4 answers is left out" in page
+    assert "Review missed" not in page
+    assert Ability.objects.get().answers == 3
+
+
+def test_a_quiz_emptied_before_its_first_answer_still_offers_another(player):
+    quiz = player.start()
+    player.next(quiz)
+    player.collection.cases.update(retired=True)
+    assert player.next(quiz) is None
+    assert 'name="length" value="0"' not in player.client.get(f"/quizzes/{quiz['id']}/").text
+
+
+def test_an_exam_is_marked_on_the_cases_that_remain(trainee, client_of):
+    exam = make_exam(make_course(trainees=[trainee]), patients=5)
+    quiz = sittings.sit(exam, trainee)
+    answered = answer(quiz, stop_after=1)[0].case
+    pending = next_item(trainee, quiz.pk).case
+    erased = {answered.patient, pending.patient}
+    for patient in erased:
+        erase_patient(patient)
+    left = 10 - 2 * len(erased)
+    item = next_item(trainee, quiz.pk)
+    assert (item.position, item.quiz.length) == (2, 1 + left)
+    assert len(answer(quiz)) == left
+    Exam.objects.update(closed_at=timezone.now())
+    page = client_of(trainee).get(quiz.get_absolute_url(), follow=True).text
+    assert page.count(">Right<") == left
+    assert f">{left}/{left}<" in page
 
 
 def test_a_correction_regrades_openly(player, instructor):
