@@ -12,7 +12,7 @@ from cases.models import Case
 from common.web.files import send_file
 from endoquiz.urls import urlpatterns as site
 from tests.cases.media.media_files import moving_bar, write_video
-from tests.support.browser import TABLET, assert_accessible, both_sizes
+from tests.support.browser import TABLET, assert_accessible, both_sizes, excuse_failed_requests
 
 PAGE = """{% extends "base.html" %}{% load static viewer %}
 {% block head %}<link rel="stylesheet" href="{% static 'css/viewer.css' %}">
@@ -151,14 +151,31 @@ def test_a_preloaded_still_replaces_the_clip(open_viewer):
     expect(page.locator(".viewer-scale")).to_be_hidden()
 
 
-def test_a_clip_that_fails_to_load_can_be_tried_again(open_viewer):
+def test_a_clip_loads_by_itself_once_the_connection_is_back(open_viewer):
     page = open_viewer()
     page.context.set_offline(True)
     assert call(page, "viewer.load({ media_url: '/file/playable.mp4?again' })") is False
+    page.get_by_text("No connection. Trying again").wait_for()
     page.context.set_offline(False)
+    page.locator(".viewer.is-playing[data-state=ready]").wait_for()
+    excuse_failed_requests(page)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"), [(None, "no longer has it"), (b"not a clip", "may be damaged")]
+)
+def test_a_clip_that_waiting_cannot_mend_says_why_and_can_be_tried_again(
+    open_viewer, settings, content, cause
+):
+    page, file = open_viewer(), settings.MEDIA_ROOT / "other.mp4"
+    if content:
+        file.write_bytes(content)
+    assert call(page, "viewer.load({ media_url: '/file/other.mp4' })") is False
+    page.get_by_text(cause).wait_for()
+    file.write_bytes((settings.MEDIA_ROOT / "playable.mp4").read_bytes())
     page.get_by_role("button", name="Try again").click()
-    expect(page.locator(".viewer.is-playing[data-state=ready]")).to_be_visible()
-    page.errors.clear()
+    page.locator(".viewer.is-playing[data-state=ready]").wait_for()
+    excuse_failed_requests(page)
 
 
 @both_sizes

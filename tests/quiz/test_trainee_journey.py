@@ -5,29 +5,16 @@ from playwright.sync_api import expect
 
 from cases.models import Subtype
 from quiz.models import Answer, Dispute, Item, Quiz
-from quiz.taking.starting import start_exam_quiz, start_quiz
+from quiz.taking.starting import start_exam_quiz
 from ratings.importing.storing import import_ratings
 from tests.support.browser import DESKTOP, TABLET, assert_accessible
 from tests.support.practice import ready_collection
+from tests.support.quiz_page import await_case, open_quiz
 
 
 @pytest.fixture
 def collection(transactional_db):
     return ready_collection(24, synthetic=True)
-
-
-def await_case(page, position):
-    page.get_by_text(f"Case {position} of").wait_for()
-    page.locator("#case [data-state=ready]").wait_for()
-    page.locator(".option:enabled").first.wait_for()
-
-
-def open_quiz(open_page, trainee, collection, **options):
-    page = open_page(trainee)
-    page.clock.install()
-    page.goto(start_quiz(trainee, collection, **options).get_absolute_url())
-    await_case(page, 1)
-    return page
 
 
 def test_by_keyboard_on_a_desktop(open_page, trainee, collection):

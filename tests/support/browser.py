@@ -87,3 +87,10 @@ def assert_accessible(page):
         page.add_script_tag(url="/static/axe/axe.min.js")  # see tests/settings.py
     assert not page.evaluate(SERIOUS_FINDINGS), page.url
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+
+
+def excuse_failed_requests(*pages):
+    """Forget the console's lines about failed requests, but no error of a script."""
+    reports = ("Failed to load resource", "Response Status Error Code", "htmx:")
+    for page in pages:
+        page.errors[:] = [error for error in page.errors if not error.startswith(reports)]

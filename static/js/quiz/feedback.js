@@ -1,7 +1,8 @@
 // Shows the feedback on an answer beside the case.
 
+import { showDismissible } from "../network/notices.js";
 import { readClip, viewerOf } from "../viewer/viewer.js";
-import { fetchWithRetry, jsonPost } from "./network.js";
+import { send } from "./outbox.js";
 
 const bench = document.getElementById("bench");
 const verdictSlot = document.getElementById("verdict");
@@ -55,13 +56,19 @@ function compareWith(chosen) {
 
 async function submitFlag(event) {
   event.preventDefault();
-  const { action, comment } = event.target;
-  const output = event.target.querySelector("output");
-  const { status } = await fetchWithRetry(action, jsonPost({ comment: comment.value }), () => {
-    output.value = "No connection. Trying again…";
-  });
-  output.value =
-    status === 204 ? "Sent. Thank you." : "It could not be sent. Reload the page and try again.";
+  const form = event.target;
+  const output = form.querySelector("output");
+  output.value = "Not sent yet…";
+  const body = { comment: form.comment.value };
+  const { sent, refusal } = await send({ kind: "flag", item: form.dataset.flag, body });
+  output.value = sent ? "Sent. Thank you." : refusal || "Not sent.";
+  // The trainee may have gone on to the next case.
+  if (refusal && !form.isConnected) showDismissible(form, refusal);
 }
+
+addEventListener("online", () => {
+  for (const poster of bench.querySelectorAll("[data-example] img"))
+    if (!poster.naturalWidth) poster.replaceWith(poster.cloneNode());
+});
 
 document.addEventListener("keydown", (event) => exampleTiles()[shortcutKey(event) - 1]?.click());

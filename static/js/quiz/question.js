@@ -7,6 +7,7 @@ const DEBOUNCE_MS = 300;
 const panel = document.getElementById("question");
 const prompt = document.getElementById("prompt");
 const options = document.getElementById("options");
+const unseen = document.getElementById("unseen");
 const viewer = document.querySelector("#case [data-viewer]");
 const DIAGNOSIS_PROMPT = prompt.textContent;
 
@@ -22,7 +23,8 @@ document.addEventListener("visibilitychange", updateStopwatch);
 
 function syncWithViewer() {
   updateStopwatch();
-  options.disabled = viewer.dataset.state === "loading";
+  options.disabled = viewer.dataset.state !== "ready";
+  if (viewer.dataset.state !== "loading") unseen.hidden = viewer.dataset.state !== "failed";
 }
 new MutationObserver(syncWithViewer).observe(viewer, { attributeFilter: ["data-state"] });
 
@@ -39,6 +41,7 @@ export function onDebouncedClick(button, action) {
 
 /** Resolves to the body of an answer. */
 export async function ask({ choices, subtypes }) {
+  unseen.hidden = true;
   Object.assign(stopwatch, { asking: true, elapsed: 0, since: null });
   syncWithViewer();
   panel.hidden = false;

@@ -1,97 +1,99 @@
 // The quiz page: ask, send, show the feedback while the next clip loads, and again.
 
+import { describeFailure } from "../network/failures.js";
+import { showOnNextPage } from "../network/notices.js";
+import { fetchWithRetry } from "../network/requests.js";
 import { preload } from "../viewer/viewer.js";
 import { caseViewer, clearFeedback, shortcutKey, showFeedback } from "./feedback.js";
-import { fetchWithRetry, jsonPost } from "./network.js";
+import { answersSent, send } from "./outbox.js";
 import { ask, hideQuestion, onDebouncedClick } from "./question.js";
 
 const bench = document.getElementById("bench");
 const status = document.getElementById("status");
 const progress = document.getElementById("progress");
+const { quiz, nextUrl } = bench.dataset;
 const isExam = "exam" in bench.dataset;
 
-// An answer stays in the browser until the server has it, and so outlives a reload or a restart.
-const UNSENT_ANSWER_KEY = `endoquiz:unsent:${bench.dataset.quiz}`;
 // The item whose feedback is open, to come back to after a reload.
-const OPEN_FEEDBACK_KEY = `endoquiz:reading:${bench.dataset.quiz}`;
+const OPEN_FEEDBACK_KEY = `endoquiz:reading:${quiz}`;
 
 const showStatus = (text) => {
   status.textContent = text;
 };
-const showOffline = () => showStatus("No connection. Trying again…");
 
 function showPosition(position, length, answered) {
   document.getElementById("position").textContent = `Case ${position} of ${length}`;
   Object.assign(progress, { max: length, value: answered });
 }
 
-/** Like `fetchWithRetry`, but stops the page for good if the user has been signed out. */
-async function fetchSignedIn(url, options, onDelay) {
-  const reply = await fetchWithRetry(url, options, onDelay);
-  if (reply.status !== 401) return reply;
-  const link = Object.assign(document.createElement("a"), {
-    href: location.href,
-    textContent: "Sign in again",
-  });
-  status.replaceChildren("You have been signed out. No answer is lost. ", link);
-  return new Promise(() => {});
+/** Resolves to { question }, to { gone: true }, or to neither once the quiz is over. */
+async function fetchNext() {
+  const { status, text } = await fetchWithRetry(nextUrl, {}, { holdOn: [400, 403, 409] });
+  if (status !== 200) return { gone: status === 404 };
+  return { question: JSON.parse(text) };
 }
 
-async function fetchQuestion(onDelay) {
-  const { status, text } = await fetchSignedIn(bench.dataset.nextUrl, {}, onDelay);
-  if (status !== 200) return null;
-  const question = JSON.parse(text);
-  preload(question);
-  return question;
+async function preloadNext() {
+  const next = await fetchNext();
+  if (next.question) preload(next.question);
+  return next;
 }
 
+/** Resolves to the item if the server took an answer to it. */
 async function askAndSend(question) {
   showPosition(question.position, question.length, question.position - 1);
   caseViewer.load(question);
-  const unsent = { item: question.item, body: await ask(question) };
-  localStorage.setItem(UNSENT_ANSWER_KEY, JSON.stringify(unsent));
-  return sendAnswer(unsent);
+  const asking = new AbortController();
+  const body = await Promise.race([ask(question), whenWithdrawn(question, asking.signal)]);
+  asking.abort();
+  if (!body) {
+    showStatus("That case is no longer being asked.");
+    return null;
+  }
+  const { sent, refusal } = await send({ kind: "answer", quiz, item: question.item, body });
+  showStatus(refusal);
+  return sent ? question.item : null;
 }
 
-/** Resolves to the item if the server took the answer. */
-async function sendAnswer({ item, body }) {
-  const { status, text } = await fetchSignedIn(
-    `/api/v1/items/${item}/answer/`,
-    jsonPost(body),
-    () => {
-      showStatus(
-        "No connection. Your answer is kept on this device and will be sent when it returns.",
-      );
-    },
-  );
-  localStorage.removeItem(UNSENT_ANSWER_KEY);
-  if (status === 200) showStatus("");
-  else if (status === 404) showStatus("That case was withdrawn, so here is another.");
-  else
-    showStatus(
-      status === 409
-        ? JSON.parse(text).detail
-        : "That answer was not accepted. Please give it again.",
-    );
-  return status === 200 ? item : null;
+// A case that cannot be shown cannot be answered, so the quiz must find out by itself that it went.
+function whenWithdrawn({ item }, signal) {
+  return new Promise((resolve) => {
+    const check = async () => {
+      if ((await fetchNext()).question?.item !== item) resolve(null);
+    };
+    document.getElementById("case").addEventListener("viewer:refused", check, { signal });
+  });
 }
 
 async function showFeedbackUntilNext(item, playing) {
   sessionStorage.setItem(OPEN_FEEDBACK_KEY, item);
-  const { status, text } = await fetchSignedIn(`/items/${item}/feedback/`, {}, showOffline);
-  if (status === 200) {
-    showStatus("");
+  const reply = await fetchWithRetry(`/items/${item}/feedback/`);
+  if (reply.status === 200) {
     if (document.fullscreenElement) document.exitFullscreen();
     hideQuestion();
-    const verdict = showFeedback(document.createRange().createContextualFragment(text), playing);
+    const fragment = document.createRange().createContextualFragment(reply.text);
+    const verdict = showFeedback(fragment, playing);
     const { position, length } = verdict.dataset;
     showPosition(position, length, position);
     verdict.querySelector("h2").focus({ preventScroll: true });
     const next = verdict.querySelector("[data-next]");
     await new Promise((resolve) => onDebouncedClick(next, resolve));
     next.disabled = true;
+  } else {
+    const cause = reply.status === 404 ? "Its case has been withdrawn." : describeFailure(reply);
+    showStatus(`There is no feedback on your last answer. ${cause}`);
   }
   sessionStorage.removeItem(OPEN_FEEDBACK_KEY);
+}
+
+function showGone() {
+  clearFeedback();
+  caseViewer.load();
+  for (const part of [bench, progress, document.querySelector("form[data-quiz]")])
+    part.hidden = true;
+  const gone = document.getElementById("gone");
+  gone.hidden = false;
+  gone.querySelector("h2").focus();
 }
 
 document.addEventListener("keydown", (event) => {
@@ -104,25 +106,23 @@ document.addEventListener("keydown", (event) => {
 });
 
 async function run() {
-  const unsent = JSON.parse(localStorage.getItem(UNSENT_ANSWER_KEY));
-  let answered = unsent ? await sendAnswer(unsent) : sessionStorage.getItem(OPEN_FEEDBACK_KEY);
+  const leftovers = await answersSent(quiz);
+  let refusal = leftovers.at(-1)?.refusal; // which the outbox shows on this page
+  let answered =
+    leftovers.findLast(({ sent }) => sent)?.item ?? sessionStorage.getItem(OPEN_FEEDBACK_KEY);
   for (let playing = false; ; playing = true) {
-    let waiting = !answered || isExam;
-    let delayed = false;
-    const nextQuestion = fetchQuestion(() => {
-      delayed = true;
-      if (waiting) showOffline();
-    });
-    if (!waiting) await showFeedbackUntilNext(answered, playing);
-    waiting = true;
-    if (delayed) showOffline();
-    const question = await nextQuestion;
+    const next = preloadNext();
+    if (answered && !isExam) await showFeedbackUntilNext(answered, playing);
+    const { question, gone } = await next;
+    if (gone) return showGone();
     if (!question) break;
-    if (delayed) showStatus("");
     clearFeedback();
     scrollTo(0, 0);
     answered = await askAndSend(question);
+    refusal = "";
   }
+  const lastWord = status.textContent || refusal;
+  if (lastWord) showOnNextPage(lastWord);
   location.reload();
 }
 

@@ -1,5 +1,7 @@
 // The viewer of clips and stills. Starts on every [data-viewer], also those that are added later.
 
+import { describeFailure, isTransient } from "../network/failures.js";
+import { backOff, fetchOnce } from "../network/requests.js";
 import { Stage } from "./stage.js";
 
 const SPEEDS = [
@@ -11,6 +13,7 @@ const DEFAULT_FRAME_RATE = 12;
 const ZOOM_STEP = 1.5;
 const PAN_STEP = 40;
 const TONE_STEP = 0.15;
+const SLOW_LOAD_MS = 10_000;
 
 const KEYS = {
   " ": "play",
@@ -76,6 +79,9 @@ function createMedia(src, kind) {
   return media;
 }
 
+// Chromium keeps a clip's bytes by its address, even those that it could not play.
+const uncached = (src) => `${src}${src.includes("?") ? "&" : "?"}attempt=${Date.now()}`;
+
 // A browser allows a page few video decoders and connections, so hand them back.
 function release(media) {
   if (!(media instanceof HTMLVideoElement)) return;
@@ -118,6 +124,7 @@ class Viewer {
   #media = null;
   #speed = 0;
   #animation = 0;
+  #slowLoad = 0;
 
   #actions = {
     play: () => (this.#video?.paused ? this.play() : this.pause()),
@@ -138,7 +145,7 @@ class Viewer {
     tones: () => this.#togglePanel("tones"),
     keys: () => this.#togglePanel("keys"),
     reset: () => this.#reset(),
-    retry: () => this.load(this.#clip),
+    retry: () => this.#attempt(this.#clip, { failures: 1, served: false }),
     fullScreen: () =>
       document.fullscreenElement ? document.exitFullscreen() : this.#root.requestFullscreen?.(),
   };
@@ -171,8 +178,12 @@ class Viewer {
   }
 
   /** Show a clip or a still, or with no argument nothing. Resolves to whether it is shown. */
-  async load(clip = {}) {
-    const src = clip.media_url;
+  load(clip = {}) {
+    return this.#attempt(clip, { failures: 0, served: false });
+  }
+
+  async #attempt(clip, history) {
+    const src = history.failures ? uncached(clip.media_url) : clip.media_url;
     this.#clip = { ...clip };
     release(this.#media);
     let media = null;
@@ -182,21 +193,47 @@ class Viewer {
     this.#root.classList.toggle("is-still", clip.kind === "image");
     this.#stage.show(media);
     this.#reset();
-    this.#setState(media ? "loading" : "empty");
+    this.#setState(media ? "loading" : "empty", media ? "Loading…" : "");
     if (!media) return false;
     if (media instanceof HTMLVideoElement) this.#startVideo(media, clip.poster_url);
     else media.alt = this.#root.getAttribute("aria-label");
     const shown = await whenShown(media);
     if (media !== this.#media) return false;
-    this.#setState(shown ? "ready" : "failed");
-    if (shown) {
-      const [width, height] = [
-        media.videoWidth ?? media.naturalWidth,
-        media.videoHeight ?? media.naturalHeight,
-      ];
-      this.#stage.measure(width, height, clip.microns_per_pixel);
+    if (!shown) {
+      this.#recover(media, history);
+      return false;
     }
-    return shown;
+    // A clip can also break off after its first frames.
+    media.addEventListener("error", () => this.#recover(media, history));
+    this.#setState("ready");
+    const [width, height] = [
+      media.videoWidth ?? media.naturalWidth,
+      media.videoHeight ?? media.naturalHeight,
+    ];
+    this.#stage.measure(width, height, clip.microns_per_pixel);
+    return true;
+  }
+
+  /** Say why loading failed, and load again if that can help. A 4xx emits "viewer:refused". */
+  async #recover(media, { failures, served }) {
+    if (media !== this.#media) return;
+    const fail = (cause = "") => this.#setState("failed", `This could not be loaded. ${cause}`);
+    fail();
+    // A media element does not tell the status that it got.
+    const reply = await fetchOnce(this.#clip.media_url, { headers: { Range: "bytes=0-0" } });
+    if (media !== this.#media) return;
+    const isServed = reply.status === 200 || reply.status === 206;
+    if (isServed && served) return fail("The file may be damaged, or unplayable in this browser.");
+    if (!isServed && !isTransient(reply)) {
+      fail(reply.status === 404 ? "The server no longer has it." : describeFailure(reply));
+      if (reply.status < 500)
+        this.#root.dispatchEvent(new Event("viewer:refused", { bubbles: true }));
+      return;
+    }
+    if (!isServed) fail(`${describeFailure(reply)} Trying again…`);
+    await backOff(failures);
+    if (media === this.#media)
+      this.#attempt(this.#clip, { failures: failures + 1, served: isServed });
   }
 
   /** Mark the key frame, in seconds, or take the mark away with null. */
@@ -267,19 +304,19 @@ class Viewer {
     for (const type of ["play", "pause", "seeked", "durationchange"]) {
       video.addEventListener(type, () => this.#refresh());
     }
-    video.addEventListener("error", () => video === this.#media && this.#setState("failed"));
     this.play();
   }
 
-  #setState(state) {
-    const notice = {
-      loading: "Loading…",
-      failed: "This could not be loaded. Check your connection.",
-    }[state];
+  #setState(state, notice = "") {
     this.#root.dataset.state = state;
     this.#parts.notice.hidden = !notice;
-    this.#parts.noticeText.textContent = notice ?? "";
+    this.#parts.noticeText.textContent = notice;
     this.#buttons.retry.hidden = state !== "failed";
+    clearTimeout(this.#slowLoad);
+    if (state === "loading")
+      this.#slowLoad = setTimeout(() => {
+        this.#buttons.retry.hidden = false;
+      }, SLOW_LOAD_MS);
     this.#refresh();
   }
 
