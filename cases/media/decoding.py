@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cases.media import mkt, stills, videos
+from cases.media import mkt, stills, tiffs, videos
 from cases.media.recording import Frame, Recording
 from common.errors import Refusal
 
@@ -15,9 +15,13 @@ SUFFIXES = frozenset(
 
 def open_recording(path: Path) -> Recording:
     with path.open("rb") as file:
-        head = file.read(16)
+        head = file.read(132)
     if not head:
         raise Refusal("The file is empty.")
+    if head[128:] == b"DICM":  # first, since the 128 bytes before it may be a TIFF header
+        raise Refusal("DICOM files are not read. Export the clip as MP4 or the picture as PNG.")
+    if head.startswith(tiffs.MAGIC):
+        return tiffs.open_tiff(path)
     if head.startswith(mkt.MAGIC):
         return mkt.open_mkt(path)
     if head.startswith(stills.MAGIC):

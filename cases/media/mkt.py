@@ -29,6 +29,7 @@ HEADER = struct.Struct(">6s2xHI2x")
 TRAILER_BYTES = 16
 INDEX_ENTRY_BYTES = 12
 FRAME, SETTINGS = 2, 5
+RIM = 1  # pixels between the disc and the edge of the frame
 MAX_CHUNKS = 10 * limits.MAX_FRAMES
 MAX_SETTINGS_BYTES = 16 * limits.MIB
 SETTING = re.compile(rb"([^=\r\n\0]*)=?([^\r\n\0]*)")
@@ -65,7 +66,9 @@ def open_mkt(path: Path) -> Recording:
             def raw(number: int) -> NDArray[np.int16]:
                 return np.frombuffer(_payload(file, frames[number]), "<i2").reshape(height, width)
 
-            window = Window.fitted(raw(number)[disc] for number in window_sample(len(frames)))
+            # Negative values are no light: they mark the margin, which may reach into the disc.
+            sample = (raw(number)[disc] for number in window_sample(len(frames)))
+            window = Window.fitted(values[values >= 0] for values in sample)
             for number in wanted:
                 grey = window.apply(raw(number)) * disc
                 yield as_rgb(grey) if colour else grey
@@ -139,7 +142,7 @@ def _payload(file: BinaryIO, chunk: Chunk) -> bytes:
 
 def _centred_disc(width: int, height: int) -> NDArray[np.bool_]:
     y, x = np.ogrid[:height, :width]
-    return np.hypot(x - (width - 1) / 2, y - (height - 1) / 2) <= min(width, height) / 2
+    return np.hypot(x - (width - 1) / 2, y - (height - 1) / 2) <= min(width, height) / 2 - RIM
 
 
 def _damaged(cause: str) -> Refusal:

@@ -1,15 +1,17 @@
 """Decoding video files with FFmpeg."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
+from statistics import median_low
 from typing import Any, cast
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from cases.media import containers
@@ -36,6 +38,13 @@ DECODER_OPTIONS = {"max_pixels": str(limits.MAX_STILL_PIXELS)}
 FORMATS = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, PNG, JPEG, TIFF, BMP or Cellvizio .mkt"
 DAMAGED = "The video is damaged and cannot be decoded. Copy or export it again."
 LUMA_BLACK, LUMA_GAIN = 16, 255 / 219
+PROGRESSIVE = 1  # FFmpeg's field order
+UNSTATED_MATRIX = 2
+HD_LINES = 720
+# FFmpeg's quick way to RGB comes out up to three levels too dark.
+ACCURATE = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
+# A step between frames is a break in the recording if it is longer than both of these.
+BREAK_SECONDS, BREAK_USUAL_STEPS = 1, 10
 PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<ASX", b"<asx")
 
 
@@ -88,8 +97,6 @@ def _unreadable(head: bytes) -> Refusal:
         return Refusal(
             "The file is a truncated or damaged MP4, or a HEIC picture. Copy or export it again."
         )
-    if head[128:132] == b"DICM":
-        return Refusal("DICOM files are not read. Export the clip as MP4 or the picture as PNG.")
     return Refusal(f"The file is damaged, or is not a video or picture. Use {FORMATS}.")
 
 
@@ -113,23 +120,45 @@ def _packets(stream: av.VideoStream) -> "Iterator[av.Packet[av.VideoStream]]":
 
 
 def _frame_count_and_rate(stream: av.VideoStream) -> tuple[int, Fraction]:
-    """Count the frames and find their mean rate, without decoding. Headers misstate both."""
-    count, times = 0, []
-    for packet in _packets(stream):
-        if packet.size and not packet.is_discard:
-            count += 1
-            limits.check_frame_count(count)
-            time = packet.dts if packet.pts is None else packet.pts
-            if time is not None:
-                times.append(time)
-    if not count:
+    """Count the frames and find their mean rate. Headers misstate both."""
+    pictures: Iterable[av.VideoFrame | av.Packet[av.VideoStream]]
+    if stream.name == "h264" and stream.codec_context.field_order != PROGRESSIVE:
+        pictures = _decoded(stream)  # any packet may hold one field, which only decoding shows
+    else:
+        pictures = (packet for packet in _packets(stream) if packet.size and not packet.is_discard)
+    stamps = []
+    for picture in pictures:
+        stamps.append((picture.dts, picture.dts if picture.pts is None else picture.pts))
+        limits.check_frame_count(len(stamps))
+    if not stamps:
         raise Refusal("The video holds no frames.")
     rate = stream.guessed_rate or PROBE_FRAME_RATE
-    if len(times) == count and stream.time_base and (span := max(times) - min(times)):
-        seconds = span * stream.time_base
-        if abs(seconds * rate - (count - 1)) > 2 + 0.02 * count:
-            rate = (count - 1) / seconds
-    return count, playable_rate(rate)
+    if stream.time_base and any(steps := _steps(stamps, stream.time_base)):
+        seconds = sum(steps) * stream.time_base
+        if abs(seconds * rate - len(steps)) > 2 + 0.02 * len(stamps):
+            rate = len(steps) / seconds
+    return len(stamps), playable_rate(rate)
+
+
+def _steps(stamps: Sequence[tuple[int | None, int | None]], time_base: Fraction) -> list[int]:
+    """Return the steps from frame to frame, given their decoding and presentation times.
+
+    Steps over a break are left out: where files were joined the clock restarts, and where the
+    recording was paused it jumps.
+    """
+    runs: list[list[int]] = [[]]
+    latest = None
+    for decoded, shown in stamps:
+        if shown is None:
+            return []
+        if decoded is not None:
+            if latest is not None and decoded < latest:
+                runs.append([])
+            latest = decoded
+        runs[-1].append(shown)
+    steps = [after - before for run in runs for before, after in pairwise(sorted(run))]
+    longest = max(BREAK_SECONDS / time_base, BREAK_USUAL_STEPS * median_low(steps or [0]))
+    return [step for step in steps if step <= longest]
 
 
 def _pixels(path: Path, wanted: Sequence[int], layout: str) -> Iterator[NDArray[Any]]:
@@ -152,6 +181,13 @@ def _pixels(path: Path, wanted: Sequence[int], layout: str) -> Iterator[NDArray[
 def _converted(
     frame: av.VideoFrame, width: int, height: int, layout: str, reformatter: VideoReformatter
 ) -> NDArray[Any]:
+    if layout == "rgb24":
+        # FFmpeg would take BT.601 at any size. Browsers take BT.709 for HD.
+        is_hd = frame.colorspace == UNSTATED_MATRIX and frame.height >= HD_LINES
+        matrix = Colorspace.ITU709 if is_hd else None
+        return reformatter.reformat(
+            frame, width, height, layout, matrix, interpolation=ACCURATE, threads=1
+        ).to_ndarray()
     is_usual = frame.format.name == "yuv420p" and frame.color_range != ColorRange.JPEG
     if not (is_usual and (layout, width, height) == ("gray", frame.width, frame.height)):
         return reformatter.reformat(frame, width, height, layout, threads=1).to_ndarray()

@@ -41,6 +41,28 @@ def write_video(
     return path
 
 
+def linear_profile(grey=False):
+    """An ICC profile with sRGB's primaries, whose values are proportional to light."""
+
+    def xyz(*values):
+        return b"XYZ \0\0\0\0" + struct.pack(">3i", *(round(v * 65536) for v in values))
+
+    white, line = xyz(0.9642, 1, 0.8249), b"curv" + bytes(8)
+    tags = {b"wtpt": white, b"kTRC": line}
+    if not grey:
+        tags = {b"wtpt": white, b"rTRC": line, b"gTRC": line, b"bTRC": line}
+        tags[b"rXYZ"] = xyz(0.4361, 0.2225, 0.0139)
+        tags[b"gXYZ"] = xyz(0.3851, 0.7169, 0.0971)
+        tags[b"bXYZ"] = xyz(0.1431, 0.0606, 0.7141)
+    table, offset = struct.pack(">I", len(tags)), 132 + 12 * len(tags)
+    for name, content in tags.items():
+        table += struct.pack(">4sII", name, offset, len(content))
+        offset += len(content)
+    space = b"GRAY" if grey else b"RGB "
+    header = struct.pack(">I4xI4s4s4s12x4s28x", offset, 2 << 24, b"mntr", space, b"XYZ ", b"acsp")
+    return (header + white[8:]).ljust(128, b"\0") + table + b"".join(tags.values())
+
+
 def mkt_chunk(kind, payload):
     header = b"\n<CSTA\0\0" + struct.pack(">HI", kind, len(payload)) + b">\n"
     return header + payload + b"\n<CEND".ljust(16, b"\0")

@@ -5,11 +5,11 @@ import cv2
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageCms
 
 from cases.media.decoding import colour_frames, grey_frames, open_recording
 from common.errors import Refusal
-from tests.cases.media.media_files import bar_number, moving_bar, noisy_frames
+from tests.cases.media.media_files import bar_number, linear_profile, moving_bar, noisy_frames
 
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.*")
 
@@ -56,6 +56,32 @@ def test_exif_orientation_is_applied_once(tmp_path, suffix):
     exif[0x0112] = 6
     Image.fromarray(np.rot90(PICTURE)).save(tmp_path / f"a.{suffix}", exif=exif)
     assert np.abs(only_frame(tmp_path / f"a.{suffix}") - PICTURE).mean() < 3
+
+
+@pytest.mark.parametrize(
+    ("suffix", "mode"),
+    [*(("png", mode) for mode in ("L", "P", "RGB", "RGBA")), ("jpg", "RGB"), ("tif", "RGB")],
+)
+def test_an_icc_profile_is_converted_to_srgb(tmp_path, suffix, mode):
+    path = tmp_path / f"a.{suffix}"
+    picture = Image.new("RGB", (32, 32), (51, 51, 51)).convert(mode)
+    picture.save(path, icc_profile=linear_profile(grey=mode == "L"))
+    assert np.abs(only_frame(path) - 124).max() <= 1  # a fifth of white's light, in sRGB
+
+
+@pytest.mark.parametrize(
+    "profile",
+    [
+        ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes(),
+        b"junk",
+        linear_profile(True),
+    ],
+    ids=["sRGB", "damaged", "for grey"],
+)
+def test_a_profile_that_is_srgb_or_unusable_changes_nothing(tmp_path, profile):
+    pixels = np.dstack(noisy_frames(3))
+    Image.fromarray(pixels).save(tmp_path / "a.png", icc_profile=profile)
+    assert np.array_equal(next(colour_frames(tmp_path / "a.png")), pixels)
 
 
 def test_what_is_transparent_is_black(tmp_path):

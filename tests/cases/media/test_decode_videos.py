@@ -1,10 +1,12 @@
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
 import pytest
 
 from cases.media.decoding import colour_frames, grey_frames, open_recording
+from cases.media.playback import make_playable
 from common import limits
 from common.errors import Refusal
 from tests.cases.media.media_files import bar_number, moving_bar, noisy_frames, write_video
@@ -131,6 +133,56 @@ def test_a_variable_rate_keeps_every_frame_and_the_duration(tmp_path):
     times = [0, 1, 2, 3, 4, 5, 10, 20, 25, 30, 50, 55]
     recording = open_recording(write_video(tmp_path / "a.mkv", moving_bar(), times=times))
     assert (recording.frame_count, recording.frame_rate) == (12, 5)
+
+
+def test_two_fields_in_two_packets_are_one_frame(tmp_path):
+    path = Path(__file__).with_name("field-coded.mp4")  # synthetic; x264 cannot write such a file
+    recording = open_recording(path)
+    assert (recording.frame_count, recording.frame_rate) == (6, 25)
+    assert make_playable(path, tmp_path, 0.08).frames == 4
+
+
+@pytest.mark.parametrize("codec", ["libx264", "mpeg2video"])
+@pytest.mark.parametrize("restart", [0, 20, 100, 1500])
+def test_joined_recordings_keep_their_pace(tmp_path, codec, restart):
+    parts = (
+        write_video(tmp_path / "part.ts", moving_bar(30), codec, times=range(start, start + 30))
+        for start in (0, restart)
+    )
+    (tmp_path / "a.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    recording = open_recording(tmp_path / "a.ts")
+    assert (recording.frame_count, recording.frame_rate) == (60, 25)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_pause_does_not_slow_the_clip(tmp_path, name):
+    path = write_video(tmp_path / name, moving_bar(), times=[*range(6), *range(200, 206)])
+    assert open_recording(path).frame_rate == 25
+
+
+@pytest.mark.parametrize(
+    ("height", "matrix", "tag", "full_range"),
+    [
+        (576, "ITU601", 2, False),
+        (720, "ITU709", 2, False),
+        (720, "ITU709", 2, True),
+        (720, "ITU601", 6, False),
+        (64, "ITU709", 1, True),
+        (64, "BT2020", 9, False),
+    ],
+)
+def test_colours_follow_the_tags_or_else_the_size(tmp_path, height, matrix, tag, full_range):
+    colour, levels = (200, 60, 80), 2 if full_range else 1
+    frame = av.VideoFrame.from_ndarray(np.full((height, 32, 3), colour, np.uint8), format="rgb24")
+    frame = frame.reformat(format="yuv420p", dst_colorspace=matrix, dst_color_range=levels)
+    with av.open(str(tmp_path / "a.mp4"), "w") as container:
+        stream = container.add_stream("libx264", 25, width=32, height=height)
+        stream.codec_context.colorspace, stream.codec_context.color_range = tag, levels
+        for frame.pts in range(2):
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    for path in tmp_path / "a.mp4", tmp_path / make_playable(tmp_path / "a.mp4", tmp_path).playable:
+        assert np.abs(next(colour_frames(path)).astype(int) - colour).max() <= 2
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,15 @@ def test_what_lies_outside_the_disc_does_not_move_the_window(saved):
     assert np.array_equal(list(grey_frames(saved(mkt_bytes(raw)))), expected)
 
 
+@pytest.mark.parametrize("radius", [31, 25])
+def test_a_negative_margin_does_not_wash_out_the_tissue(saved, radius):
+    tissue = np.random.default_rng(0).integers(500, 3000, (2, 64, 64))
+    inside = np.hypot(*(np.indices((64, 64)) - 32)) <= radius
+    frame = next(grey_frames(saved(mkt_bytes(np.where(inside, tissue, -32768)))))
+    assert not frame[~inside].any()
+    assert np.abs(frame - (tissue[0] - 500) * 255 / 2500)[20:44, 20:44].max() < 4
+
+
 def test_the_patient_id_is_kept_nowhere(saved, tmp_path):
     source, kept = saved(WHOLE), tmp_path / "original.mkt"
     keep_original(source, kept)
