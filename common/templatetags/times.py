@@ -39,4 +39,4 @@ def day(value: datetime | None) -> str:
 
 
 def _iso(value: datetime) -> str:
-    return timezone.localtime(value).isoformat(timespec="seconds")
+    return timezone.localtime(value).isoformat(timespec="minutes")
