@@ -1,15 +1,36 @@
 from django import forms
+from django.contrib.auth.forms import AuthenticationForm
 
 from accounts.models import Role, User
+from accounts.names import NAME_RULE
+from common.web.forms import EditForm
+
+PASSWORD_RULE = "At least 8 characters, and not a common password."
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {
+        **AuthenticationForm.error_messages,
+        "invalid_login": "That name and password do not match. Capitals matter in the password.",
+    }
+
+    def clean_username(self) -> str:
+        """Return the name as typed or, if accounts share it, as the password's owner spells it."""
+        typed: str = self.cleaned_data["username"]
+        accounts = User.objects.named(typed)
+        if len(accounts) < 2:
+            return typed
+        owners = [user for user in accounts if user.check_password(self.data.get("password", ""))]
+        return next((user.username for user in owners if user.is_active), typed)
 
 
 class NewPersonForm(forms.Form):
-    name = forms.CharField(label="Sign-in name", help_text="Letters, digits and @ . + - _")
+    name = forms.CharField(label="Sign-in name", help_text=NAME_RULE)
     full_name = forms.CharField(required=False, max_length=150)
     role = forms.ChoiceField(choices=Role.choices)
 
 
-class PersonForm(forms.ModelForm[User]):
+class PersonForm(EditForm, forms.ModelForm[User]):
     class Meta:
         model = User
         fields = ["first_name", "role", "is_active"]

@@ -1,7 +1,14 @@
+from collections.abc import Collection
+
 from django.contrib.auth.models import AbstractUser
 from django.contrib.auth.models import UserManager as DjangoUserManager
+from django.core.exceptions import ValidationError
+from django.core.validators import RegexValidator
 from django.db import models
-from django.db.models.functions import Lower
+
+from accounts.names import NAME_RULE, NameKeyField, name_key, normalize_name
+
+NAME_TAKEN = "Someone already has that name."
 
 
 class Role(models.TextChoices):
@@ -14,25 +21,48 @@ TEACHING_ROLES = (Role.INSTRUCTOR, Role.ADMIN)
 
 
 class UserManager(DjangoUserManager["User"]):
+    def named(self, name: str) -> list["User"]:
+        """Return the accounts with this name in any letter case, the exact spelling first."""
+        found = self.filter(name_key=name_key(name)).order_by("pk")
+        tidied = normalize_name(name)
+        return sorted(found, key=lambda user: (user.username != name, user.username != tidied))
+
     def get_by_natural_key(self, username: str | None) -> "User":
-        # Tablets capitalise the first letter of a name.
-        return self.get(username__iexact=username)
+        if found := self.named(username or ""):
+            return found[0]
+        raise self.model.DoesNotExist
 
 
 class User(AbstractUser):
+    username = models.CharField(
+        max_length=150,
+        unique=True,
+        validators=[RegexValidator(r"^[\w.@+-][\w.@+'-]*\Z", f"Use only {NAME_RULE.lower()}")],
+        error_messages={"unique": NAME_TAKEN},
+    )
+    name_key = NameKeyField(editable=False, blank=True)
+    # 0, unless an older account has the same key: release 1 on SQLite let in both Éva and éva.
+    name_rank = models.PositiveSmallIntegerField(default=0, editable=False)
     role = models.CharField(max_length=10, choices=Role, default=Role.TRAINEE)
+    # Outlasts the course, so that another roster can take the account over while it is unused.
+    from_roster = models.BooleanField(default=False)
 
     objects = UserManager()  # type: ignore[misc]
 
     class Meta:
         app_label = "cases"  # AUTH_USER_MODEL cannot change, so its migrations stay there
         constraints = [
-            models.UniqueConstraint(
-                Lower("username"),
-                name="username_unique_in_any_case",
-                violation_error_message="Someone already has that name.",
-            )
+            models.UniqueConstraint(fields=["name_key", "name_rank"], name="one_account_per_name")
         ]
+
+    def clean_fields(self, exclude: Collection[str] | None = None) -> None:
+        self.username = normalize_name(self.username)
+        super().clean_fields(exclude)
+
+    def clean(self) -> None:
+        super().clean()
+        if self._state.adding and User.objects.named(self.username):
+            raise ValidationError({"username": NAME_TAKEN})
 
     @property
     def is_admin(self) -> bool:

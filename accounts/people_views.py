@@ -1,14 +1,17 @@
 """An admin's pages for accounts."""
 
+from collections.abc import Iterable
+
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from accounts.access import admin_required
 from accounts.forms import NewPersonForm, PersonForm
 from accounts.models import User
-from accounts.people import add_user
+from accounts.names import name_key
+from accounts.people import add_user, tokens_of
 from accounts.sign_in import sign_in_path
 from common.web.forms import form_errors, posted
 from common.web.pages import paginate
@@ -20,10 +23,16 @@ def people(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with form_errors(form):
             return redirect("accounts:person", add_user(**form.cleaned_data).pk)
-    text = request.GET.get("q", "").strip()
-    found = User.objects.filter(Q(username__icontains=text) | Q(first_name__icontains=text))
-    context = {"form": form, "page": paginate(request, found.order_by("username"))}
+    context = {"form": form, "page": paginate(request, _search(request.GET.get("q", "")))}
     return render(request, "accounts/people.html", context)
+
+
+def _search(text: str) -> Iterable[User]:
+    everyone = User.objects.order_by("name_key", "pk")
+    if not (key := name_key(text)):
+        return everyone
+    # In Python, since SQLite ignores letter case only in ASCII.
+    return [user for user in everyone if key in user.name_key or key in name_key(user.first_name)]
 
 
 @admin_required
@@ -33,8 +42,18 @@ def person(request: HttpRequest, user_id: int) -> HttpResponse:
     if user == request.user:  # so that there is always an admin left
         form.fields["role"].disabled = form.fields["is_active"].disabled = True
     if form.is_valid():
-        form.save()
+        user.save(update_fields=form.changes)
         messages.success(request, "Saved.")
         return redirect("accounts:person", user.pk)
-    link = request.build_absolute_uri(sign_in_path(user))
-    return render(request, "accounts/person.html", {"person": user, "form": form, "link": link})
+    # An invalid form has written what was typed into `user`, and a link is signed over its role.
+    user = get_object_or_404(User, pk=user_id)
+    context = {"person": user, "form": form, "link": request.build_absolute_uri(sign_in_path(user))}
+    return render(request, "accounts/person.html", context | {"tokens": tokens_of(user)})
+
+
+@admin_required
+@require_POST
+def revoke_token(request: HttpRequest, user_id: int, key: str) -> HttpResponse:
+    tokens_of(get_object_or_404(User, pk=user_id)).filter(token_key=key).delete()
+    messages.success(request, "The token is revoked.")
+    return redirect("accounts:person", user_id)

@@ -1,12 +1,35 @@
-"""Sign-in links, and the name under which failed sign-ins are counted."""
+"""Sign-in links.
 
+A link is signed over the account's `last_login`, so recording a sign-in spends it. Mail scanners
+open links too. So opening one signs in and records nothing; the session's first POST does that.
+"""
+
+from datetime import datetime
 from typing import Any
 
+from django.contrib import messages
+from django.contrib.auth import (
+    BACKEND_SESSION_KEY,
+    SESSION_KEY,
+    logout,
+    update_session_auth_hash,
+)
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
+from django.middleware.csrf import rotate_token
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
 
+from accounts.access import current_user
+from accounts.lockout import forget_sign_in_attempts
 from accounts.models import User
+
+# Keys of the session.
+CAME_BY_LINK = "came_by_link"  # until a password is set, which then needs no old one
+_USED_BEFORE = "account_used_before"
+_UNSPENT_LINK = "unspent_link"
 
 
 class LinkTokens(PasswordResetTokenGenerator):
@@ -20,16 +43,79 @@ _link_tokens = LinkTokens()
 
 
 def sign_in_path(user: User) -> str:
-    """Return a link that works until the user next signs in, or for a week."""
+    """Return a link that works until the user's next recorded sign-in, or for a week."""
     return reverse("accounts:sign_in_link", args=[user.pk, _link_tokens.make_token(user)])
 
 
-def user_of_link(user_id: int, token: str) -> User | None:
+def open_link(request: HttpRequest, user_id: int, token: str) -> bool:
+    """Sign in by a link without spending it. Return whether it was valid."""
     user = User.objects.filter(pk=user_id, is_active=True).first()
-    return user if _link_tokens.check_token(user, token) else None
+    if not (user and _link_tokens.check_token(user, token)):
+        return False
+    # What Django's `login` does, less recording the sign-in.
+    if request.user != user:
+        request.session.flush()
+        rotate_token(request)
+    request.user = user
+    update_session_auth_hash(request, user)
+    request.session.update(
+        {
+            SESSION_KEY: str(user.pk),
+            BACKEND_SESSION_KEY: "django.contrib.auth.backends.ModelBackend",
+            CAME_BY_LINK: True,
+            _USED_BEFORE: user.last_login is not None,
+            _UNSPENT_LINK: {"token": token, "opened_at": timezone.now().isoformat()},
+        }
+    )
+    return True
 
 
-def throttled_name(request: HttpRequest, credentials: dict[str, Any] | None) -> str:
-    """Return the lockout key: one for every letter case, since names match in any case."""
-    typed = (credentials or {}).get("username") or request.POST.get("username", "")
-    return User.normalize_username(typed).strip().upper().lower()
+def is_password_reset(request: HttpRequest) -> bool:
+    """Return whether a password set now would regain, by a link, an account that was in use."""
+    in_use = request.session.get(_USED_BEFORE) or current_user(request).has_usable_password()
+    return bool(request.session.get(CAME_BY_LINK) and in_use)
+
+
+class SpendLink(MiddlewareMixin):
+    """Spend a link at its session's first action, and end the other sessions that it opened.
+
+    Listed after the CSRF check, so that a POST which is refused there spends nothing.
+    """
+
+    def process_request(self, request: HttpRequest) -> None:
+        if _UNSPENT_LINK in request.session and request.user.is_authenticated:
+            _settle(request)
+
+    def process_view(self, request: HttpRequest, *_: object) -> None:
+        if request.method in ("GET", "HEAD", "OPTIONS") or _UNSPENT_LINK not in request.session:
+            return
+        if request.user.is_authenticated:
+            _spend(current_user(request), _opened_at(request))
+            _settle(request)
+            if not request.user.is_authenticated:  # another session was first
+                raise PermissionDenied
+
+
+def _opened_at(request: HttpRequest) -> datetime:
+    return datetime.fromisoformat(request.session[_UNSPENT_LINK]["opened_at"])
+
+
+def _settle(request: HttpRequest) -> None:
+    """Keep the session for good if it spent its link, and end it if the link is otherwise dead."""
+    user = current_user(request)
+    # The recorded time says which session spent the link, even to its simultaneous requests.
+    if user.last_login == _opened_at(request):
+        del request.session[_UNSPENT_LINK]
+    elif not _link_tokens.check_token(user, request.session[_UNSPENT_LINK]["token"]):
+        logout(request)
+        messages.info(request, "Your sign-in link was used elsewhere, or has expired.")
+
+
+def _spend(user: User, opened_at: datetime) -> None:
+    """Record the sign-in unless another session just has, and load whichever was recorded."""
+    account = User.objects.filter(pk=user.pk)
+    unchanged = account.filter(last_login=user.last_login, password=user.password)
+    if unchanged.update(last_login=opened_at):
+        forget_sign_in_attempts(user)
+    stored = account.values_list("last_login", "password").first()
+    user.last_login, user.password = stored or (None, "")  # no row if just erased

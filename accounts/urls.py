@@ -2,15 +2,24 @@ from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
 from accounts import people_views, views
+from accounts.forms import SignInForm
+
+sign_in = LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm)
 
 app_name = "accounts"
 urlpatterns = [
-    path("sign-in/", LoginView.as_view(template_name="accounts/sign_in.html"), name="sign_in"),
+    path("sign-in/", sign_in, name="sign_in"),
     path("sign-in/<int:user_id>/<token>/", views.sign_in_link, name="sign_in_link"),
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
     path("account/", views.account, name="account"),
+    path("account/welcome/", views.welcome, name="welcome"),
     path("account/tokens/", views.make_token, name="new_token"),
     path("account/tokens/<slug:key>/revoke/", views.revoke_token, name="revoke_token"),
     path("people/", people_views.people, name="people"),
     path("people/<int:user_id>/", people_views.person, name="person"),
+    path(
+        "people/<int:user_id>/tokens/<slug:key>/revoke/",
+        people_views.revoke_token,
+        name="revoke_persons_token",
+    ),
 ]

@@ -1,73 +1,111 @@
 """Signing in, and one's own password and tokens."""
 
+import secrets
+
 from django.contrib import messages
-from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_POST
-from knox.models import AuthToken
+from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import current_user
+from accounts.forms import PASSWORD_RULE
 from accounts.models import User
-from accounts.people import new_token
-from accounts.sign_in import user_of_link
+from accounts.people import new_token, save_password, tokens_of
+from accounts.sign_in import CAME_BY_LINK, is_password_reset, open_link
 from common.errors import Refusal
+from common.web.forms import posted
 
-CAME_BY_LINK = "came_by_link"
+_USED_NONCES = "token_nonces"
 
 
 @login_not_required
-@require_GET
+@require_safe
 def sign_in_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse:
-    user = user_of_link(user_id, token)
-    if not user:
-        raise Refusal("This link has been used or has expired. Ask your admin for a new one.")
-    login(request, user, "django.contrib.auth.backends.ModelBackend")
-    request.session[CAME_BY_LINK] = True
-    messages.info(request, "You are signed in. To come back later, set a password under your name.")
-    return redirect("/")
+    if open_link(request, user_id, token):
+        return redirect("accounts:welcome")
+    if request.user.pk == user_id:  # people come back by the same mail
+        return redirect("/")
+    raise Refusal(
+        "This link has been used or has expired. Sign in with your password, "
+        "or ask your instructor or admin for a new link."
+    )
+
+
+def welcome(request: HttpRequest) -> HttpResponse:
+    """Ask someone who came by a link for a password, which they may put off."""
+    if not request.session.get(CAME_BY_LINK):
+        if "new_password1" in request.POST:
+            messages.warning(request, "You had already saved a password, and it was not changed.")
+        return redirect("/")
+    if "later" in request.POST:
+        messages.info(request, "You can set a password under your name, at the top of the page.")
+        return redirect("/")
+    form = _password_form(request, posted(request))
+    if form.is_valid():
+        _save_password(request, form)
+        return redirect("/")
+    return render(request, "accounts/welcome.html", _context(request, form))
 
 
 def account(request: HttpRequest) -> HttpResponse:
-    user = current_user(request)
-    form = _password_form(request, bound=request.method == "POST")
+    form = _password_form(request, posted(request))
     if form.is_valid():
-        form.save()
-        request.session.pop(CAME_BY_LINK, None)
-        update_session_auth_hash(request, user)
-        messages.success(request, "Your password is saved.")
+        _save_password(request, form)
         return redirect("accounts:account")
-    return _account_page(request, form)
+    return render(request, "accounts/account.html", _context(request, form))
 
 
-@require_POST
 def make_token(request: HttpRequest) -> HttpResponse:
+    """Make a token and show it in the reply, as a redirect would have to store it."""
+    if request.method != "POST":
+        return redirect("accounts:account")
+    used = request.session.get(_USED_NONCES, [])
+    if (nonce := request.POST.get("nonce")) in used:  # the reply was reloaded
+        messages.info(request, "That token was already made, and cannot be shown again.")
+        return redirect("accounts:account")
     token = new_token(current_user(request))
-    return _account_page(request, _password_form(request, bound=False), token)
+    if nonce:
+        request.session[_USED_NONCES] = [*used[-19:], nonce]
+    context = _context(request, _password_form(request, None)) | {"new_token": token}
+    return render(request, "accounts/account.html", context)
 
 
 @require_POST
 def revoke_token(request: HttpRequest, key: str) -> HttpResponse:
-    if AuthToken.objects.filter(user=request.user, token_key=key).delete()[0]:
+    if tokens_of(current_user(request)).filter(token_key=key).delete()[0]:
         messages.success(request, "The token is revoked.")
     return redirect("accounts:account")
 
 
-def _password_form(request: HttpRequest, *, bound: bool) -> "SetPasswordForm[User]":
+def _password_form(request: HttpRequest, data: QueryDict | None) -> "SetPasswordForm[User]":
     user = current_user(request)
     knows_old = user.has_usable_password() and not request.session.get(CAME_BY_LINK)
-    form_class = PasswordChangeForm if knows_old else SetPasswordForm
-    form = form_class(user, request.POST if bound else None)
-    form.fields["new_password1"].help_text = "At least 8 characters, and not a common password."
+    form = (PasswordChangeForm if knows_old else SetPasswordForm)(user, data)
+    form.fields["new_password1"].help_text = PASSWORD_RULE
     form.fields["new_password2"].help_text = ""
     return form
 
 
-def _account_page(
-    request: HttpRequest, form: "SetPasswordForm[User]", token: str = ""
-) -> HttpResponse:
-    tokens = AuthToken.objects.filter(user=request.user).order_by("created")
-    context = {"form": form, "tokens": tokens, "new_token": token}
-    return render(request, "accounts/account.html", context)
+def _save_password(request: HttpRequest, form: "SetPasswordForm[User]") -> None:
+    user, password = current_user(request), form.cleaned_data["new_password1"]
+    revoked = save_password(user, password, is_reset=is_password_reset(request))
+    request.session.pop(CAME_BY_LINK, None)
+    update_session_auth_hash(request, user)
+    message = "Your password is saved."
+    if revoked:
+        message += " Your API tokens are revoked."
+    elif tokens_of(user).exists():
+        message += " Your API tokens still work."
+    messages.success(request, message)
+
+
+def _context(request: HttpRequest, form: "SetPasswordForm[User]") -> dict[str, object]:
+    return {
+        "form": form,
+        "is_reset": is_password_reset(request),
+        "tokens": tokens_of(current_user(request)),
+        "nonce": secrets.token_urlsafe(),
+    }

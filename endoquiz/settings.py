@@ -76,6 +76,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
     "endoquiz.middleware.ErrorPages",
+    "accounts.sign_in.SpendLink",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -139,12 +140,13 @@ PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
 
 # A hospital shares one address, so a lock on the address alone would shut everyone out.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_USERNAME_CALLABLE = "accounts.sign_in.throttled_name"
+AXES_USERNAME_CALLABLE = "accounts.lockout.throttled_name"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
 AXES_DISABLE_ACCESS_LOG = True
-AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
+AXES_LOCKOUT_CALLABLE = "accounts.lockout.locked_page"
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {

@@ -1,9 +1,11 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import UserCreationForm
+from django.contrib.auth.forms import BaseUserCreationForm, UsernameField
 
+from accounts.forms import PASSWORD_RULE
 from accounts.models import User
+from accounts.names import NAME_RULE
 
 
 class InvitationForm(forms.Form):
@@ -17,16 +19,16 @@ class RosterForm(forms.Form):
     )
 
 
-class SignUpForm(UserCreationForm[User]):
+class SignUpForm(BaseUserCreationForm[User]):
     class Meta:
         model = User
         fields = ["first_name", "username"]
         labels = {"first_name": "Full name", "username": "Sign-in name"}
-        help_texts = {"username": "Letters, digits and @ . + - _"}
-        error_messages = {"username": {"unique": "Someone already has that name."}}
+        help_texts = {"username": NAME_RULE}
+        field_classes = {"username": UsernameField}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         del self.fields["username"].widget.attrs["autofocus"]
-        self.fields["password1"].help_text = "At least 8 characters, and not a common password."
+        self.fields["password1"].help_text = PASSWORD_RULE
         self.fields["password2"].help_text = ""

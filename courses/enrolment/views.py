@@ -5,6 +5,7 @@ from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
@@ -32,9 +33,10 @@ def enrolment(request: HttpRequest, course_id: int) -> HttpResponse:
     return _page(request, course, InvitationForm(), roster, outcome)
 
 
-@require_POST
 def invite(request: HttpRequest, course_id: int) -> HttpResponse:
     course = taught_course(current_user(request), course_id)
+    if request.method != "POST":  # a refused form leaves the browser at this address
+        return redirect(reverse("courses:enrolment", args=[course.pk], query=request.GET))
     form = InvitationForm(request.POST)
     if not form.is_valid():
         return _page(request, course, form, RosterForm())

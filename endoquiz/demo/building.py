@@ -35,10 +35,7 @@ SEED = 0
 
 def demo_accounts() -> list[User]:
     names = {role: f"demo-{role}" for role in Role.values}
-    return [
-        User.objects.filter(username__iexact=name).first() or people.add_user(name, role)
-        for role, name in names.items()
-    ]
+    return [people.find_user(name) or people.add_user(name, role) for role, name in names.items()]
 
 
 @transaction.atomic

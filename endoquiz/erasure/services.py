@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from axes.utils import reset as forget_sign_in_attempts
 from django.db import OperationalError, connection, transaction
 from django.db.models import QuerySet
 
+from accounts.lockout import forget_sign_in_attempts
 from accounts.models import User
 from cases.importing.traces import Traces, stored_cases
 from cases.models import Case, Collection, Correction, Outcome, Patient, UploadEntry
@@ -37,7 +37,7 @@ def erase_person(person: User, heir: User) -> None:
         outdate(Job.objects.filter(subject__in={collection.subject for collection in uploaded_to}))
         Collection.objects.filter(owner=person).update(owner=heir)
         Course.objects.filter(owner=person).update(owner=heir)
-        forget_sign_in_attempts(username=person.username.lower())
+        forget_sign_in_attempts(person)
         person.delete()
         request_scrub()
 

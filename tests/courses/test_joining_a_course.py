@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
@@ -32,13 +33,21 @@ def test_a_newcomer_makes_a_trainees_account_and_gets_the_restricted_collection(
 
 
 @pytest.mark.parametrize(
-    "change", [{"username": "TAKEN"}, {"password1": "password", "password2": "password"}]
+    "change", [{"username": "E\u0301VA "}, {"password1": "password", "password2": "password"}]
 )
 def test_a_taken_name_or_a_weak_password_is_refused(client, course, change):
-    make_user("trainee", "taken")
+    make_user("trainee", "éva")
     response = client.post(invite(course, 1).get_absolute_url(), NEWCOMER | change)
     assert response.context["form"].errors
     assert not course.trainees
+
+
+def test_a_mail_scanner_that_opens_an_invitation_changes_nothing(client, course):
+    link = invite(course, 1).get_absolute_url()
+    assert (Client().head(link).status_code, Client().get(link).status_code) == (200, 200)
+    assert not course.trainees
+    client.post(link, NEWCOMER)
+    assert course.trainees.get().username == "newcomer"
 
 
 def test_someone_signed_in_joins_only_on_confirming(client_of, course, trainee):

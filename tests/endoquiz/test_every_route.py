@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from fnmatch import fnmatch
 
 import pytest
@@ -94,6 +95,22 @@ def test_every_route_against_every_role_and_other_peoples_objects(client_of):
         if admitted != audience(route):
             wrong.append((route, admitted ^ audience(route)))
     assert not wrong
+
+
+@pytest.mark.usefixtures("rough_charts")
+def test_a_page_that_answers_a_post_at_another_address_says_where_its_forms_go(client_of):
+    world, checked = make_world(), set()
+    for client in map(client_of, (make_user("admin"), world.trainee)):
+        for route in (route for route in routes() if not route.startswith("api/")):
+            reply = send(client, "POST", world.url(route))
+            if (
+                reply.status_code == 200
+                and send(client, "GET", world.url(route)).status_code != 200
+            ):
+                checked.add(route)
+                forms = re.findall(r"(?s)<form.*?</form>", reply.body.decode())
+                assert all(re.search("(action|hx-post)=", form) for form in forms), route
+    assert "account/tokens/" in checked
 
 
 def test_users_text_stays_text_under_a_strict_policy(client_of):

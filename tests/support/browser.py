@@ -6,8 +6,6 @@ import shutil
 import pytest
 from playwright.sync_api import sync_playwright
 
-from accounts.sign_in import sign_in_path
-
 DESKTOP = {"viewport": {"width": 1366, "height": 860}}
 TABLET = {"viewport": {"width": 820, "height": 1180}, "has_touch": True}
 both_sizes = pytest.mark.parametrize("device", [DESKTOP, TABLET], ids=["desktop", "tablet"])
@@ -59,7 +57,7 @@ def chromium():
 
 
 @pytest.fixture
-def open_page(chromium, live_server):
+def open_page(chromium, live_server, client_of):
     """`open_page(user, device)` gives a signed-in page. Clear `page.errors` to excuse some."""
     pages = []
 
@@ -70,7 +68,10 @@ def open_page(chromium, live_server):
         page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
         if user:
             user.refresh_from_db()
-            page.request.get(sign_in_path(user))
+            session = client_of(user).cookies["sessionid"].value
+            page.context.add_cookies(
+                [{"name": "sessionid", "value": session, "url": live_server.url}]
+            )
         pages.append(page)
         return page
 

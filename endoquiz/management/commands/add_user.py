@@ -3,8 +3,8 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from accounts.models import Role, User
-from accounts.people import add_user, new_token
+from accounts.models import Role
+from accounts.people import add_user, find_user, new_token
 from accounts.sign_in import sign_in_path
 from common.errors import Refusal
 from endoquiz.server import public_url
@@ -19,7 +19,7 @@ class Command(BaseCommand):
         parser.add_argument("--token", action="store_true", help="print an API token instead")
 
     def handle(self, *, name: str, role: str, token: bool, **options: Any) -> None:
-        user = User.objects.filter(username__iexact=name).first() or add_user(name, role)
+        user = find_user(name) or add_user(name, role)
         if user.role != role:
             raise Refusal(f"{user} has the role {user.role}. An admin can change it under People.")
         if not user.is_active:
