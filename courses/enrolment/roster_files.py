@@ -1,11 +1,11 @@
 """Reading a list of trainees."""
 
-import unicodedata
 from typing import NamedTuple
 
+from accounts.names import name_key, normalize_name
 from common.errors import Refusal
 from common.tables.reading import Record, read_records
-from common.text import fold, is_missing, plain_name, quoted, words
+from common.text import is_missing, plain_name, quoted, words
 
 MAX_ROSTER_ROWS = 1000
 
@@ -14,16 +14,22 @@ _EMAILS = ["email", "email address", "mail"]
 _NAMES = ["full name", "name", "display name", "trainee", "learner", "student", "student name"]
 _FIRST_NAMES = ["first name", "given name", "forename"]
 _LAST_NAMES = ["last name", "surname", "family name"]
+_TITLES = {"dr", "prof", "mr", "mrs", "ms"}
 
 
 class RosterEntry(NamedTuple):
     row: int
     username: str
     full_name: str
+    email: str
+    by_name_alone: bool
 
 
 def read_roster(data: bytes, name: str) -> list[RosterEntry]:
-    """Read a roster. The sign-in name is the username, else the email address, else the name."""
+    """Read a roster. The sign-in name is the username, else the email address, else the name.
+
+    Rows that share a sign-in name are one person.
+    """
     records = read_records(
         data,
         name,
@@ -40,16 +46,38 @@ def read_roster(data: bytes, name: str) -> list[RosterEntry]:
         raise Refusal(f"{name} has nobody below its header.")
     if len(records) > MAX_ROSTER_ROWS:
         raise Refusal(f"{name} has more than {MAX_ROSTER_ROWS:,} rows. Split it.")
-    entries: dict[str, RosterEntry] = {}
-    for record in records:
-        entry = _entry(record, name)
-        first = entries.setdefault(fold(entry.username), entry)
-        if fold(first.full_name) != fold(entry.full_name):
+    entries = [_entry(record, name) for record in records]
+    earlier: dict[str, RosterEntry] = {}
+    for entry in entries:
+        key = name_key(entry.username)
+        other = earlier.get(key)
+        if other and not _one_person(other, entry):
             raise Refusal(
-                f"{name}, rows {first.row} and {entry.row}: two people would both sign in as "
-                f"{quoted(entry.username)}. Give each their own name in a column “username”."
+                f"{name}, rows {other.row} and {entry.row}: two people would both sign in as "
+                f"{quoted(entry.username)}. Give each their own name in a column “username”, "
+                "or remove one row if they are the same person."
             )
-    return list(entries.values())
+        if not (other and other.email):
+            earlier[key] = entry
+    return entries
+
+
+def same_full_name(one: str, other: str) -> bool:
+    """Return whether two full names agree, apart from order, accents, punctuation and titles."""
+    return _name_parts(one) == _name_parts(other)
+
+
+def _name_parts(full_name: str) -> list[str]:
+    return sorted(part for part in words(full_name.lower()).split() if part not in _TITLES)
+
+
+def _one_person(one: RosterEntry, other: RosterEntry) -> bool:
+    """Return whether two rows with one username are surely one person. Namesakes are common."""
+    return (
+        not (one.by_name_alone or other.by_name_alone)
+        and len({name_key(one.email), name_key(other.email)} - {""}) < 2
+        and same_full_name(one.full_name, other.full_name)
+    )
 
 
 def _entry(record: Record, name: str) -> RosterEntry:
@@ -63,4 +91,5 @@ def _entry(record: Record, name: str) -> RosterEntry:
     username = plain_name(given[0]) if given else words(full_name.lower()).replace(" ", ".")
     if not username:
         raise Refusal(f"{name}, row {record.row}: there is no username, email address or name.")
-    return RosterEntry(record.row, unicodedata.normalize("NFKC", username), full_name)
+    email = "" if is_missing(record["email"]) else record["email"]
+    return RosterEntry(record.row, normalize_name(username), full_name, email, not given)

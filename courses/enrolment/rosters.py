@@ -1,69 +1,95 @@
 """Enrolling a list of trainees.
 
 Naming an account must give an instructor neither its sign-in nor its answers. So only accounts
-that the roster creates get links, and strangers join by invitation, which is their own act.
+that rosters create get links, and strangers join by invitation, which is their own act.
 """
 
 from dataclasses import dataclass, field
 
-from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from accounts.models import Role, User
-from accounts.people import add_user
+from accounts.names import name_key
+from accounts.people import add_user, find_user, validate
 from common.errors import Conflict, Refusal
-from courses.enrolment.roster_files import RosterEntry, read_roster
+from courses.enrolment.roster_files import RosterEntry, read_roster, same_full_name
 from courses.models import Course
 from courses.services import enrol
+
+_UNUSED = Q(role=Role.TRAINEE, is_active=True, last_login=None, auth_token_set=None, abilities=None)
 
 
 @dataclass
 class RosterOutcome:
+    """What became of each row."""
+
     created: list[User] = field(default_factory=list)
+    renewed: list[User] = field(default_factory=list)  # unused, and left on no course
     known: list[User] = field(default_factory=list)
-    taken: list[RosterEntry] = field(default_factory=list)
+    already_enrolled: list[User] = field(default_factory=list)
+    repeated: list[RosterEntry] = field(default_factory=list)
+    taken: list[RosterEntry] = field(default_factory=list)  # by someone outside the courses
+    mismatched: list[tuple[RosterEntry, User]] = field(default_factory=list)  # another full name
 
 
 def import_roster(course: Course, importer: User, data: bytes, name: str) -> RosterOutcome:
     """Enrol a roster's trainees. Idempotent. A faulty row refuses the whole file."""
     entries = read_roster(data, name)
-    own = User.objects.filter(groups__course__in=Course.objects.taught_by(importer))
-    outcome = RosterOutcome()
+    outcome, seen = RosterOutcome(), set()
     with transaction.atomic():
         for entry in entries:
-            user = User.objects.filter(username__iexact=entry.username).first()
-            if user is None:
-                outcome.created.append(_add(entry, name))
-            elif importer.is_admin or own.filter(pk=user.pk).exists():
-                outcome.known.append(user)
-            else:
-                outcome.taken.append(entry)
-        for user in outcome.created + outcome.known:
+            if (key := name_key(entry.username)) in seen:
+                outcome.repeated.append(entry)
+                continue
+            seen.add(key)
+            try:
+                _place(entry, course, importer, outcome)
+            except Conflict as error:
+                raise Conflict(f"{name} is being imported twice at once. Reload.") from error
+            except Refusal as refusal:
+                raise Refusal(f"{name}, row {entry.row}: {refusal} Nobody was added.") from refusal
+        newly_enrolled = outcome.created + outcome.renewed + outcome.known
+        for user in newly_enrolled:
             enrol(course, user)
-        course.created_accounts.add(*outcome.created)
+        on_course = newly_enrolled + outcome.already_enrolled
+        course.created_accounts.add(*(user for user in on_course if user.from_roster))
     return outcome
 
 
-def _add(entry: RosterEntry, name: str) -> User:
-    try:
-        return add_user(entry.username, Role.TRAINEE, entry.full_name)
-    except Refusal as refusal:
-        raise Refusal(f"{name}, row {entry.row}: {refusal} Nobody was added.") from refusal
-    except IntegrityError as error:
-        raise Conflict(f"{name} is being imported twice at once. Reload this page.") from error
+def _place(entry: RosterEntry, course: Course, importer: User, outcome: RosterOutcome) -> None:
+    """Find or make the row's account, and file it in `outcome`."""
+    user = find_user(entry.username)
+    if user is None:
+        user = add_user(entry.username, Role.TRAINEE, entry.full_name, from_roster=True)
+        outcome.created.append(user)
+        return
+    courses, full_names = Course.objects.taken_by(user), (entry.full_name, user.first_name)
+    if _renew_leftover(user, entry.full_name):
+        outcome.renewed.append(user)
+    elif not (importer.is_admin or courses.taught_by(importer).exists()):
+        outcome.taken.append(entry)
+    elif all(full_names) and not same_full_name(*full_names):
+        outcome.mismatched.append((entry, user))
+    elif courses.filter(pk=course.pk).exists():
+        outcome.already_enrolled.append(user)
+    else:
+        outcome.known.append(user)
+
+
+def _renew_leftover(user: User, full_name: str) -> bool:
+    """Make a roster's account as good as new, if it is unused and no longer on any course."""
+    leftover = User.objects.filter(_UNUSED, pk=user.pk, from_roster=True, groups=None)
+    if not leftover.exists():
+        return False
+    user.first_name = full_name
+    user.set_unusable_password()  # a new random one, so that its earlier links stop working
+    validate(user)
+    return bool(leftover.update(first_name=full_name, password=user.password))
 
 
 def unused_accounts(course: Course) -> QuerySet[User]:
-    """Return the accounts that its rosters created, while a link to one opens nothing more."""
+    """Return the accounts that rosters made for it, while a link to one opens nothing more."""
     other_courses = Course.objects.exclude(owner=course.owner_id)
-    return (
-        course.created_accounts.filter(
-            role=Role.TRAINEE,
-            is_active=True,
-            last_login=None,
-            auth_token_set=None,
-            abilities=None,
-        )
-        .exclude(groups__course__in=other_courses)
-        .order_by("username")
-    )
+    unused = course.created_accounts.filter(_UNUSED)
+    return unused.exclude(groups__course__in=other_courses).order_by("username")

@@ -1,13 +1,15 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 from django.urls import reverse
 
 from accounts.models import User
 from accounts.people import add_user, new_token
+from accounts.sign_in import sign_in_path
 from common.errors import Refusal
 from courses.enrolment.roster_files import MAX_ROSTER_ROWS, read_roster
 from courses.enrolment.rosters import import_roster, unused_accounts
-from courses.services import enrol
+from courses.services import delete_course, enrol, remove_trainee, update_course
 from tests.common.table_files import as_workbook
 from tests.support.courses import make_course
 from tests.support.factories import make_user
@@ -18,10 +20,7 @@ from tests.support.factories import make_user
     [
         ("username,full name\nfellow1,Fellow Één\n".encode(), "fellow1"),
         ("Roster\n\nLogin;First Name;Surname\n fellow1 ;Fellow;Één\n".encode("utf-16"), "fellow1"),
-        (
-            "Name,E-mail\nFellow Één,f@example.org\nFellow Één,F@example.org".encode(),
-            "f@example.org",
-        ),
+        ("Name,E-mail\nFellow Één,f.o’hara@example.org".encode(), "f.o'hara@example.org"),
         ("username,email,name\nn/a,f@example.org,Fellow Één\n".encode(), "f@example.org"),
         ("Name\nFellow Één\n".encode(), "fellow.een"),
         ("Name,First name\nÉén,Fellow\n".encode(), "fellow.een"),
@@ -40,12 +39,15 @@ def test_rosters_as_people_keep_them(data, username):
         ("ward,year\n3,1", "no column “username”"),
         ("username\n", "nobody below"),
         ("username,name\nx,One\nX,Two", "rows 2 and 3"),
+        ("name\nWei Zhang\nAnn Doe\nWei Zhang", "rows 2 and 4"),
+        ("username,name\nwei.zhang,Wei Zhang\n,Wei Zhang", "rows 2 and 3"),
+        ("username,email\nwz,\nwz,a@example.org\nwz,\nwz,b@example.org", "rows 3 and 5"),
         ("username,year\na,1\n,2", "row 3: there is no username"),
         ("username,year\na,1\nb c,2", "row 3: “b c” cannot be added"),
         (f"username,name\na,{'x' * 200}", "row 2"),
         ("username\n" + "a\n" * (MAX_ROSTER_ROWS + 1), "more than 1,000"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_a_faulty_roster_names_its_fault_and_adds_nobody(instructor, text, message):
     with pytest.raises(Refusal, match=message):
@@ -53,8 +55,8 @@ def test_a_faulty_roster_names_its_fault_and_adds_nobody(instructor, text, messa
     assert User.objects.count() == 1
 
 
-def upload(client, course, *names):
-    file = SimpleUploadedFile("roster.csv", "\n".join(["username", *names]).encode())
+def upload(client, course, *rows, header="username"):
+    file = SimpleUploadedFile("roster.csv", "\n".join([header, *rows]).encode())
     return client.post(reverse("courses:enrolment", args=[course.pk]), {"file": file})
 
 
@@ -66,6 +68,8 @@ def test_a_new_account_gets_a_link_until_it_is_used(client, client_of, instructo
     assert list(course.trainees) == list(links)
     client.get(links[course.trainees[0]])
     assert client.get(reverse("courses:courses")).context["user"].username == "fellow1"
+    assert "fellow1" in teacher.get(reverse("courses:sign_in_links", args=[course.pk])).text
+    client.post(reverse("accounts:welcome"), {"later": ""})
     download = teacher.get(reverse("courses:sign_in_links", args=[course.pk])).text
     assert "fellow2" in download
     assert "fellow1" not in download
@@ -107,3 +111,76 @@ def test_links_stop_once_the_account_is_more_than_the_roster_made(instructor, ch
     assert list(unused_accounts(course)) == [user]
     change(user)
     assert not unused_accounts(course)
+
+
+def test_a_row_that_repeats_an_address_is_named_and_counted_once(client_of, instructor):
+    course = make_course(instructor)
+    rows = ["o'hara@example.org,Ann O'Hara", "O'HARA@example.org,Ann O'Hara"]
+    page = upload(client_of(instructor), course, *rows, header="email,name")
+    assert [user.username for user in course.trainees] == ["o'hara@example.org"]
+    assert "Row 3: O&#x27;HARA@example.org" in page.text
+
+
+@pytest.mark.parametrize("importer", ["instructor", "admin"])
+def test_an_account_is_not_enrolled_under_another_full_name(client_of, instructor, admin, importer):
+    john, eva = add_user("jsmith", "trainee", "John Smith"), add_user("éva", "trainee", "Éva Tóth")
+    make_course(instructor, [john, eva])
+    course, client = (
+        make_course(instructor),
+        client_of(admin if importer == "admin" else instructor),
+    )
+    page = upload(client, course, "jsmith,Jane Smith", "ÉVA,Dr TOTH Eva", header="username,name")
+    assert list(course.trainees) == [eva]
+    assert "Row 2: jsmith is John Smith, not Jane Smith" in page.text
+
+
+def test_a_strangers_full_name_is_not_given_away(client_of, instructor):
+    add_user("jsmith", "trainee", "John Smith")
+    course = make_course(instructor)
+    page = upload(client_of(instructor), course, "jsmith,Jane Smith", header="username,name")
+    assert "John" not in page.text
+
+
+@pytest.mark.parametrize(
+    "leave",
+    [lambda course, user: delete_course(course), remove_trainee],
+    ids=["deleted", "removed"],
+)
+def test_any_roster_takes_over_an_unused_account_that_is_on_no_course(instructor, leave):
+    old, new = make_course(instructor), make_course(make_user("instructor"))
+    [user] = import_roster(old, instructor, b"username,name\njs,John Smith", "roster").created
+    old_link, roster = sign_in_path(user), b"username,name\njs,Jane Smith"
+    assert import_roster(new, new.owner, roster, "roster").taken
+    leave(old, user)
+    assert import_roster(new, new.owner, roster, "roster").renewed == [user]
+    [user] = unused_accounts(new)
+    assert (user.first_name, list(new.trainees)) == ("Jane Smith", [user])
+    assert Client().get(old_link).status_code == 400
+    assert Client().get(sign_in_path(user)).status_code == 302
+
+
+def test_a_used_account_is_not_taken_over(client_of, instructor):
+    old, new = make_course(instructor), make_course(instructor)
+    [user] = import_roster(old, instructor, b"username\nfellow", "roster").created
+    client_of(user)
+    delete_course(old)
+    assert import_roster(new, instructor, b"username\nfellow", "roster").taken
+
+
+def test_links_that_were_sent_outlast_the_first_of_two_courses(instructor):
+    old, new = make_course(instructor), make_course(instructor)
+    [user] = import_roster(old, instructor, b"username\nfellow", "roster").created
+    link = sign_in_path(user)
+    import_roster(new, instructor, b"username\nfellow", "roster")
+    delete_course(old)
+    assert list(unused_accounts(new)) == [user]
+    assert Client().get(link).status_code == 302
+
+
+def test_a_new_instructor_gets_the_links_by_importing_the_roster_again(instructor):
+    course, successor = make_course(instructor), make_user("instructor")
+    [user] = import_roster(course, instructor, b"username\nfellow", "roster").created
+    update_course(course, name=course.name, owner=successor)
+    course.refresh_from_db()
+    import_roster(course, successor, b"username\nfellow", "roster")
+    assert list(unused_accounts(course)) == [user]
