@@ -6,6 +6,12 @@ from pathlib import Path
 from cases.media import mkt, stills, tiffs, videos
 from cases.media.recording import Frame, Recording
 from common.errors import Refusal
+from common.files import write_atomically
+
+# Raise this when some file would give other frames. Nothing stored is outdated by that: a case's
+# description is made again only once its playable copy has been, so that the two agree.
+VERSION = 2
+VERSION_FILE = "decoder-version"
 
 SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mpg", ".mpeg", ".ts", ".wmv", ".mkv", ".webm", ".mkt"}
@@ -27,6 +33,19 @@ def open_recording(path: Path) -> Recording:
     if head.startswith(stills.MAGIC):
         return stills.open_still(path)
     return videos.open_video(path)
+
+
+def note_decoder(folder: Path) -> None:
+    """Record that today's decoder made the playable copy in a case's folder."""
+    write_atomically(folder / VERSION_FILE, str(VERSION).encode())
+
+
+def noted_decoder(folder: Path) -> str | None:
+    """Return the version that made the playable copy. Release 1 recorded none."""
+    try:
+        return (folder / VERSION_FILE).read_text("latin-1")
+    except FileNotFoundError:
+        return None
 
 
 def grey_frames(

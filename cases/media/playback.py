@@ -14,7 +14,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from PIL import Image
 
 from cases.media import mkt
-from cases.media.decoding import open_recording
+from cases.media.decoding import note_decoder, open_recording
 from cases.media.recording import Frame
 from common.errors import Refusal
 from common.files import atomic_write
@@ -75,6 +75,7 @@ def make_playable(
     thumbnail = Image.fromarray(poster)
     thumbnail.thumbnail((POSTER_SIDE, POSTER_SIDE))
     _write_jpeg(thumbnail, folder / POSTER, quality=85)
+    note_decoder(folder)
     return MediaFacts(
         kind="image" if is_still else "video",
         width=width,

@@ -157,7 +157,7 @@ def _steps(stamps: Sequence[tuple[int | None, int | None]], time_base: Fraction)
             latest = decoded
         runs[-1].append(shown)
     steps = [after - before for run in runs for before, after in pairwise(sorted(run))]
-    longest = max(BREAK_SECONDS / time_base, BREAK_USUAL_STEPS * median_low(steps or [0]))
+    longest = max(int(BREAK_SECONDS / time_base), BREAK_USUAL_STEPS * median_low(steps or [0]))
     return [step for step in steps if step <= longest]
 
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from cases.media.decoding import noted_decoder
 from cases.media.images import to_jpeg
 from common.files import write_atomically
 from retrieval.vision.extraction import describe
@@ -48,6 +49,8 @@ class Source:
         return [StoredMosaic(**entry) for entry in json.loads(self.mosaics_path.read_bytes())]
 
     def _key(self, *more: object) -> str:
+        if decoder := noted_decoder(self.original.parent):
+            more = (*more, decoder)
         return digest(VERSION, self.checksum, self.start, self.end, *more)[:20]
 
 
