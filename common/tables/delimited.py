@@ -12,6 +12,7 @@ import charset_normalizer
 
 from common import limits
 from common.errors import Refusal
+from common.text import quoted
 
 # A short table is too little text to tell the many one-byte code pages apart.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
@@ -43,16 +44,51 @@ def delimited_rows(data: bytes, name: str) -> Iterator[list[str]]:
     if text.count(separator) > limits.MAX_TABLE_CELLS:
         raise Refusal(f"{name} has more than {limits.MAX_TABLE_CELLS:,} cells. Split it.")
     text = re.sub(f'" +(?=[{separator}\r\n]|$)', '"', text)
-    read = 0
+    read, widths, boundary = 0, set[int](), _cell_boundary(text, separator)
+    single_column = separator not in text
     try:
         for row in _rows(text, separator, strict=True):
             read += 1
+            if (len(row) > 1 or (single_column and widths)) and (
+                line := _swallowed_line(row, widths, boundary)
+            ):
+                raise Refusal(
+                    f"{name}, row {read}: a quotation mark opens a cell that takes in the rows "
+                    f"below it, such as {quoted(line)}. Remove that mark and the one that closes "
+                    "it. If it really is one cell, save the table as .xlsx."
+                )
+            widths.add(len(row))
             yield row
     except csv.Error as error:
         raise Refusal(
             f"{name}, row {read + 1}: a cell starts with a quotation mark and does not end with "
             "one, or is far too long. Correct it, or save the file again from a spreadsheet."
         ) from error
+
+
+def _cell_boundary(text: str, separator: str) -> re.Pattern[str]:
+    """Return a pattern for the separator as this file writes it. In prose a space follows it."""
+    unquoted = text.partition('"')[0]
+    spaced = 2 * unquoted.count(f"{separator} ") > unquoted.count(separator)
+    return re.compile(re.escape(separator) + ("" if spaced else "(?! )"))
+
+
+def _swallowed_line(row: list[str], earlier_widths: set[int], boundary: re.Pattern[str]) -> str:
+    """Return a line in a quoted cell that would be a whole row without the quotation marks."""
+    for at, cell in enumerate(row):
+        if "\n" not in cell and "\r" not in cell:
+            continue
+        widest = max(earlier_widths | {len(row)})
+        widths = {width for width in earlier_widths | {len(row)} if 2 * width > widest}
+        lines = re.split(r"\r\n?|\n", cell)
+        cells = [len(boundary.split(line)) for line in lines]
+        if sum(cells) - len(lines) < min(widths) - 1 or at + cells[0] < min(widths):
+            continue
+        cells[-1] += len(row) - at - 1
+        for line, width in zip(lines[1:], cells[1:], strict=True):
+            if line and width in widths:
+                return line
+    return ""
 
 
 def _rows(text: str, separator: str, strict: bool) -> Iterator[list[str]]:

@@ -1,13 +1,13 @@
 """Reading CSV and XLSX tables, for manifests, features, ratings and rosters."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from common import limits
 from common.errors import Refusal
 from common.tables.delimited import delimited_rows
-from common.tables.workbooks import workbook_sheets
+from common.tables.workbooks import Cells, workbook_sheets
 from common.text import fold, quoted, tidy, words
 
 HEADER_SEARCH_ROWS = 50
@@ -33,6 +33,7 @@ class Table:
     name: str
     sheet: str
     rows: tuple[Row, ...]
+    uncalculated: Sequence[tuple[int, int]] = ()  # row and column of formulas with no result
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,27 +64,29 @@ def read_tables(data: bytes, name: str) -> list[Table]:
         raise Refusal(
             f"{name} is an old .xls workbook or has a password. Save it as plain .xlsx or CSV."
         )
-    sheets: Iterable[tuple[str, Iterator[list[str]]]] = (
+    sheets: Iterable[tuple[str, Iterator[Cells]]] = (
         workbook_sheets(data, name)
         if data.startswith(b"PK\x03\x04")
         else [("", delimited_rows(data, name))]
     )
     tables, cells_read = [], 0
     for title, sheet in sheets:
-        rows = []
+        rows, uncalculated = [], []
         for number, raw in enumerate(sheet, 1):
             cells_read += len(raw) or 1
             _check_size(name, number, len(raw), cells_read)
-            cells = [tidy(cell) for cell in raw]
+            cells = [tidy(cell) if cell else "" for cell in raw]
+            if None in raw:
+                uncalculated += [(number, at) for at, cell in enumerate(raw) if cell is None]
             while cells and not cells[-1]:
                 cells.pop()
             if cells:
                 rows.append(Row(number, tuple(cells), len(raw)))
-        if rows:
-            tables.append(Table(name, title, tuple(rows)))
-    if not tables:
+        tables.append(Table(name, title, tuple(rows), uncalculated))
+    if not any(table.rows for table in tables):
+        _refuse_uncalculated(tables)
         raise Refusal(f"{name} is empty.")
-    return tables
+    return [table for table in tables if table.rows]
 
 
 def read_records(data: bytes, name: str, required: Columns, optional: Columns = ()) -> list[Record]:
@@ -92,7 +95,7 @@ def read_records(data: bytes, name: str, required: Columns, optional: Columns = 
     absent = dict.fromkeys(optional, "")
     return [
         Record(row.number, absent | {key: row.cell(column) for key, column in columns.items()})
-        for row in body_rows(table, header)
+        for row in body_rows(table, header, columns.values())
     ]
 
 
@@ -115,6 +118,7 @@ def find_header(
         ),
     )
     if missing := [key for key in required if key not in positions]:
+        _refuse_uncalculated(tables)
         raise Refusal(
             f"{table.name} has no column {' or '.join(map(quoted, missing))}. "
             f"Row {header.number} has {', '.join(map(quoted, header.cells[:8]))}. "
@@ -129,14 +133,21 @@ def find_header(
     return table, header, {key: columns[0] for key, columns in positions.items()}
 
 
-def body_rows(table: Table, header: Row) -> Iterator[Row]:
-    """Yield the rows below the header, less comments, totals and repeats of the header."""
+def body_rows(table: Table, header: Row, used: Collection[int] | None = None) -> Iterator[Row]:
+    """Yield the rows below the header, less comments, totals and repeats of the header.
+
+    `used` are the columns that will be read, if not all.
+    """
+    totals = {row.number for row in table.rows if _is_total(row)}
+    for number, column in table.uncalculated:
+        if number > header.number and number not in totals and (used is None or column in used):
+            raise Refusal(uncalculated_message(table, number, column))
     for row in table.rows:
         if row.number <= header.number or row.cells == header.cells:
             continue
         if row.cells[0].startswith("# ") and len(row.cells) < len(header.cells):
             continue
-        if fold(row.cells[0]).rstrip(":") in ("total", "totals", "sum"):
+        if row.number in totals:
             continue
         # In a workbook such a cell is a note in the margin; in text the cells may have shifted.
         if len(row.cells) > header.width and not table.sheet:
@@ -146,6 +157,23 @@ def body_rows(table: Table, header: Row) -> Iterator[Row]:
                 "put quotation marks around any cell that contains the separator."
             )
         yield row
+
+
+def uncalculated_message(table: Table, row: int, column: int) -> str:
+    return (
+        f"{table.name}, row {row}, column {column_letter(column)}: the result of the formula is "
+        "not in the file. Open the workbook in Excel or LibreOffice, save it, and use that copy."
+    )
+
+
+def _refuse_uncalculated(tables: Iterable[Table]) -> None:
+    for table in tables:
+        if table.uncalculated:
+            raise Refusal(uncalculated_message(table, *table.uncalculated[0]))
+
+
+def _is_total(row: Row) -> bool:
+    return fold(row.cells[0]).rstrip(":") in ("total", "totals", "sum")
 
 
 def column_letter(column: int) -> str:

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import re
+import zipfile
 
 import openpyxl
 
@@ -26,3 +28,20 @@ def saved(book):
     file = io.BytesIO()
     book.save(file)
     return file.getvalue()
+
+
+def rewritten(book, *replacements):
+    """The workbook with pieces of its XML replaced, as another program would write it."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(book)) as source, zipfile.ZipFile(file, "w") as target:
+        for name in source.namelist():
+            content = source.read(name).decode()
+            for pattern, new in replacements:
+                content = re.sub(pattern, new, content)
+            target.writestr(name, content)
+    return file.getvalue()
+
+
+def as_strict(book):
+    usual = r"schemas.openxmlformats.org/(spreadsheetml|officeDocument)/2006/"
+    return rewritten(book, (usual, r"purl.oclc.org/ooxml/\1/"))

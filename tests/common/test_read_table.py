@@ -13,7 +13,7 @@ from common.errors import Refusal
 from common.tables.reading import read_records, read_tables
 from common.tables.writing import csv_lines
 from common.text import fold, parse_number
-from tests.common.table_files import as_text, as_workbook, saved
+from tests.common.table_files import as_strict, as_text, as_workbook, rewritten, saved
 
 seeded = settings(derandomize=True, deadline=None, max_examples=100, database=None)
 cell = st.from_regex(r'[a-zA-Z0-9]([a-z0-9éüñ ,;"\n]{0,8}[a-z0-9])?', fullmatch=True)
@@ -92,6 +92,55 @@ def test_workbook_cells_read_as_they_show():
     assert cells(saved(book)) == [("12", "1.25", "TRUE", "007")]
 
 
+def test_a_strict_workbook_reads_like_any_other():
+    assert cells(as_strict(as_workbook([HEADER, ("a", "b", 1)]))) == [HEADER, ("a", "b", "1")]
+
+
+@pytest.mark.parametrize("result", ["<v/>", "", "<v>0</v>"])
+def test_a_formula_without_its_result_is_refused_only_where_it_is_needed(result):
+    book = as_workbook([HEADER, ("a", "b", "=B2"), ("Total", "=COUNTA(B2)")])
+    book = rewritten(book, ("<v ?/>|<v></v>", result))
+    assert len(read_records(book, "table", HEADER[:2])) == 1
+    with pytest.raises(Refusal, match=r"row 2, column C: .* Open the workbook"):
+        read_records(book, "table", HEADER)
+
+
+@pytest.mark.parametrize("result", ["b", ""])
+def test_a_formula_reads_as_its_result(result):
+    stored = ("><f>B2</f>.*?</c>", f' t="str"><f>B2</f><v>{result}</v></c>')
+    book = rewritten(as_workbook([HEADER, ("a", "b", "=B2")]), stored)
+    assert read_records(book, "table", HEADER)[0]["diagnosis"] == result
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'case,dx,note\na,x,"flat\nb,y,\nc,x,about 5"\nd,y,',
+        'case,dx,note\r\na,x,"flat, pale\r\nb,y,raised, 5"',
+        'case,dx,note\n"a,x,\nb,y,\nc",x,',
+        'case;dx;note\na;"x;\nb;y;\nc;x;5"',
+        'case, dx, note\na, x, "flat\nb, y, 5"',
+        'case,dx,size,note\na,x,1,"flat\nb,y,2\nc,x,3,5"',
+        'case\n"a\nb\nc"',
+    ],
+)
+def test_stray_quotation_marks_swallow_no_rows(text):
+    with pytest.raises(Refusal, match="row 2: a quotation mark opens a cell that takes in"):
+        cells(text.encode())
+
+
+@pytest.mark.parametrize("column", range(3))
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize(
+    "text",
+    ["Dark cells.\nNo goblets, no crypts, no lumen.", "Size 1,5 mm\n\n- a; b; c\n- d", "a\r\nb"],
+)
+def test_a_cell_may_have_several_lines(text, separator, column):
+    row = ["a", "b", "c"]
+    row[column] = text
+    assert cells(as_text([HEADER, row], separator))[1][column] == text.replace("\r", "")
+
+
 def test_records_come_from_the_sheet_that_has_the_columns():
     data = as_workbook([["Notes"]], [["Case ID", "Remark"], ["a", "b"]])
     (record,) = read_records(data, "table", {"case": ["case id"]}, ["subtype"])
@@ -124,8 +173,9 @@ def test_limits(monkeypatch, save, limit):
         read_table(save([HEADER] * 3), "table")
 
 
-def test_a_workbooks_cells_are_counted_before_it_is_parsed(monkeypatch):
-    book = as_workbook([HEADER] * 1000)
+@pytest.mark.parametrize("form", [r"\g<0>", "<c/>", "<c><v>1</v></c>", "<x:c/>", "<c\n/>"])
+def test_a_workbooks_cells_are_counted_before_it_is_parsed(monkeypatch, form):
+    book = rewritten(as_workbook([HEADER] * 1000), ("<c .*?</c>", form))
     monkeypatch.setattr(limits, "MAX_WORKBOOK_CELLS", 2999)
     monkeypatch.delattr(openpyxl, "load_workbook")
     with pytest.raises(Refusal, match="more than 2,999 cells"):
