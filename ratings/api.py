@@ -2,6 +2,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django.db.models import QuerySet
+from django.http import Http404
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
 from rest_framework.parsers import MultiPartParser
@@ -14,7 +15,7 @@ from common import limits
 from ratings.importing import uploads
 from ratings.importing.storing import set_expertise, undo_import
 from ratings.layouts.layout import Choices
-from ratings.lists import imports_of, readers_of
+from ratings.lists import imports_of, readers_of, with_totals
 from ratings.models import RatingImport, RatingUpload, Reader
 from ratings.serializers import (
     ChoicesSerializer,
@@ -85,8 +86,10 @@ class Readers(InstructorView, generics.ListAPIView[Reader]):
     serializer_class = ReaderSerializer
     queryset = Reader.objects.none()
 
-    def get_queryset(self) -> QuerySet[Reader]:
-        return readers_of(managed_collection(self.request, self.kwargs["collection_id"]))
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        collection = managed_collection(self.request, self.kwargs["collection_id"])
+        readers: Any = readers_of(collection)
+        return with_totals(super().paginate_queryset(readers) or [])
 
 
 class ReaderExpertise(InstructorView):
@@ -94,7 +97,9 @@ class ReaderExpertise(InstructorView):
     def put(self, request: Request, reader_id: int) -> Response:
         reader = managed(request, Reader.objects.all(), reader_id)
         set_expertise(reader, _valid(ReaderSerializer(data=request.data))["expertise"])
-        return Response(ReaderSerializer(readers_of(reader.collection).get(pk=reader.pk)).data)
+        if not (changed := with_totals([reader])):
+            raise Http404
+        return Response(ReaderSerializer(changed[0]).data)
 
 
 def _upload(request: Request, upload_id: int) -> RatingUpload:

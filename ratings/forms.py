@@ -9,8 +9,9 @@ from django import forms
 from django.http import QueryDict
 
 from common import limits
-from common.text import fold
+from common.text import fold, plain_name, tidy
 from ratings.importing.previews import Preview, ReaderPreview
+from ratings.layouts.answers import MAX_READER_NAME
 from ratings.layouts.layout import Choices, Column, Role
 from ratings.models import Expertise
 
@@ -45,6 +46,15 @@ class ExpertiseForm(forms.Form):
     expertise = forms.ChoiceField(choices=LEVELS, required=False)
 
 
+class ReaderNameForm(forms.Form):
+    name = forms.CharField(max_length=MAX_READER_NAME, error_messages={"required": "Give a name."})
+
+    def clean_name(self) -> str:
+        if not (name := plain_name(tidy(self.cleaned_data["name"]))):
+            raise forms.ValidationError("Give a name.")
+        return name
+
+
 class ChoicesForm(forms.Form):
     """A form over the preview's findings. Each field that is changed becomes a choice."""
 
@@ -58,11 +68,16 @@ class ChoicesForm(forms.Form):
         self.sheet = self.threshold = self.keep = self.new_readers = None
         if len(sheets) > 1:
             options = [(sheet, sheet) for sheet in sheets]
-            self.sheet = self._select("sheet", "Sheet", options, findings.layout.sheet)
+            sheet = _UNSETTLED if findings.needs_sheet else findings.layout.sheet
+            self.sheet = self._select("sheet", "Sheet", options, sheet)
+        self._asked = {at for question in findings.layout.questions for at in question.positions}
         self.columns = [self._column(column) for column in self._shown_columns()]
         self.values = self._values()
         self.selectors = [self._rows(*selector) for selector in findings.selectors.items()]
         self.readers = [(person, self._reader(person)) for person in preview.people[:MOST_READERS]]
+        self.titles = [
+            self._title(*title) for title in islice(findings.titles.items(), MOST_VALUES)
+        ]
         if findings.scores or choices.threshold is not None:
             label = f"Lowest score that means {preview.catalogue.labels[True]}"
             field = forms.FloatField(label=label, required=False, initial=choices.threshold)
@@ -74,7 +89,11 @@ class ChoicesForm(forms.Form):
                 ("last", "Keep the last"),
             ]
             self.keep = self._select("keep", "Repeated ratings", options, choices.keep)
-        if choices.new_readers or any(person.known for person in preview.people):
+        if (
+            choices.new_readers
+            or preview.overlaps
+            or any(person.known for person in preview.people)
+        ):
             label = "These are new readers, not the ones already here"
             box = forms.BooleanField(label=label, required=False, initial=choices.new_readers)
             self.new_readers = self._add("new_readers", box)
@@ -91,14 +110,15 @@ class ChoicesForm(forms.Form):
         """Return the earlier choices with this form's changes."""
         changed = self.changes()
         if "sheet" in changed:
-            return Choices(sheet=changed["sheet"], values=self.choices.values)
+            threshold = changed.get("threshold", self.choices.threshold)
+            return Choices(changed["sheet"], values=self.choices.values, threshold=threshold)
         layout = self.preview.findings.layout
         columns = {f"${layout.column(k).letter}": v for k, v in self.choices.columns.items()}
         for column, _, role, about in self.columns:
             if role.name in changed or about.name in changed:
                 chosen, name = (changed.get(field.name, field.initial) for field in (role, about))
                 kept = name if about.name in changed or chosen == role.initial else ""
-                columns[f"${column.letter}"] = f"{chosen}:{kept}"
+                columns[f"${column.letter}"] = f"{chosen or column.role}:{kept}"
         values = {fold(text): meaning for text, meaning in self.choices.values.items()}
         for text, _, field in self.values:
             if changed.get(field.name) == _UNSETTLED:
@@ -109,9 +129,8 @@ class ChoicesForm(forms.Form):
         for column, field in self.selectors:
             if field.name in changed:
                 rows[f"${column.letter}"] = [value[1:] for value in changed[field.name]]
-        expertise = {
-            p.name: changed[field.name] for p, field in self.readers if field.name in changed
-        }
+        levels = [*((person.name, field) for person, field in self.readers), *self.titles]
+        expertise = {name: changed[field.name] for name, field in levels if field.name in changed}
         return replace(
             self.choices,
             columns=columns,
@@ -127,7 +146,9 @@ class ChoicesForm(forms.Form):
     def _shown_columns(self) -> list[Column]:
         """Return the columns to show. A very wide file loses those already matched first."""
         columns = self.preview.findings.layout.columns
-        shown = sorted(columns, key=lambda column: bool(column.about))[:MOST_COLUMNS]
+        shown = sorted(columns, key=lambda c: (c.position not in self._asked, bool(c.about)))[
+            :MOST_COLUMNS
+        ]
         return sorted(shown, key=lambda column: column.position)
 
     def _column(
@@ -136,7 +157,10 @@ class ChoicesForm(forms.Form):
         cells = (row.cell(column.position) for row in self.preview.findings.layout.rows[:50])
         examples = list(islice(dict.fromkeys(filter(None, cells)), 3))
         role = self._select(
-            f"role_{column.letter}", f"Column {column.letter} holds", ROLES.items(), column.role
+            f"role_{column.letter}",
+            f"Column {column.letter} holds",
+            ROLES.items(),
+            _UNSETTLED if column.position in self._asked else column.role,
         )
         label = f"Reader, case or diagnosis of column {column.letter}"
         about = forms.CharField(label=label, required=False, initial=column.about)
@@ -187,7 +211,12 @@ class ChoicesForm(forms.Form):
         label = f"Expertise of {person.name}"
         return self._select(_name("reader", person.name), label, LEVELS, person.expertise)
 
+    def _title(self, title: str, expertise: str) -> tuple[str, forms.BoundField]:
+        return title, self._select(_name("title", title), f"{title} means", LEVELS, expertise)
+
     def _select(self, name: str, label: str, options: Any, initial: str) -> forms.BoundField:
+        if initial == _UNSETTLED and _UNSETTLED not in dict(options):
+            options = [(_UNSETTLED, "Choose…"), *options]
         field = forms.ChoiceField(label=label, choices=options, initial=initial, required=False)
         return self._add(name, field)
 

@@ -1,5 +1,6 @@
 """A collection's readers, imports and ratings, listed for pages and exports."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from django.db.models import F, Func, IntegerField, OuterRef, QuerySet, Subquery
@@ -7,15 +8,28 @@ from django.db.models.functions import Coalesce
 
 from cases.grading import correct_condition
 from cases.models import Collection
+from common.text import words
 from ratings.models import Rating, RatingCount, RatingImport, Reader
 
 
-def readers_of(collection: Collection) -> QuerySet[Reader]:
+def readers_of(collection: Collection) -> list[Reader]:
+    """Return the readers by name, with 5 before 49."""
+
+    def order(reader: Reader) -> tuple[list[str], str]:
+        parts = re.findall(r"\d+|[^\d ]+", words(reader.name))
+        return [part.zfill(20) if part.isdigit() else part for part in parts], reader.name
+
+    return sorted(collection.readers.all(), key=order)
+
+
+def with_totals(readers: Sequence[Reader]) -> list[Reader]:
+    """Return a page of readers, each with their `count` of ratings and how many are `wrong`."""
     ratings = Rating.objects.filter(reader=OuterRef("pk"))
-    return collection.readers.annotate(
+    totals = Reader.objects.annotate(
         count=_total("COUNT", ratings, "pk"),
         wrong=_total("COUNT", ratings.exclude(correct_condition("label", "case__label")), "pk"),
-    )
+    ).in_bulk([reader.pk for reader in readers])
+    return [totals[reader.pk] for reader in readers if reader.pk in totals]
 
 
 def imports_of(collection: Collection) -> QuerySet[RatingImport]:

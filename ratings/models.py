@@ -20,6 +20,8 @@ class Reader(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="readers")
     name = models.CharField(max_length=255)
     expertise = models.CharField(max_length=10, choices=Expertise, blank=True)
+    # Set by the first renaming, so that files which use that name still find the reader.
+    imported_as = models.CharField(max_length=255, blank=True, default="", db_default="")
 
     class Meta:
         db_table = "difficulty_reader"
@@ -39,6 +41,8 @@ class RatingImport(models.Model):
     count = models.PositiveBigIntegerField(default=0)
     readers = models.PositiveIntegerField(default=0)
     earlier_expertise = models.JSONField(default=dict)  # by reader id, for undoing
+    # Whether its readers may be among earlier counts, or its counts include earlier readers.
+    may_overlap = models.BooleanField(default=False, db_default=False)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -93,6 +97,9 @@ class RatingCount(models.Model):
     expertise = models.CharField(max_length=10, choices=Expertise, blank=True)
     readers = models.PositiveIntegerField()
     positive_votes = models.PositiveIntegerField()
+    # Taken off the file's numbers to give the two above, since these readers are also named.
+    named_readers = models.PositiveIntegerField(default=0, db_default=0)
+    named_positive_votes = models.PositiveIntegerField(default=0, db_default=0)
     rating_import = models.ForeignKey(RatingImport, models.CASCADE, related_name="+")
     current = models.BooleanField(default=True)
 

@@ -13,6 +13,7 @@ urlpatterns = [
     path(f"{_RATINGS}preview/<int:upload_id>/", views.preview, name="preview"),
     path("rating-imports/<int:import_id>/undo/", views.undo, name="undo"),
     path("readers/<int:reader_id>/expertise/", views.expertise, name="reader_expertise"),
+    path("readers/<int:reader_id>/name/", views.rename, name="reader_name"),
 ]
 
 api_patterns = [

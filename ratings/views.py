@@ -1,6 +1,7 @@
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
@@ -10,10 +11,10 @@ from common.errors import Refusal
 from common.text import counted
 from common.web.forms import form_errors, posted
 from common.web.pages import csv_download, paginate
-from ratings.forms import LEVELS, ChoicesForm, ExpertiseForm, RatingFileForm
+from ratings.forms import LEVELS, ChoicesForm, ExpertiseForm, RatingFileForm, ReaderNameForm
 from ratings.importing import uploads
-from ratings.importing.storing import set_expertise, undo_import
-from ratings.lists import imports_of, rating_rows, readers_of, template_rows
+from ratings.importing.storing import rename_reader, set_expertise, undo_import
+from ratings.lists import imports_of, rating_rows, readers_of, template_rows, with_totals
 from ratings.models import RatingImport, Reader
 
 
@@ -25,13 +26,14 @@ def ratings(request: HttpRequest, collection_id: int) -> HttpResponse:
         with form_errors(form):
             data = file.read(limits.MAX_TABLE_BYTES + 1)
             return redirect(uploads.receive_ratings(collection, data, file.name))
+    everyone = readers_of(collection)
     context = {
         "collection": collection,
         "form": form,
-        "waiting": uploads.waiting_uploads().filter(collection=collection)[:10],
+        "waiting": uploads.waiting_uploads().filter(collection=collection).defer("sheets")[:10],
         "page": paginate(request, imports_of(collection), 10),
-        "readers": readers_of(collection)[:20],
-        "reader_count": collection.readers.count(),
+        "readers": with_totals(everyone[:20]),
+        "reader_count": len(everyone),
         "levels": LEVELS,
     }
     return render(request, "ratings/ratings.html", context)
@@ -40,7 +42,12 @@ def ratings(request: HttpRequest, collection_id: int) -> HttpResponse:
 def readers(request: HttpRequest, collection_id: int) -> HttpResponse:
     collection = managed_collection(request, collection_id)
     page = paginate(request, readers_of(collection))
-    context = {"collection": collection, "page": page, "levels": LEVELS}
+    context = {
+        "collection": collection,
+        "page": page,
+        "readers": with_totals(page),
+        "levels": LEVELS,
+    }
     return render(request, "ratings/readers.html", context)
 
 
@@ -81,13 +88,29 @@ def undo(request: HttpRequest, import_id: int) -> HttpResponse:
 
 @require_POST
 def expertise(request: HttpRequest, reader_id: int) -> HttpResponse:
-    reader = managed(request, Reader.objects.all(), reader_id)
+    reader = managed(request, Reader.objects.select_related("collection"), reader_id)
     form = ExpertiseForm(request.POST)
     if not form.is_valid():
         raise Refusal("Choose expert, non-expert or not stated.")
     set_expertise(reader, form.cleaned_data["expertise"])
     if request.headers.get("HX-Request"):
         return HttpResponse("Saved")
+    return redirect("ratings:readers", reader.collection_id)
+
+
+@require_POST
+def rename(request: HttpRequest, reader_id: int) -> HttpResponse:
+    reader = managed(request, Reader.objects.select_related("collection"), reader_id)
+    form = ReaderNameForm(request.POST)
+    if form.is_valid():
+        with form_errors(form):
+            rename_reader(reader, name := form.cleaned_data["name"])
+            messages.success(request, f"{reader.name} is now called {name}.")
+    for errors in form.errors.values():
+        messages.error(request, f"{reader.name} was not renamed. {errors[0]}")
+    back = request.POST.get("next", "")
+    if back.startswith("/") and url_has_allowed_host_and_scheme(back, None):
+        return HttpResponseRedirect(back)
     return redirect("ratings:readers", reader.collection_id)
 
 

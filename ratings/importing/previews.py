@@ -1,16 +1,17 @@
 """Previewing a rating import: a dry run that changes nothing."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from cases.models import Collection, Subtype
 from common.tables.reading import Table, read_tables
 from common.text import counted, listed, quoted
-from ratings.importing.counts import repeats_named_ratings
-from ratings.importing.identities import same_answers, same_names
+from ratings.importing import counts
+from ratings.importing.identities import KnownReader, match_readers
 from ratings.importing.privacy import without_locations
 from ratings.layouts.catalogue import Catalogue, Diagnosis
-from ratings.layouts.findings import Findings
+from ratings.layouts.findings import Findings, VoteCount
 from ratings.layouts.layout import Choices
 from ratings.layouts.reading import read_ratings
 from ratings.layouts.vocabulary import expertise_of
@@ -18,6 +19,8 @@ from ratings.models import Rating, RatingCount
 
 Ratings = dict[str, dict[str, Diagnosis]]  # by reader, then by case
 _FIGURES = ("count", "wrong", "readers", "cases", "added", "changed")
+_FEWEST_TO_JUDGE = 4
+_OTHER_PEOPLE = "If they are other people, import them as new readers instead."
 
 
 @dataclass
@@ -36,6 +39,7 @@ class Preview:
     catalogue: Catalogue
     findings: Findings
     imports: set[int]  # those that it was compared with
+    new_readers: bool  # as the user chose
     people: list[ReaderPreview] = field(default_factory=list)
     cases: int = 0
     count: int = 0
@@ -44,6 +48,7 @@ class Preview:
     added: int = 0
     changed: int = 0
     changes_expertise: bool = False
+    overlaps: bool = False  # some readers are both named and counted
 
     def summary(self) -> dict[str, object]:
         return {
@@ -80,23 +85,33 @@ def rating_tables(collection: Collection, data: bytes, name: str) -> list[Table]
 def preview_ratings(collection: Collection, tables: Sequence[Table], choices: Choices) -> Preview:
     catalogue = catalogue_of(collection, choices)
     findings = read_ratings(tables, catalogue, choices)
-    preview = Preview(tables[0].name, catalogue, findings, import_ids(collection))
+    preview = Preview(
+        tables[0].name, catalogue, findings, import_ids(collection), choices.new_readers
+    )
     if preview.findings.tallies:
         _compare_counts(collection, preview)
     else:
-        _compare_ratings(collection, preview, choices)
+        _compare_ratings(collection, preview)
+    if preview.count >= _FEWEST_TO_JUDGE and preview.wrong > preview.count / 2:
+        coded = choices.values or choices.threshold is not None
+        suspect = "values are not mapped" if coded else "columns or diagnoses are not"
+        findings.notices.insert(
+            0,
+            f"{preview.wrong / preview.count:.0%} of the ratings are wrong, which is worse than "
+            f"guessing. Check that the {suspect} the wrong way round.",
+        )
     return preview
 
 
-def _compare_ratings(collection: Collection, preview: Preview, choices: Choices) -> None:
+def _compare_ratings(collection: Collection, preview: Preview) -> None:
     findings, references = preview.findings, preview.catalogue.references
     given: Ratings = {}
     for case, reader, diagnosis in findings.entries:
         given.setdefault(reader, {})[case] = diagnosis
     stored = _stored_ratings(collection)
     expertise = dict(collection.readers.values_list("name", "expertise"))
-    names = _stored_names(preview, given, stored, choices)
-    reversed_answers = 0
+    names = _stored_names(collection, preview, given, stored)
+    replaced: Counter[str] = Counter()
     for reader, answers in given.items():
         name = names[reader]
         earlier = stored.get(name, {})
@@ -107,20 +122,56 @@ def _compare_ratings(collection: Collection, preview: Preview, choices: Choices)
                 answers[case] = earlier[case]  # a file of classes alone erases no subtype
             elif diagnosis != earlier[case]:
                 preview.changed += 1
-                reversed_answers += diagnosis.label != earlier[case].label
+                replaced[quoted(name)] += 1
         level = findings.expertise.get(reader, expertise.get(name, expertise_of(reader)))
         preview.changes_expertise |= level != expertise.get(name, level)
         wrong = sum(
             answer.label not in ("", references[case].label) for case, answer in answers.items()
         )
-        preview.people.append(ReaderPreview(reader, name, name in stored, level, answers, wrong))
+        preview.people.append(ReaderPreview(reader, name, name in expertise, level, answers, wrong))
     preview.count, preview.readers = len(findings.entries), len(given)
     preview.cases = len({entry.case for entry in findings.entries})
     preview.wrong = sum(person.wrong for person in preview.people)
-    if reversed_answers and not findings.problems:
-        findings.notices.append(
-            f"This changes {counted(reversed_answers, 'earlier rating')} by the same readers. "
-            "If they are other people, import them as new readers instead."
+    if findings.problems:
+        return
+    if replaced:
+        findings.notices.insert(
+            0,
+            f"This changes {counted(replaced.total(), 'earlier rating')} by "
+            f"{listed(replaced, 10)}. {_OTHER_PEOPLE}",
+        )
+    if not preview.new_readers:
+        _find_among_counts(collection, preview, stored)
+
+
+def _find_among_counts(collection: Collection, preview: Preview, stored: Ratings) -> None:
+    """Say so if the file's new ratings will be taken off earlier counts."""
+    imports: dict[int, list[VoteCount]] = {}
+    for row in RatingCount.objects.filter(case__collection=collection).values_list(
+        "rating_import", "case__name", "expertise", "readers", "positive_votes"
+    ):
+        imports.setdefault(row[0], []).append(VoteCount(*row[1:]))
+    if not imports:
+        return
+    references, positive = preview.catalogue.references, preview.catalogue.labels[True]
+    votes = [
+        counts.NamedVote(
+            case, person.name, person.expertise, label == positive, label != references[case].label
+        )
+        for person in preview.people
+        for case, (label, _) in person.answers.items()
+        if case not in stored.get(person.stored_as, ())
+    ]
+    for tallies in imports.values():
+        _note_overlap(preview, counts.without_panels(counts.by_group(tallies), [votes])[1])
+
+
+def _note_overlap(preview: Preview, readers: Sequence[str]) -> None:
+    if readers and not preview.overlaps:
+        preview.overlaps = True
+        preview.findings.notices.append(
+            f"The answers of {listed(list(map(quoted, readers)))} fit within the counts of every "
+            f"case, so they are taken to be among those readers and count once. {_OTHER_PEOPLE}"
         )
 
 
@@ -135,24 +186,40 @@ def _stored_ratings(collection: Collection) -> Ratings:
 
 
 def _stored_names(
-    preview: Preview, given: Ratings, stored: Ratings, choices: Choices
+    collection: Collection, preview: Preview, given: Ratings, stored: Ratings
 ) -> dict[str, str]:
-    if choices.new_readers:
-        return {reader: f"{reader} ({preview.name[:50]})" for reader in given}
-    names = same_names(given, stored)
-    taken = set(names.values())
-    renamed = same_answers(
-        {reader: _labels(answers) for reader, answers in given.items() if reader not in names},
-        {reader: _labels(stored[reader]) for reader in sorted(stored) if reader not in taken},
+    findings = preview.findings
+    same_file = collection.rating_imports.filter(name=preview.name)
+    rated = Rating.with_replaced.filter(rating_import__in=same_file)
+    in_this_file = set(rated.values_list("reader", flat=True).distinct())
+    known = [
+        KnownReader(name, imported_as or name, _labels(stored.get(name, {})), pk in in_this_file)
+        for pk, name, imported_as in collection.readers.values_list("pk", "name", "imported_as")
+    ]
+    matches = match_readers(
+        {reader: _labels(answers) for reader, answers in given.items()},
+        known,
         _labels(preview.catalogue.references),
+        preview.name,
+        findings.numbered,
+        preview.new_readers,
     )
-    if renamed:
-        pairs = [f"{quoted(new)} is {quoted(known)}" for new, known in renamed.items()]
-        preview.findings.notices.append(
+    if pairs := [f"{quoted(new)} is {quoted(old)}" for new, old in matches.by_answers.items()]:
+        findings.notices.append(
             "These answers, mistakes included, are already here under other names, so "
-            f"{listed(pairs, 3)}. If they are other people, import them as new readers instead."
+            f"{listed(pairs, 3)}. {_OTHER_PEOPLE}"
         )
-    return {reader: reader for reader in given} | names | renamed
+    if preview.new_readers and any(name in stored for name in matches.names.values()):
+        findings.notices.append(
+            "A file of this name with these very answers is already here. "
+            "If these are other people, rename the file."
+        )
+    if matches.namesakes and not (preview.new_readers or findings.problems):
+        findings.notices.append(
+            f"Taking {listed(list(map(quoted, matches.namesakes)))} for new readers, as a number "
+            "names nobody outside its file. If this file replaces an earlier one, undo that import."
+        )
+    return matches.names
 
 
 def _labels(answers: Mapping[str, Diagnosis]) -> dict[str, str]:
@@ -161,10 +228,14 @@ def _labels(answers: Mapping[str, Diagnosis]) -> dict[str, str]:
 
 def _compare_counts(collection: Collection, preview: Preview) -> None:
     tallies, catalogue = preview.findings.tallies, preview.catalogue
-    rows = RatingCount.objects.filter(case__collection=collection)
-    stored = set(rows.values_list("case__name", "expertise", "readers", "positive_votes"))
+    imports = counts.stated_counts(collection)
+    latest = counts.latest_counts(imports)
+    stored = {count for rows in imports.values() for pk, count in rows.items() if pk in latest}
     rated = {(case, expertise) for case, expertise, *_ in stored}
-    repeated = repeats_named_ratings(collection, tallies)
+    repeated = counts.repeats_named_ratings(collection, tallies)
+    panels = [] if repeated or preview.new_readers else [*counts.named_panels(collection).values()]
+    unnamed, named = counts.without_panels(counts.by_group(tallies), panels)
+    _note_overlap(preview, named)
     readers: dict[str, int] = {}
     for tally in tallies:
         readers[tally.case] = readers.get(tally.case, 0) + tally.readers
@@ -175,7 +246,7 @@ def _compare_counts(collection: Collection, preview: Preview) -> None:
         if (tally.case, tally.expertise) in rated:
             preview.changed += tally.readers
         else:
-            preview.added += tally.readers
+            preview.added += unnamed[tally.case, tally.expertise].readers
     preview.count, preview.cases = sum(readers.values()), len(readers)
     preview.readers = max(readers.values())
     if repeated:

@@ -3,18 +3,20 @@
 from itertools import islice
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 
 from accounts.models import User
 from cases.models import Collection, Subtype
 from cases.rebuilds import request_rebuild
 from common.errors import Conflict, Refusal
+from common.text import fold, quoted
 from ratings.importing.counts import mark_current_counts
 from ratings.importing.previews import Preview, import_ids, preview_ratings, rating_tables
 from ratings.layouts.layout import Choices
 from ratings.models import Rating, RatingCount, RatingImport, Reader
 
 _AS_DETECTED = Choices()
+_READER_GONE = "That reader has just been removed."
 
 
 def import_ratings(
@@ -39,7 +41,12 @@ def store_ratings(
     with transaction.atomic():
         _lock(collection)
         cases = dict(collection.cases.values_list("name", "pk"))
-        if import_ids(collection) != preview.imports or preview.catalogue.references.keys() - cases:
+        readers = set(collection.readers.values_list("name", flat=True))
+        if (
+            import_ids(collection) != preview.imports
+            or preview.catalogue.references.keys() - cases
+            or any(person.known != (person.stored_as in readers) for person in preview.people)
+        ):
             raise Conflict("The collection's cases or ratings have just changed. Try again.")
         record = RatingImport.objects.create(
             collection=collection,
@@ -47,6 +54,7 @@ def store_ratings(
             layout=preview.findings.layout.shape,
             count=preview.count,
             readers=preview.readers,
+            may_overlap=not preview.new_readers,
             user=user,
         )
         _store_answers(record, preview, cases)
@@ -82,13 +90,28 @@ def set_expertise(reader: Reader, expertise: str) -> None:
     with transaction.atomic():
         _lock(reader.collection)
         reader.expertise = expertise
-        Reader.objects.filter(pk=reader.pk).update(expertise=expertise)
+        if not Reader.objects.filter(pk=reader.pk).update(expertise=expertise):
+            raise Conflict(_READER_GONE)
         mark_current_counts(reader.collection)
         request_rebuild(reader.collection)
 
 
+def rename_reader(reader: Reader, name: str) -> None:
+    with transaction.atomic():
+        _lock(reader.collection)
+        others = reader.collection.readers.exclude(pk=reader.pk).values_list("name", flat=True)
+        if fold(name) in map(fold, others):
+            raise Conflict(f"Another reader is already called {quoted(name)}.")
+        row = Reader.objects.filter(pk=reader.pk)
+        row.filter(imported_as="").update(imported_as=F("name"))
+        if not row.update(name=name):
+            raise Conflict(_READER_GONE)
+        request_rebuild(reader.collection)  # the dashboard's report holds readers' names
+
+
 def _lock(collection: Collection) -> None:
-    Collection.objects.select_for_update(no_key=True).get(pk=collection.pk)
+    if not Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk).first():
+        raise Conflict("The collection has just been erased.")
 
 
 def _store_answers(record: RatingImport, preview: Preview, cases: dict[str, int]) -> None:

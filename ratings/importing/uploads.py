@@ -9,9 +9,11 @@ from django.utils import timezone
 
 from accounts.models import User
 from cases.models import Collection, Patient
+from common.errors import Conflict
 from common.tables.reading import Row, Table
 from common.text import tidy
-from ratings.importing.previews import Preview, preview_ratings, rating_tables
+from ratings.importing.mentions import Mentions
+from ratings.importing.previews import Preview, catalogue_of, preview_ratings, rating_tables
 from ratings.importing.storing import store_ratings
 from ratings.layouts.layout import Choices
 from ratings.models import RatingImport, RatingUpload
@@ -21,14 +23,14 @@ KEPT_FOR = timedelta(days=7)
 
 def waiting_uploads() -> QuerySet[RatingUpload]:
     recent = RatingUpload.objects.filter(created_at__gt=timezone.now() - KEPT_FOR)
-    return recent.defer("sheets").order_by("-pk")
+    return recent.select_related("collection").order_by("-pk")
 
 
 def receive_ratings(collection: Collection, data: bytes, name: str) -> RatingUpload:
     """Store an upload's cells, but not the file, which may hold IP addresses and locations."""
     name = tidy(name)
     sheets = [
-        [table.sheet, [[row.number, row.cells] for row in table.rows]]
+        [table.sheet, [[row.number, row.cells] for row in table.rows], table.uncalculated]
         for table in rating_tables(collection, data, name)
     ]
     RatingUpload.objects.filter(created_at__lte=timezone.now() - KEPT_FOR).delete()
@@ -40,16 +42,12 @@ def choices_of(upload: RatingUpload) -> Choices:
 
 
 def sheet_names(upload: RatingUpload) -> list[str]:
-    return [sheet for sheet, _ in upload.sheets if sheet]
+    return [sheet for sheet, *_ in upload.sheets if sheet]
 
 
 def preview_upload(upload: RatingUpload, choices: Choices | None = None) -> Preview:
     """Preview an upload, and save any new choices unless they are refused."""
-    tables = [
-        Table(upload.name, sheet, tuple(Row(at, tuple(cells), len(cells)) for at, cells in rows))
-        for sheet, rows in upload.sheets
-    ]
-    preview = preview_ratings(upload.collection, tables, choices or choices_of(upload))
+    preview = preview_ratings(upload.collection, _tables(upload), choices or choices_of(upload))
     if choices:
         upload.choices = asdict(choices)
         RatingUpload.objects.filter(pk=upload.pk).update(choices=upload.choices)
@@ -59,15 +57,34 @@ def preview_upload(upload: RatingUpload, choices: Choices | None = None) -> Prev
 def confirm_upload(upload: RatingUpload, preview: Preview, user: User) -> RatingImport | None:
     with transaction.atomic():
         record = store_ratings(upload.collection, preview, user)
-        discard_upload(upload)
+        if not discard_upload(upload):
+            raise Conflict("That file has just been imported or discarded.")
     return record
 
 
 def discard_uploads_naming(patient: Patient) -> int:
-    """Delete the unconfirmed files that may name the patient or their cases, and count them."""
-    deleted, _ = RatingUpload.objects.filter(collection=patient.collection).delete()
-    return deleted
+    """Delete the unconfirmed files that name the patient or their cases, and count them."""
+    uploads = RatingUpload.objects.filter(collection=patient.collection)
+    if not uploads.exists():
+        return 0
+    cases = patient.cases.values_list("name", flat=True)
+    mentions = Mentions(patient.pseudonym, cases, catalogue_of(patient.collection, Choices()))
+    naming = [
+        upload.pk
+        for upload in uploads.iterator(chunk_size=1)
+        if mentions.in_file(_tables(upload), choices_of(upload))
+    ]
+    return uploads.filter(pk__in=naming).delete()[0]
 
 
-def discard_upload(upload: RatingUpload) -> None:
-    RatingUpload.objects.filter(pk=upload.pk).delete()
+def discard_upload(upload: RatingUpload) -> bool:
+    """Delete the upload, and return whether it was still there."""
+    return bool(RatingUpload.objects.filter(pk=upload.pk).delete()[0])
+
+
+def _tables(upload: RatingUpload) -> list[Table]:
+    # Uploads stored by release 1 have no list of formulas.
+    return [
+        Table(upload.name, sheet, tuple(Row(n, tuple(cs), len(cs)) for n, cs in rows), *formulas)
+        for sheet, rows, *formulas in upload.sheets
+    ]

@@ -1,19 +1,23 @@
 """Reading individual readers' answers, whose case and reader come from cells or headings."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
 
 from common.tables.reading import Row
 from common.text import counted, fold, is_missing, listed, plain_name, quoted
 from ratings.layouts import vocabulary
 from ratings.layouts.catalogue import NO_RATING, Diagnosis
-from ratings.layouts.draft import MOST_CODES
+from ratings.layouts.draft import MOST_CODES, REFERENCE_DISAGREEMENT
 from ratings.layouts.findings import Entry, Findings, Problem
 from ratings.layouts.layout import Choices, Column, Role
 from ratings.layouts.references import References
-from ratings.layouts.rows import without_repeats
+from ratings.layouts.rows import row_list, without_repeats
+from ratings.layouts.titles import Titles
 
 MAX_READER_NAME = 200
+_RECORD_NUMBER = re.compile(r"\d+([.,]0)?")
 _YES_OR_NO = dict.fromkeys(("1", "true", "yes", "y"), True) | dict.fromkeys(
     ("0", "false", "no", "n"), False
 )
@@ -23,6 +27,7 @@ def read_answers(
     findings: Findings, rows: Sequence[Row], references: References, choices: Choices
 ) -> None:
     reader = _AnswerReader(findings, references, choices)
+    reader.find_references(rows)
     for row in rows:
         reader.read(row)
     reader.finish()
@@ -40,40 +45,98 @@ class _AnswerReader:
         self.stated: dict[str, str] = {}
         self.unexplained: dict[str, str] = {}
         self.faults: dict[str, list[str]] = {}
-        self.skipped = 0
+        self.skipped: list[int] = []
+        self.without_case: list[int] = []
+        self.without_name: list[int] = []
+        self.titles = Titles(findings, choices)
+        self.truths: set[str] = set()  # the "readers" that are the reference diagnosis
+        self.summaries: dict[str, None] = {}
+        self.by_record = not self.cases and not any(
+            column.is_named(*vocabulary.NAMES) for column in self.names
+        )
         self.spelt = cache(self._spelt)
+        wide = self.answers if self.cases and not self.names else []
+        self.present = {fold(name): name for c in wide if (name := c.about or c.heading)}
+
+    def find_references(self, rows: Sequence[Row]) -> None:
+        """Find the "readers" that are the truth. For "GT" or "Gold", the answers must show it."""
+        names = dict.fromkeys(map(self._name, rows)) if self.names else {}
+        for name in filter(vocabulary.is_truth, names):
+            if vocabulary.TRUTH_OR_NAME.fullmatch(vocabulary.heading_words(name)):
+                told = self.titles.told(name)
+                if told or self._errs([row for row in rows if self._name(row) == name]):
+                    self.findings.notices.append(
+                        f"Taking {quoted(name)} for a reader, not for the reference diagnosis."
+                    )
+                    continue
+                self.findings.titles[name] = ""
+                remedy = " If it is a reader, set their expertise."
+            else:
+                remedy = ""
+            self.truths.add(name)
+            self.findings.notices.append(
+                f"Taking {quoted(name)} for the reference diagnosis, not for a reader.{remedy}"
+            )
+
+    def _errs(self, rows: Sequence[Row]) -> bool:
+        """Return whether the rows differ from the collection more than a reference would."""
+        catalogue, as_answers, as_truth = self.catalogue, [], []
+        for row, column in product(rows, self.answers):
+            text = row.cell(column.position)
+            case = catalogue.case(self._case_text(row, column))
+            if case and (found := catalogue.diagnosis(text)) and found.label:
+                reference = catalogue.references[case].label
+                as_answers.append(found.label != reference)
+                as_truth.append((self._imrmc_truth(text) or found.label) != reference)
+        return min(sum(as_answers), sum(as_truth)) > REFERENCE_DISAGREEMENT * len(as_answers)
+
+    def _imrmc_truth(self, text: str) -> str:
+        """Return the class as iMRMC's truth rows give it: 1 is positive and 0 the other."""
+        code = fold(text).partition(".")[0]
+        return self.catalogue.labels[code == "1"] if self.cases and code in ("0", "1") else ""
+
+    def _name(self, row: Row) -> str:
+        return " ".join(row.cell(column.position) for column in self.names).strip()
+
+    def _case_text(self, row: Row, column: Column) -> str:
+        if self.cases:
+            return row.cell(self.cases[0].position)
+        return column.about or column.heading
 
     def read(self, row: Row) -> None:
-        name = " ".join(row.cell(column.position) for column in self.names).strip()
+        name = self._name(row)
+        if not self.cases and vocabulary.is_nobody(name):
+            name = f"Row {row.number}"
+            self.findings.numbered.add(name)
+            if self.names and any(row.cell(column.position) for column in self.answers):
+                self.without_name.append(row.number)
+        elif self.by_record and _RECORD_NUMBER.fullmatch(name):
+            self.findings.numbered.add(self.spelt(name))
+        if name and name not in self.truths and not vocabulary.is_summary(name):
+            self.present.setdefault(fold(name), name)
         for column in self.levels:
             if name and not is_missing(level := row.cell(column.position)):
                 self.stated.setdefault(self.spelt(name), level)
         for column in self.answers:
             if not (text := row.cell(column.position)):
                 continue
-            if self.cases:
-                named = row.cell(self.cases[0].position)
-                if not named and not self.catalogue.meaning(text):
-                    continue  # a row of totals or units
-                case = self.references.case(named, f"row {row.number}")
-            else:
-                named = column.about or self.catalogue.case_in(column.heading) or column.heading
-                case = self.references.case(named, f"column {column.letter}")
-            if case:
+            named = self._case_text(row, column)
+            if self.cases and not named and not self.catalogue.meaning(text):
+                self.without_case.append(row.number)  # totals or units
+                continue
+            place = f"row {row.number}" if self.cases else f"column {column.letter}"
+            if case := self.references.case(named, place):
                 self._read_cell(row, column, case, name)
 
     def _read_cell(self, row: Row, column: Column, case: str, name: str) -> None:
-        if self.names and vocabulary.is_truth(name):
-            # iMRMC defines its truth rows: 1 is the positive class and 0 the other.
-            code = fold(row.cell(column.position)).partition(".")[0]
-            imrmc = bool(self.cases) and code in ("0", "1")
-            label = self.catalogue.labels.get(code == "1", "") if imrmc else ""
-            self.references.check(row, column, case, label)
+        if name in self.truths:
+            self.references.check(row, column, case, self._imrmc_truth(row.cell(column.position)))
             return
         if self.names and vocabulary.is_summary(name):
+            self.summaries[quoted(name)] = None
             return
-        if not self.names:
-            name = (column.about or column.heading) if self.cases else f"Row {row.number}"
+        if self.cases and not self.names:
+            name = column.about or column.heading
         reader = self.spelt(name)
         if not reader or len(reader) > MAX_READER_NAME:
             self._fault(
@@ -84,7 +147,7 @@ class _AnswerReader:
             self.stated.setdefault(reader, next(filter(vocabulary.is_group, column.headings), ""))
         diagnosis = self._diagnosis(row, column, self.references.truth_in(row, case))
         if diagnosis == NO_RATING:
-            self.skipped += 1
+            self.skipped.append(row.number)
         else:
             self.found.setdefault((case, reader), []).append((row, column, diagnosis))
 
@@ -120,19 +183,31 @@ class _AnswerReader:
             findings.problems.append(Problem(f"{fault}, row {listed(rows)}. Correct the file."))
         if self.unexplained:
             findings.problems.append(self._unexplained_problem())
-        if self.skipped:
-            findings.notices.append(f"Skipping {counted(self.skipped, 'cell')} with no diagnosis.")
         answers = without_repeats(findings, self.choices, self.found)
         findings.entries = [Entry(*key, diagnosis) for key, diagnosis in answers.items()]
         self._place_readers()
+        findings.notices += self._omissions()
+
+    def _omissions(self) -> Iterator[str]:
+        if self.skipped:
+            cells = counted(len(self.skipped), "cell")
+            yield f"Skipping {cells} with no diagnosis, in {row_list(self.skipped)}."
+        if self.without_case:
+            yield f"Skipping {row_list(self.without_case)}, with no case and no diagnosis."
+        if self.summaries:
+            yield f"Skipping {listed(self.summaries)}: a summary, not a reader."
+        if self.without_name:
+            yield f"No name in {row_list(self.without_name)}: the reader goes by the row's number."
+        rated = {fold(reader) for _, reader in self.found}
+        if silent := [quoted(name) for key, name in self.present.items() if key not in rated]:
+            yield f"Left out, with no rating of this collection's cases: {listed(silent, 10)}."
 
     def _unexplained_problem(self) -> Problem:
         negative, positive = self.catalogue.labels[False], self.catalogue.labels[True]
         values = listed(self.unexplained.values())
-        self.findings.scores = len(self.unexplained) > 2 and all(
-            text[-1].isdigit() for text in self.unexplained
-        )
-        if self.findings.scores and len(self.unexplained) > MOST_CODES:
+        numbers = sum(text[-1:].isdigit() for text in self.unexplained)
+        self.findings.scores = numbers > 0
+        if numbers > MOST_CODES and numbers == len(self.unexplained):
             return Problem(
                 f"The ratings are scores: {values}. Give the score from which a rating means "
                 f"{quoted(positive)}.",
@@ -140,24 +215,17 @@ class _AnswerReader:
             )
         return Problem(
             f"Not a diagnosis of this collection: {values}. Map each such value to "
-            f"{quoted(negative)}, {quoted(positive)}, a subtype, “correct” or “wrong”, or skip it.",
-            "--map VALUE=LABEL for each value, or --map VALUE= to skip it",
+            f"{quoted(negative)}, {quoted(positive)}, a subtype, “correct” or “wrong”, or skip it."
+            + (" If the numbers are scores, give a threshold." if numbers > 2 else ""),
+            "--map VALUE=LABEL for each value, or --map VALUE= to skip it"
+            + (", or --threshold SCORE" if numbers > 2 else ""),
         )
 
     def _place_readers(self) -> None:
-        told = {fold(name): expertise for name, expertise in self.choices.expertise.items()}
-        unplaced = set()
         for reader in dict.fromkeys(entry.reader for entry in self.findings.entries):
-            level = self.stated.get(reader, "")
-            expertise = told.get(fold(reader), told.get(fold(level)))
+            expertise = self.titles.told(reader)
             if expertise is None:
-                expertise = vocabulary.expertise_of(level) or None
+                expertise = self.titles.expertise(self.stated.get(reader, ""))
             if expertise is not None:
                 self.findings.expertise[reader] = expertise
-            elif level:
-                unplaced.add(quoted(level))
-        if unplaced:
-            self.findings.notices.append(
-                f"It is not clear whether {listed(sorted(unplaced))} means expert or non-expert. "
-                "Set those readers' expertise."
-            )
+        self.titles.report()

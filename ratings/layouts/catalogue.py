@@ -72,6 +72,14 @@ class Catalogue:
         found = self.diagnosis(text)
         return None if found is None else found.subtype or found.label
 
+    def diagnosis_ending(self, heading: str) -> Diagnosis | None:
+        """Return the diagnosis that ends a heading such as "Readers who chose adenoma"."""
+        found = _WORD.findall(fold(heading)[-200:])
+        for start in range(len(found)):
+            if diagnosis := self.spelt_out(" ".join(found[start:])):
+                return None if {"not", "non", "no", "than"} & {*found[1:start]} else diagnosis
+        return None
+
     def opposite(self, label: str) -> str:
         return next((name for name in self.labels.values() if name != label), "")
 

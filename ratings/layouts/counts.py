@@ -1,16 +1,17 @@
 """Reading vote counts: any two of readers, wrong, correct and votes for a diagnosis."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from common.tables.reading import Row
-from common.text import is_missing, parse_number, quoted
+from common.text import fold, is_missing, listed, parse_number, quoted
 from ratings.layouts import vocabulary
 from ratings.layouts.catalogue import Catalogue
 from ratings.layouts.findings import Findings, Problem, VoteCount
-from ratings.layouts.layout import COUNTS, Choices, Column, Role
+from ratings.layouts.layout import COUNTS, Choices, Column, Layout, Role
 from ratings.layouts.references import References
-from ratings.layouts.rows import without_repeats
+from ratings.layouts.rows import row_list, without_repeats
+from ratings.layouts.titles import Titles
 
 MAX_READERS = 1_000_000
 _MOST_PROBLEMS = 5
@@ -22,23 +23,23 @@ def read_counts(
     layout, catalogue = findings.layout, references.catalogue
     groups = _groups(layout.having(*COUNTS), catalogue)
     if not groups:
-        findings.problems.append(
-            Problem(
-                "Counts need two columns, such as “readers” and “wrong”, or the votes for each "
-                "diagnosis. Add the other, or say which column it is.",
-                "--column COLUMN=total",
-            )
-        )
+        findings.problems.append(_incomplete_problem(layout))
         return
+    used = [column for columns in groups.values() for column in columns]
+    if unused := [str(column) for column in layout.having(*COUNTS) if column not in used]:
+        findings.notices.append(f"Counts not used: {listed(unused, 10)}.")
     (cases,) = layout.having(Role.CASE)
-    found: dict[tuple[str, str], list[tuple[Row, Column, tuple[int, int]]]] = {}
+    found: dict[tuple[str, str, str], list[tuple[Row, Column, tuple[int, int]]]] = {}
+    if len(rows) > 2 and not rows[-1].cell(cases.position):
+        findings.notices.append(f"Skipping row {rows[-1].number}, which has no case, as totals.")
+        rows = rows[:-1]
+    titles = Titles(findings, choices)
     for row in rows:
-        stated = "".join(row.cell(column.position) for column in layout.having(Role.EXPERTISE))
+        title = "".join(row.cell(column.position) for column in layout.having(Role.EXPERTISE))
+        title = "" if is_missing(title) or vocabulary.is_everyone(title) else title
         for expertise, columns in groups.items():
             if all(is_missing(row.cell(column.position)) for column in columns):
                 continue
-            if row is rows[-1] and len(rows) > 2 and not row.cell(cases.position):
-                continue  # the column's totals
             if not (case := references.case(row.cell(cases.position), f"row {row.number}")):
                 continue
             try:
@@ -48,10 +49,55 @@ def read_counts(
                     findings.problems.append(Problem(f"Row {row.number}, {error}"))
                 continue
             if votes[0]:
-                key = case, expertise or vocabulary.expertise_of(stated)
+                key = case, expertise or titles.expertise(title) or "", fold(title) or expertise
                 found.setdefault(key, []).append((row, columns[0], votes))
-    tallies = without_repeats(findings, choices, found)
-    findings.tallies = [VoteCount(*key, *votes) for key, votes in tallies.items()]
+    titles.report()
+    counts = without_repeats(findings, choices, found)
+    if covered := _covered(counts):
+        where = row_list(found[key][0][0].number for key in covered)
+        findings.notices.append(f"Skipping {where}, whose readers other rows count.")
+    # Residents and students are both non-experts, and add up.
+    summed: dict[tuple[str, str], tuple[int, int]] = {}
+    for key, (readers, positive) in counts.items():
+        if key not in covered:
+            before = summed.get(key[:2], (0, 0))
+            summed[key[:2]] = before[0] + readers, before[1] + positive
+    findings.tallies = [VoteCount(*key, *votes) for key, votes in summed.items()]
+
+
+def _covered(counts: Mapping[tuple[str, str, str], tuple[int, int]]) -> set[tuple[str, str, str]]:
+    """Return a case's row for all readers if its groups add up to that, and else the groups."""
+    groups: dict[str, list[tuple[str, str, str]]] = {}
+    for key in counts:
+        if key[2]:
+            groups.setdefault(key[0], []).append(key)
+    covered = set()
+    for case, keys in groups.items():
+        if everyone := counts.get((case, "", "")):
+            complete = sum(counts[key][0] for key in keys) >= everyone[0]
+            covered |= {(case, "", "")} if complete else set(keys)
+    return covered
+
+
+def _incomplete_problem(layout: Layout) -> Problem:
+    message = (
+        "Counts need two columns, such as “readers” and “wrong”, or the votes for each diagnosis. "
+        f"Add the other, or end the heading of {layout.having(*COUNTS)[0]} with the number of "
+        "readers, as in “(of 7)”."
+    )
+    totals = [c for c in layout.having(Role.IGNORE) if layout.rows[0].cell(c.position).isdigit()]
+    if not totals or layout.having(Role.TOTAL):
+        return Problem(message)
+    return Problem(
+        f"{message} If another column holds that number, say which.",
+        " or ".join(layout.option("--column", column, Role.TOTAL) for column in totals[:3]),
+    )
+
+
+def _panel_size(columns: list[Column]) -> int | None:
+    """Return the number of readers that a heading such as "Wrong (of 7)" gives."""
+    sizes = (vocabulary.PANEL_SIZE.search(column.heading) for column in columns)
+    return next((int(size[1]) for size in sizes if size), None)
 
 
 def _groups(columns: list[Column], catalogue: Catalogue) -> dict[str, list[Column]]:
@@ -62,7 +108,8 @@ def _groups(columns: list[Column], catalogue: Catalogue) -> dict[str, list[Colum
     complete = {
         expertise: group
         for expertise, group in groups.items()
-        if len({_counted(column, catalogue) for column in group} - {""}) > 1
+        if len(kinds := {_counted(column, catalogue) for column in group} - {""}) > 1
+        or (kinds - {Role.TOTAL} and _panel_size(group))
     }
     if "" in complete and len(complete) < 3:
         return {"": complete[""]}
@@ -85,7 +132,7 @@ def _votes(row: Row, columns: list[Column], truth: str, catalogue: Catalogue) ->
         numbers[counted] = number + (numbers.get(counted, 0) if column.role is Role.VOTES else 0)
     right = numbers.get(Role.CORRECT, numbers.get(f"votes:{truth}"))
     wrong = numbers.get(Role.WRONG, numbers.get(f"votes:{catalogue.opposite(truth)}"))
-    total = numbers.get(Role.TOTAL)
+    total = numbers.get(Role.TOTAL, _panel_size(columns) if len(numbers) == 1 else None)
     if total is not None:
         wrong = total - (right or 0) if wrong is None else wrong
         right = total - wrong if right is None else right

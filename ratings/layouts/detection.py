@@ -27,22 +27,37 @@ def find_layout(tables: Sequence[Table], catalogue: Catalogue, choices: Choices)
         sheets = ", ".join(quoted(table.sheet) for table in tables if table.sheet) or "none"
         raise Refusal(f"There is no sheet {quoted(choices.sheet)}. The file's sheets: {sheets}.")
     source = PurePath(tables[0].name).stem
-    options = [layout for table in chosen for layout in candidates(table, catalogue)]
+    holding_ratings = [table for table in chosen if not vocabulary.is_truth(table.sheet)]
+    options = [
+        layout for table in holding_ratings or chosen for layout in candidates(table, catalogue)
+    ]
     best = max(
         options,
-        key=lambda layout: _header_score(_guess(_sample(layout), catalogue, source), catalogue),
+        key=lambda layout: (
+            _has_columns(layout, [*choices.columns, *choices.rows]),
+            _header_score(_guess(Draft(_sample(layout), catalogue), source), catalogue),
+        ),
     )
-    layout = _guess(best, catalogue, best.sheet if len(tables) > 1 else source)
+    told = [_corrected(best.column(name), choice) for name, choice in choices.columns.items()]
+    draft = Draft(best, catalogue, told)
+    layout = _guess(draft, best.sheet if len(tables) > 1 else source)
     columns = list(layout.columns)
     for name, choice in choices.columns.items():
         column = layout.column(name)
         columns[column.position] = _corrected(column, choice)
+    if not any(column.role is Role.CASE for column in columns):
+        columns = [
+            replace(column, about=draft.heading_case(column))
+            if column.role is Role.RATING and not column.about
+            else column
+            for column in columns
+        ]
     # There is one of each of these, so the user's choice replaces the guess.
-    chosen_at = {layout.column(name).position for name in choices.columns}
+    chosen_at = {column.position for column in told}
     for role in (Role.CASE, Role.READER, Role.EXPERTISE, Role.TRUTH, Role.SUBTYPE):
         if any(columns[at].role is role for at in chosen_at):
             columns = [
-                replace(column, role=Role.IGNORE)
+                replace(column, role=Role.IGNORE, guessed=False)
                 if column.role is role and column.position not in chosen_at
                 else column
                 for column in columns
@@ -50,20 +65,29 @@ def find_layout(tables: Sequence[Table], catalogue: Catalogue, choices: Choices)
     return replace(layout, columns=tuple(columns))
 
 
+def _has_columns(layout: Layout, names: Sequence[str]) -> bool:
+    try:
+        return all(map(layout.column, names))
+    except Refusal:
+        return False
+
+
 def _sample(layout: Layout) -> Layout:
     rows = max(_SAMPLE_CELLS // len(layout.columns), _FEWEST_SAMPLE_ROWS)
     return replace(layout, rows=layout.rows[:rows])
 
 
-def _guess(layout: Layout, catalogue: Catalogue, source: str) -> Layout:
-    draft = Draft(layout, catalogue)
-    case = _case_column(draft)
-    if case is None or _cases_run_across(draft, case):
+def _guess(draft: Draft, source: str) -> Layout:
+    told = draft.chosen(Role.CASE)
+    case = told[0] if told else _case_column(draft)
+    if case is None or (not told and _cases_run_across(draft, case)):
         guess_row_per_reader(draft)
     else:
-        draft.give([case], Role.CASE)
-        truths = [column for column in draft.free if column.names_truth]
-        draft.give(draft.explained(truths)[:1], Role.TRUTH)
+        # Any column of small numbers would pass for cases that go by numbers.
+        unsure = bool(draft.numbers(case)) and not case.is_named(vocabulary.CASE)
+        draft.give([case], Role.CASE, guessed=unsure)
+        truths = draft.untold(column for column in draft.free if column.names_truth)
+        draft.give(draft.chosen(Role.TRUTH)[:1] or draft.explained(truths)[:1], Role.TRUTH)
         if not guess_row_per_rating(draft):
             guess_row_per_case(draft, source)
     return draft.finished()
@@ -78,7 +102,9 @@ def _case_column(draft: Draft) -> Column | None:
         return weight * draft.cases_in(column), bool(column.headings)
 
     columns = [
-        column for column in draft.free if not column.is_named(vocabulary.READER, vocabulary.RECORD)
+        column
+        for column in draft.untold(draft.free)
+        if not column.is_named(vocabulary.READER, vocabulary.RECORD)
     ]
     best = max(columns, key=fit, default=None)
     return best if best and fit(best)[0] else None
@@ -87,6 +113,11 @@ def _case_column(draft: Draft) -> Column | None:
 def _cases_run_across(draft: Draft, case: Column) -> bool:
     if case.is_named(vocabulary.CASE) and draft.cases_in(case):
         return False
+    if draft.numbers(case) and (
+        any(draft.catalogue.case(column.about) for column in draft.told.values())
+        or (draft.named(vocabulary.SURVEY) and max(draft.values(case).values()) == 1)
+    ):
+        return True  # the numbers are those of the responses
     named = list(filter(draft.heading_case, draft.free))
     in_words = sum(not column.heading.isdigit() for column in named)
     return in_words > 1 or len(named) >= max(draft.cases_in(case), 1)
@@ -129,4 +160,4 @@ def _corrected(column: Column, choice: str) -> Column:
         raise Refusal(f"{quoted(name)} is not a role for a column. Use one of {', '.join(Role)}.")
     role = Role(fold(name))
     about = about.strip() or (column.about if role is column.role else "")
-    return replace(column, role=role, about=about)
+    return replace(column, role=role, about=about, guessed=False)

@@ -34,9 +34,13 @@ class Findings:
     entries: list[Entry] = field(default_factory=list)
     tallies: list[VoteCount] = field(default_factory=list)
     expertise: dict[str, str] = field(default_factory=dict)  # by reader, where it is stated
+    # Job titles and names that `Choices.expertise` can settle, with what it says of each.
+    titles: dict[str, str] = field(default_factory=dict)
+    numbered: set[str] = field(default_factory=set)  # readers known only by a row or record number
     values: Counter[str] = field(default_factory=Counter)  # as the file spells them
     selectors: dict[Column, list[str]] = field(default_factory=dict)  # to choose rows by
     repeats: int = 0
-    scores: bool = False  # values on a scale, which a threshold would explain
+    scores: bool = False  # numbers that a threshold would explain
+    needs_sheet: bool = False
     problems: list[Problem] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)

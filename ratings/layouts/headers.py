@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from common.tables.reading import HEADER_SEARCH_ROWS, Row, Table
 from common.text import fold, is_missing, words
-from ratings.layouts import vocabulary
+from ratings.layouts import surveys, vocabulary
 from ratings.layouts.catalogue import Catalogue
 from ratings.layouts.layout import Column, Layout
 
@@ -21,6 +21,8 @@ def candidates(table: Table, catalogue: Catalogue) -> Iterator[Layout]:
         if start and len(row.cells) < 2:
             continue
         end = start + 1
+        if start + 2 < len(rows) and rows[start + 2].cells[0].startswith('{"ImportId"'):
+            end += 2
         while end < min(start + 3, len(rows)) and _continues(row, rows[end], catalogue):
             end += 1
         header = list(rows[start - 1 if start and _names_groups(rows[start - 1]) else start : end])
@@ -28,7 +30,7 @@ def candidates(table: Table, catalogue: Catalogue) -> Iterator[Layout]:
             header[0] = _forward_fill(header[0], header[1])
         columns = tuple(Column(at, _headings(header, at)) for at in range(width))
         yield Layout(table.sheet, row.number, columns, rows[end:])
-        if _holds_data(row, catalogue):
+        if _holds_data(row, catalogue) or _heads_cases(row, rows[end : end + 1], catalogue):
             return
 
 
@@ -52,10 +54,18 @@ def _continues(first: Row, row: Row, catalogue: Catalogue) -> bool:
     lead = row.cells[0]
     if lead.startswith('{"') or vocabulary.EXPERTISE.fullmatch(words(lead)):
         return True
+    answers = [
+        at
+        for at, cell in enumerate(row.cells)
+        if cell and (catalogue.spelt_out(cell) or _is_code(cell, catalogue))
+    ]
     if not lead and vocabulary.RECORD.fullmatch(words(first.cells[0])):
-        return True  # every response has an id, so these are the answer options
-    if any(catalogue.spelt_out(cell) or _is_code(cell, catalogue) for cell in row.cells):
+        # Answer options, unlike a response that lacks its id, share the question above them.
+        return not answers or not all(map(first.cell, answers)) or surveys.has_answer_captions(row)
+    if answers:
         return False
+    if surveys.labels_qualtrics_tags(first, row):
+        return True
     if not lead:
         has_case = any(map(catalogue.case, row.cells[:2]))
         return (bool(first.cells[0]) and not has_case) or _lists_cases(row, catalogue)
@@ -79,6 +89,17 @@ def _holds_data(row: Row, catalogue: Catalogue) -> bool:
         return False
     codes = sum(_is_code(cell, catalogue) for cell in row.cells)
     return codes > 2 or any(map(catalogue.spelt_out, row.cells))
+
+
+def _heads_cases(row: Row, below: Sequence[Row], catalogue: Catalogue) -> bool:
+    """Return whether a heading such as "Case" stands above a case in a row with an answer."""
+    return any(
+        vocabulary.CASE.fullmatch(words(cell))
+        and catalogue.case(first.cell(at))
+        and any(catalogue.meaning(other) for other in first.cells)
+        for first in below
+        for at, cell in enumerate(row.cells)
+    )
 
 
 def _names_groups(row: Row) -> bool:

@@ -1,9 +1,11 @@
 """A rating table's layout, as the role of each column, and the user's choices about it."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 from common.errors import Refusal
 from common.tables.reading import Row, column_letter
@@ -41,6 +43,7 @@ class Column:
     headings: tuple[str, ...]  # survey tools write two or three header rows
     role: Role = Role.IGNORE
     about: str = ""  # whose ratings, which case's ratings, or votes for which diagnosis
+    guessed: bool = False  # the role rests on the values alone, so the user is told
 
     @property
     def letter(self) -> str:
@@ -67,12 +70,22 @@ class Column:
         return f"column {self.letter}" + (f" {quoted(self.heading)}" if self.headings else "")
 
 
+class Question(NamedTuple):
+    """A role that several readings of the table would give differently, so the user must."""
+
+    role: Role
+    positions: tuple[int, ...]  # the columns that may have it
+    message: str
+    option: str
+
+
 @dataclass(frozen=True)
 class Layout:
     sheet: str
     header_row: int
     columns: tuple[Column, ...]
     rows: Sequence[Row]
+    questions: tuple[Question, ...] = ()
 
     def having(self, *roles: Role) -> list[Column]:
         return [column for column in self.columns if column.role in roles]
@@ -86,6 +99,17 @@ class Layout:
             if name.removeprefix("$").upper() == column.letter:
                 return column
         raise Refusal(f"Row {self.header_row} has no column {quoted(name)}. Give its letter.")
+
+    def option(self, flag: str, column: Column, value: str) -> str:
+        """Return a command-line option about the column, as it must be typed in a shell."""
+        names = [text for text in column.headings[::-1] if re.fullmatch(r"\w[\w .]{0,29}", text)]
+        name = next(
+            name
+            for name in (*names, column.letter, f"${column.letter}")
+            if self.column(name).position == column.position
+        )
+        text = f"{name}={value}"
+        return f"{flag} " + (shlex.quote(text) if re.search(r'["$`\\!]', text) else f'"{text}"')
 
     @property
     def shape(self) -> Shape:

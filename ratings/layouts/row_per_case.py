@@ -1,15 +1,21 @@
 """Roles in a table with a row for each case: a column per reader, or counts."""
 
+import math
 import re
 from collections import Counter
 
 from ratings.layouts import vocabulary
-from ratings.layouts.draft import Draft
+from ratings.layouts.draft import REFERENCE_DISAGREEMENT, Draft
 from ratings.layouts.layout import Column, Role
 
 
 def guess_row_per_case(draft: Draft, source: str) -> None:
     """Assign the columns' roles. `source` names the reader of a lone unnamed column of answers."""
+    for column in draft.having(Role.TRUTH):
+        if column.is_named(vocabulary.TRUTH_OR_NAME):
+            draft.give([column], Role.TRUTH, guessed=True)
+            if draft.is_worded(column) and draft.disagreement(column) > REFERENCE_DISAGREEMENT:
+                draft.ask_truth_or_reader(column)
     if not draft.having(Role.TRUTH):
         bare = [column for column in draft.named(vocabulary.DIAGNOSIS) if not _person(column)]
         draft.give(bare[:1], Role.TRUTH)
@@ -47,19 +53,55 @@ def guess_row_per_case(draft: Draft, source: str) -> None:
         worded = [c for c in worded if any(map(draft.catalogue.spelt_out, draft.values(c)))]
     if len(headed) > 1 and not draft.having(Role.TRUTH):
         others = [column for column in worded if column not in headed]
-        draft.give(list(filter(draft.is_reference, others))[:1], Role.TRUTH)
+        draft.give(list(filter(draft.is_reference, others))[:1], Role.TRUTH, guessed=True)
     readers = [column for column in draft.free if column in worded or column in headed]
     readers = readers or _sharing_codes(draft, possible)
+    if len(readers) > 1 and not draft.having(Role.TRUTH):
+        readers = _without_reference(draft, readers)
     for column in readers:
         draft.give([column], Role.RATING, _person(column) or (source if len(readers) == 1 else ""))
 
 
+def _without_reference(draft: Draft, readers: list[Column]) -> list[Column]:
+    """Take out the one column, if any, whose heading sounds like a finding and not a person."""
+    findings = [c for c in readers if c.mentions(vocabulary.BIOPSY, vocabulary.FINDING)]
+    biopsies = [column for column in findings if column.mentions(vocabulary.BIOPSY)]
+    if len(biopsies or findings) != 1:
+        return readers
+    (column,) = biopsies or findings
+    if column.mentions(vocabulary.ONE_READER, vocabulary.PREDICTED):
+        return readers
+    if biopsies and draft.is_reference(column):
+        draft.give([column], Role.TRUTH, guessed=True)
+        return [reader for reader in readers if reader is not column]
+    if biopsies or draft.is_reference(column):
+        draft.ask_truth_or_reader(column)
+    return readers
+
+
 def _sharing_codes(draft: Draft, columns: list[Column]) -> list[Column]:
     """Return the columns that share a few codes, as readers do and "Site" does not."""
+    others = vocabulary.MEASUREMENT, vocabulary.COVARIATE, vocabulary.HEAD_COUNT
+    columns = [column for column in columns if not column.mentions(*others)]
     coded = draft.explained([c for c in columns if c.headings and draft.is_coded(c)])
+    headed = [c for c in coded if c.mentions(vocabulary.FINDING, vocabulary.SCORE)]
+    if len(headed) > max(len(coded) / 2, 1):
+        return headed
     spread = Counter(code for column in coded for code in draft.values(column))
-    shared = [c for c in coded if any(spread[code] > 1 for code in draft.values(c))]
+    # Two readers' scores may never be equal, but they are on one scale.
+    scales = {_scale(draft, column) for column in coded if draft.meanings(column) > 1} - {None}
+    shared = [
+        column
+        for column in coded
+        if any(spread[code] > 1 for code in draft.values(column)) or _scale(draft, column) in scales
+    ]
     return shared or coded
+
+
+def _scale(draft: Draft, column: Column) -> int | None:
+    """Return the power of ten that a column of explained numbers goes up to."""
+    top = max(map(abs, draft.numbers(column)), default=0)
+    return math.ceil(math.log10(top)) if top and draft.meanings(column) else None
 
 
 def _person(column: Column) -> str:
@@ -78,7 +120,7 @@ def _person(column: Column) -> str:
 def _count_role(draft: Draft, column: Column) -> tuple[Role, str] | None:
     if not column.headings or re.search(r"%|percent|rate\b", column.heading.lower()):
         return None
-    heading, catalogue = column.headings[-1], draft.catalogue
+    heading, catalogue = vocabulary.PANEL_SIZE.sub("", column.headings[-1]), draft.catalogue
     voted = vocabulary.VOTES.sub("", heading)
     if diagnosis := catalogue.spelt_out(voted) or (voted[:1].isalpha() and catalogue.mapped(voted)):
         return Role.VOTES, diagnosis.subtype or diagnosis.label
@@ -93,4 +135,7 @@ def _count_role(draft: Draft, column: Column) -> tuple[Role, str] | None:
     # "Expert" is one reader and "No." numbers the rows, but "Experts" and "n" are counts.
     if vocabulary.TOTAL.fullmatch(counted) and re.search(r"s\b|\b(n|total|count)\b", words):
         return Role.TOTAL, ""
+    is_count = vocabulary.HEAD_COUNT.search(words) or heading != column.headings[-1]
+    if is_count and draft.numbers(column) and (diagnosis := catalogue.diagnosis_ending(heading)):
+        return Role.VOTES, diagnosis.subtype or diagnosis.label
     return None

@@ -3,7 +3,7 @@
 import re
 
 from common.text import fold
-from ratings.layouts import vocabulary
+from ratings.layouts import surveys, vocabulary
 from ratings.layouts.draft import Draft
 from ratings.layouts.layout import Column, Role
 
@@ -21,8 +21,10 @@ def guess_row_per_reader(draft: Draft) -> None:
         [column for column in unnamed if draft.is_worded(column) or _question(column) in questions],
         Role.RATING,
     )
+    draft.give(draft.chosen(Role.RATING), Role.RATING)
     draft.give(draft.expertise_column(), Role.EXPERTISE)
-    draft.give(_respondent(draft), Role.READER)
+    for column in _respondent(draft):
+        draft.give([column], Role.READER, guessed=not column.is_named(*vocabulary.READERS))
 
 
 def _answers(draft: Draft, columns: list[Column]) -> list[Column]:
@@ -40,24 +42,29 @@ def _question(column: Column) -> str:
 
 
 def _respondent(draft: Draft) -> list[Column]:
-    """Return the best column that is filled in wherever there are ratings."""
+    """Return the columns that best say who answered: a name, even if some left it out, or an id."""
     ratings = [column.position for column in draft.having(Role.RATING)]
-    rows = [
-        row
-        for row in draft.layout.rows
-        if any(map(row.cell, ratings)) and not vocabulary.is_trial(row.cells)
-    ]
+    trials = surveys.trial_rows(draft.layout)
+    rows = [r for r in draft.layout.rows if any(map(r.cell, ratings)) and r.number not in trials]
 
-    def names(column: Column) -> set[str]:
-        found = {fold(row.cell(column.position)) for row in rows}
-        return set() if "" in found or any(map(vocabulary.NOBODY.fullmatch, found)) else found
+    def names(column: Column) -> list[str]:
+        cells = (fold(row.cell(column.position)) for row in rows)
+        return [name for name in cells if not vocabulary.is_nobody(name)]
 
-    for pattern in vocabulary.READERS:
-        if complete := list(filter(names, draft.named(pattern))):
-            return complete if pattern is vocabulary.PART_OF_NAME else complete[:1]
+    for patterns, fewest in (
+        (vocabulary.NAMES, max(len(rows), 1)),
+        (vocabulary.READERS, max(len(rows) / 2, 1)),
+        (vocabulary.NAMES, 1),
+    ):
+        for pattern in patterns:
+            named = draft.untold(draft.named(pattern))
+            if filled := [column for column in named if len(names(column)) >= fewest]:
+                return filled if pattern is vocabulary.PART_OF_NAME else filled[:1]
     # In any language, the first column is the reader or the time at which they answered.
     return [
         column
-        for column in draft.free
-        if column.position == 0 and len(names(column)) == len(rows) > 0
+        for column in draft.untold(draft.free)
+        if column.position == 0
+        and len(set(names(column))) == len(names(column)) >= max(len(rows) / 2, 1)
+        and (column.mentions(vocabulary.TIMESTAMP) or not draft.is_measurement(column))
     ]

@@ -1,9 +1,6 @@
 import csv
-import io
-import json
 
 import pytest
-from django.core.management import call_command
 
 from cases.importing.manifests import read_manifest
 from cases.models import Case, Collection, Label, Patient, Subtype
@@ -156,21 +153,6 @@ def test_the_template_imports_once_filled_in():
     }
 
 
-@pytest.fixture
-def command(monkeypatch):
-    """The command's JSON, without waiting for the refit."""
-    monkeypatch.setattr("ratings.management.commands.import_ratings.wait_for", lambda job: None)
-
-    def run(collection, path, *options):
-        output = io.StringIO()
-        arguments = [collection.name, str(path), "--json", *options]
-        call_command("import_ratings", *arguments, stdout=output, stderr=io.StringIO())
-        summary = json.loads(output.getvalue())
-        return summary["count"], summary["wrong"], summary["readers"]
-
-    return run
-
-
 def test_a_dry_run_changes_nothing(command, tmp_path):
     (path := tmp_path / "study.csv").write_text(WIDE)
     assert command(study(), path, "--dry-run") == (6, 2, 2)
@@ -226,6 +208,31 @@ def test_a_corrected_file_in_another_layout_finds_its_readers(command, tmp_path)
     (path := tmp_path / "corrected.csv").write_text(text)
     assert command(collection, path) == (532, 108, 7)
     assert count() == 532
+
+
+def polyp_columns(tmp_path, columns, names, skip_cases=0):
+    rows = list(csv.reader(real_data("polyps/ratings.csv").read_text().splitlines()))
+    body = [[row[0], *(row[2 + at] for at in columns)] for row in rows[1 + skip_cases :]]
+    (path := tmp_path / "part.csv").write_text("".join(csv_lines([["case", *names], *body])))
+    return path
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_polyp_study_under_other_names_and_less_a_case_counts_once(command, tmp_path, order):
+    collection = real_collection("polyps/cases.csv", "resection")
+    files = real_data("polyps/ratings.csv"), polyp_columns(tmp_path, range(7), "HIJKLMN", 1)
+    for path in files[::order]:
+        command(collection, path)
+    assert (count(), Reader.objects.count()) == (532, 7)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_polyp_counts_and_some_of_their_readers_count_once(command, tmp_path, order):
+    collection = real_collection("polyps/cases.csv", "resection")
+    files = real_data("reader-tables/polyps-counts.csv"), polyp_columns(tmp_path, (0, 4), "XY")
+    for path in files[::order]:
+        command(collection, path)
+    assert (count(), Rating.objects.count()) == (532, 152)
 
 
 def test_redcap_codes_are_not_guessed(command):

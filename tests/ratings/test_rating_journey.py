@@ -1,7 +1,10 @@
+import re
+
 from playwright.sync_api import expect
 
+from ratings.importing.storing import import_ratings
 from ratings.models import Rating, Reader
-from tests.ratings.rating_files import B, N, study
+from tests.ratings.rating_files import WIDE, B, N, study
 from tests.support.browser import assert_accessible, both_sizes
 
 CODED_TWICE = (
@@ -41,3 +44,27 @@ def test_an_instructor_settles_imports_and_undoes_a_file(open_page, instructor, 
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_text("No ratings yet")).to_be_visible()
     assert not Rating.objects.exists()
+
+
+def test_a_failed_change_of_expertise_is_not_shown_as_saved(open_page, instructor):
+    collection = study()
+    import_ratings(collection, WIDE.encode(), "study.csv")
+    page = open_page(instructor)
+    page.goto(f"/collections/{collection.pk}/ratings/readers/")
+    select, status = page.get_by_label("Expertise of Ann"), page.locator("output").first
+    failures = (lambda route: route.abort(), lambda route: route.fulfill(status=503))
+    for level, failure in zip(("expert", "non_expert"), failures, strict=True):
+        select.select_option(level)
+        expect(status).to_have_text("Saved")
+        page.route("**/expertise/", failure, times=1)
+        select.select_option("")
+        expect(status).to_have_text(re.compile("[Nn]ot (be )?saved"))
+        expect(select).to_have_value(level)
+        assert Reader.objects.get(name="Ann").expertise == level
+    page.errors.clear()
+
+    page.get_by_text("Rename Ann").click()
+    page.get_by_label("New name of Ann").fill("Dr Lee")
+    assert_accessible(page)
+    page.get_by_label("New name of Ann").press("Enter")
+    expect(page.get_by_label("Expertise of Dr Lee")).to_have_value("non_expert")

@@ -89,6 +89,26 @@ def test_a_files_text_stays_text(client, collection):
     assert ",'=1+1," in client.get(reverse("ratings:export", args=[collection.pk])).text
 
 
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [(" Dr  Lee", "is now called Dr Lee"), ("BOB", "already called"), ("\u200b", "Give a name")],
+)
+def test_renaming_a_reader(client, collection, name, message):
+    import_ratings(collection, WIDE.encode(), "study.csv")
+    url = reverse("ratings:reader_name", args=[Reader.objects.get(name="Ann").pk])
+    assert message in client.post(url, {"name": name, "next": "//x.invalid"}, follow=True).text
+    assert Reader.objects.filter(name="Dr Lee" if "Lee" in name else "Ann").exists()
+
+
+def test_a_job_title_is_settled_for_all_who_have_it(client, collection):
+    text = f"case,reader,level,dx\npolyp_1,Ann,Consultant,{B}\npolyp_1,Bob,Consultant,{N}"
+    url = upload(client, collection, text.encode()).url
+    ((_, field),) = client.get(url).context["form"].titles
+    client.post(url, {field.name: "expert"})
+    client.post(url, {"confirm": ""})
+    assert list(Reader.objects.values_list("expertise", flat=True)) == ["expert", "expert"]
+
+
 def test_queries_do_not_grow_with_readers_and_imports(client, collection):
     def queries():
         with CaptureQueriesContext(connection) as captured:
@@ -136,6 +156,7 @@ def test_only_the_collections_instructor_reaches_its_ratings(client_of, collecti
         *((method, waiting.get_absolute_url()) for method in ("get", "post")),
         ("post", reverse("ratings:undo", args=[record.pk])),
         ("post", reverse("ratings:reader_expertise", args=[reader.pk])),
+        ("post", reverse("ratings:reader_name", args=[reader.pk])),
         ("post", f"{api}/rating-uploads/"),
         ("get", f"{api}/rating-imports/"),
         ("get", f"{api}/readers/"),

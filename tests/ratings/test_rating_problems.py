@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from common.errors import Refusal
+from tests.common.table_files import as_workbook
 from tests.ratings.rating_files import RATINGS, TRUTH, WIDE, B, N, problem, ratings, read
 
 LONG = "case,reader,diagnosis\n"
@@ -151,3 +152,138 @@ def test_any_table_gives_problems_or_sound_ratings():
         assert findings.entries or findings.tallies
         assert all(e.case in TRUTH and e.diagnosis.label in (B, N) for e in findings.entries)
         assert all(0 <= t.positive_votes <= t.readers > 0 for t in findings.tallies)
+
+
+def table(header, *rows):
+    return "\n".join([header, *rows])
+
+
+def long(header, row):
+    """Ann's and Bob's ratings of three cases."""
+    return table(
+        header,
+        *(
+            row.format(case=case, reader=reader, label=label, code=1 + (label == N), at=at)
+            for at, ((case, reader), label) in enumerate(RATINGS.items())
+        ),
+    )
+
+
+@pytest.mark.parametrize("header", ["Bild,Zeit,Wer,Antwort", "case,rt,subject,response"])
+def test_a_measurement_is_no_reader(header):
+    text = long(header, "{case},0.{code},{reader},{label}")
+    assert ratings(text) == RATINGS
+
+
+def test_whole_milliseconds_are_no_readers():
+    truth = {f"c{n}": B for n in range(20)}
+    rows = (f"c{n},{500 + (n + r) % 9},{B}" for n in range(20) for r in range(3))
+    assert "whether column B “Zeit” names the readers" in problem(
+        table("Bild,Zeit,Antwort", *rows), truth=truth
+    )
+
+
+def test_a_subject_with_cases_of_their_own_is_the_patient():
+    text = table("case,subject,answer", f"polyp_1,a,{B}", f"polyp_2,a,{N}", f"polyp_10,b,{N}")
+    assert {reader for _, reader in ratings(text)} == {"study"}
+
+
+@pytest.mark.parametrize(
+    ("text", "choices", "named"),
+    [
+        (long("case,Wer,label", "{case},{reader},{label}"), {}, "column B “Wer” names the readers"),
+        (f"{WIDE},2,2", {}, "row 5, with no case"),
+        (f"Study\n{WIDE}", {}, "titles and headings: rows 1, 2"),
+        (WIDE.replace(f"{N}\n", f"{N},x\n"), {}, "not used: column D"),
+        (table("case,Reader 1,Reader 2", f"polyp_1,{B},NA"), {}, "cases: “Reader 2”"),
+        (table("case,Reader 1,Reader 2", f"polyp_1,{B},"), {}, "cases: “Reader 2”"),
+        (f"{LONG}polyp_1,Ann,{B}\npolyp_1,Majority,{B}", {}, "“Majority”: a summary"),
+        (f"{LONG}polyp_1,Ann,{B}\npolyp_1,GT,{B}", {}, "“GT” for the reference"),
+        (f"case,Reader 1,Reader 2,X\npolyp_1,{B},{N},{B}", {}, "“X” holds the reference"),
+        (MODALITIES, {"keep": "last"}, "The others are in rows 2, 3"),
+        ("case,n,wrong\npolyp_1,2,1\npolyp_2,2,1\n,4,2", {}, "Skipping row 4"),
+        ("case,n,wrong,experts wrong\npolyp_1,2,1,1", {}, "not used: column D"),
+    ],
+)
+def test_whatever_is_guessed_or_left_out_is_named(text, choices, named):
+    findings = read(text, **choices)
+    assert not findings.problems
+    assert named in " ".join(findings.notices)
+
+
+def test_a_reader_called_gt_who_is_never_wrong_is_a_reader_once_given_expertise():
+    text = f"{LONG}polyp_1,Ann,{B}\npolyp_1,GT,{B}"
+    assert ratings(text, expertise={"GT": "expert"}).keys() == {
+        ("polyp_1", "Ann"),
+        ("polyp_1", "GT"),
+    }
+
+
+def test_a_biopsy_that_disagrees_is_not_taken_for_the_answers():
+    text = long("case,reader,Biopsy result,diagnosis", f"{{case}},{{reader}},{B},{{label}}")
+    assert ratings(text) == RATINGS
+
+
+@pytest.mark.parametrize("first", ["Name", "Wer"])
+def test_one_blank_name_leaves_the_others(first):
+    text = table(f"{first},polyp_1,polyp_2", f"Ann,{B},{N}", f",{N},{N}", f"Bob,{B},{B}")
+    assert {reader for _, reader in ratings(text)} == {"Ann", "Row 3", "Bob"}
+    assert "No name in row 3" in read(text).notices[0]
+
+
+@pytest.mark.parametrize(
+    ("title", "expertise"),
+    [
+        ("Highly experienced", "expert"),
+        ("Expert no. 1", "expert"),
+        ("Not very experienced", "non_expert"),
+        ("Somewhat experienced", None),
+        ("Not a trainee", None),
+        ("Former fellow", None),
+    ],
+)
+def test_qualified_expertise(title, expertise):
+    text = f"case,reader,experience,diagnosis\npolyp_1,Ann,{title},{B}"
+    assert read(text).expertise.get("Ann") == expertise
+
+
+def test_counted_groups_add_up_and_their_total_does_not():
+    rows = ("polyp_1,resident,3,1", "polyp_1,student,3,1", "polyp_1,Consultant,2,0")
+    text = table("case,expertise,readers,wrong", *rows, "polyp_1,all,8,2")
+    assert read(text, expertise={"consultant": "expert"}).tallies == [
+        ("polyp_1", "non_expert", 6, 2),
+        ("polyp_1", "expert", 2, 0),
+    ]
+
+
+def test_only_qualtrics_status_marks_a_preview():
+    assert len(ratings(table("Response ID,Status,polyp_1,polyp_2", f"a,1,{B},{N}"))) == 2
+
+
+def test_a_survey_without_a_header_does_not_lose_its_first_row():
+    text = table(f"Ann,{B},{N}", f"Bob,{N},{N}")
+    assert "no header" in problem(text, columns={"B": "rating:polyp_1", "C": "rating:polyp_2"})
+
+
+def test_formulas_without_results_do_not_matter_in_summaries():
+    rows = [["case", "Ann", "Majority"], ["polyp_1", B, "=B2"], ["Accuracy", "=1/1"]]
+    assert ratings(as_workbook(rows)) == {("polyp_1", "Ann"): B}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "case,Ann score,Bob score,Centre\npolyp_1,11,62,11\npolyp_2,73,84,11\npolyp_10,25,96,1",
+        long("case,Befunder,Befund", "{case},{reader},{code}")
+        .replace(",1", ",9")
+        .replace(",2", ",90"),
+    ],
+)
+def test_scores_under_headings_that_are_not_known(text):
+    found = ratings(text, threshold=50)
+    assert {(case, reader[:3]): label for (case, reader), label in found.items()} == RATINGS
+
+
+def test_a_reader_whose_scores_are_all_their_own_is_a_reader():
+    text = "case,Ann,Bob,Cat\npolyp_1,10,10,13\npolyp_2,90,80,77"
+    assert len(ratings(text, threshold=50)) == 6
