@@ -15,9 +15,9 @@ def main() -> None:
     from jobs.isolation import limit_native_threads
 
     limit_native_threads()
-    # Tables and reports are UTF-8 in a file or a pipe too, where Windows would use its code page.
+    # On Windows a file or a pipe gets a code page, which lacks Greek letters and many names.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
     # Workers stop abruptly by design. Python frees their semaphores, and need not say so.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")

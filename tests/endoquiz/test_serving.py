@@ -87,3 +87,14 @@ def test_a_refusal_is_one_line_and_a_failing_exit(site):
     assert_refused(site, ["add_user", "two words", "--role", "admin"], "cannot be added")
     assert_refused(site, ["export", "caf\udce9", "cases"], "caf")
     assert_refused(site, ["start", "--port", "99999"], "Cannot listen")
+
+
+def test_a_report_is_printed_though_the_outputs_encoding_lacks_its_letters(site, fellow):
+    ratings = site.folder / "ratings.csv"
+    ratings.write_text("case,Ann,Bo\nc0,benign,benign\nc1,benign,neoplastic\n")
+    site.run("import_ratings", "bank", ratings)
+    command = [sys.executable, "manage.py", "evaluate", "bank"]
+    environment = site.environment | {"PYTHONIOENCODING": "cp1252"}
+    printed = subprocess.check_output(command, env=environment, cwd=ROOT).decode("cp1252")
+    assert r"1 wrong, \u03ba" in printed
+    assert "readers’ noise" in printed
