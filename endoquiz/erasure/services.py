@@ -26,8 +26,8 @@ from ratings.importing.uploads import discard_uploads_naming
 _LOCK_TIMEOUTS = (0.2,) * 20 + (2,) * 10
 
 
-def erase_person(person: User, heir: User) -> None:
-    """Erase a person. Their collections and courses pass to `heir`, since others depend on them."""
+def erase_person(person: User, heir: User) -> list[str]:
+    """Erase a person. Return the names of their collections and courses, which pass to `heir`."""
     if person == heir:
         raise Refusal("You cannot erase yourself. Ask another admin.")
     with _sole_writer():
@@ -35,11 +35,14 @@ def erase_person(person: User, heir: User) -> None:
             request_recalibration(collection)
         uploaded_to = Collection.objects.filter(uploads__user=person)
         outdate(Job.objects.filter(subject__in={collection.subject for collection in uploaded_to}))
-        Collection.objects.filter(owner=person).update(owner=heir)
-        Course.objects.filter(owner=person).update(owner=heir)
+        inherited: list[str] = []
+        for owned in (Collection.objects.filter(owner=person), Course.objects.filter(owner=person)):
+            inherited += map(str, owned)
+            owned.update(owner=heir)
         forget_sign_in_attempts(person)
         person.delete()
         request_scrub()
+    return inherited
 
 
 def erase_patient(patient: Patient) -> int:

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 from accounts.access import admin_required, current_user
 from accounts.models import User
 from cases.models import Collection, Patient
-from common.text import counted
+from common.text import counted, listed, quoted
 from endoquiz.backups.writing import upgrade_backups_folder
 from endoquiz.erasure import services
 
@@ -14,8 +14,12 @@ from endoquiz.erasure import services
 @admin_required
 @require_POST
 def erase_person(request: HttpRequest, user_id: int) -> HttpResponse:
-    services.erase_person(get_object_or_404(User, pk=user_id), heir=current_user(request))
+    person = get_object_or_404(User, pk=user_id)
+    inherited = services.erase_person(person, heir=current_user(request))
     _report(request, "The person and their answers are erased.")
+    if inherited:
+        names = listed([*map(quoted, inherited)])
+        messages.warning(request, f"You now own {names}. Hand each over under its Settings.")
     return redirect("accounts:people")
 
 

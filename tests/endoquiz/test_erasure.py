@@ -61,7 +61,8 @@ def test_erasing_a_trainee_removes_their_answers_alone(world, admin, client_of):
 
 
 def test_an_erased_instructors_work_passes_to_the_admin(world, admin, client_of):
-    client_of(admin).post(f"/people/{world.owner.pk}/erase/")
+    page = client_of(admin).post(f"/people/{world.owner.pk}/erase/", follow=True)
+    assert "You now own" in page.text
     assert Collection.objects.get().owner == Course.objects.get().owner == admin
 
 
