@@ -19,13 +19,17 @@ MESSAGES_AT_ONCE = 32
 
 
 def enqueue(step: Step, *, subject: str = "", lock: str = "", delay: float = 0) -> Job:
-    """Queue a job as part of the current transaction, or reuse an equal one not yet begun."""
+    """Queue a job as part of the current transaction, or reuse an equal one not yet begun.
+
+    Jobs that share a lock take effect in order, so of those only the last of its kind is reused.
+    """
     now = timezone.now()
     due_at = now + timedelta(seconds=delay)
     pending = Job.objects.filter(
         subject=subject, state=State.QUEUED, kind=step.kind, stage=0, attempt=0, parent=None
     )
-    duplicate = next((job for job in pending if job.arguments == step.arguments), None)
+    reusable = pending.filter(lock=lock).order_by("-pk")[:1] if lock else pending
+    duplicate = next((job for job in reusable if job.arguments == step.arguments), None)
     if duplicate and now + timedelta(seconds=5) < duplicate.due_at <= due_at:
         return duplicate
     # The update locks the row, so no worker can start that job before our changes commit.

@@ -42,6 +42,15 @@ def test_a_job_resumes_once_all_its_steps_have_ended(handlers):
     assert needing_attention("s").get().failed_steps == 1
 
 
+def test_jobs_that_share_a_lock_end_with_the_last_one_asked_for(handlers):
+    ran = []
+    handlers["cut"] = lambda job, at: ran.append(at)
+    for lock, at in ("1A", "1B", "1A", "2C", "1A"):
+        enqueue(Step("cut", "Cut", {"at": at}), lock=lock)
+    run_jobs()
+    assert ran == ["A", "B", "A", "C"]
+
+
 def test_an_equal_job_is_reused_only_until_it_starts(handlers):
     step, during = Step("work", "Work", {"n": 1}), []
     handlers["work"] = lambda job, n: during.append(enqueue(step))
