@@ -2,11 +2,13 @@ from dataclasses import Field, fields
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 
 from accounts.models import TEACHING_ROLES, User
 from cases.collections.services import find_collection
 from cases.models import Collection
 from cases.parameters import Parameters
+from common.web.forms import EditForm
 
 
 class NewCollectionForm(forms.Form):
@@ -26,7 +28,7 @@ class NewCollectionForm(forms.Form):
     )
 
 
-class CollectionForm(forms.ModelForm[Collection]):
+class CollectionForm(EditForm, forms.ModelForm[Collection]):
     class Meta:
         model = Collection
         fields = ["name", "description", "owner"]
@@ -40,7 +42,9 @@ class CollectionForm(forms.ModelForm[Collection]):
         super().__init__(*args, **kwargs)
         owner = self.fields["owner"]
         assert isinstance(owner, forms.ModelChoiceField)
-        owner.queryset = User.objects.filter(role__in=TEACHING_ROLES).order_by("username")
+        # An owner who no longer teaches stays on the list, or a rename would remove them.
+        eligible = Q(role__in=TEACHING_ROLES) | Q(pk=self.instance.owner_id)
+        owner.queryset = User.objects.filter(eligible).order_by("username")
         owner.empty_label = "No owner"
         if not user.is_admin:
             del self.fields["owner"]
@@ -52,7 +56,7 @@ class CollectionForm(forms.ModelForm[Collection]):
         return name
 
 
-class CriteriaForm(forms.ModelForm[Collection]):
+class CriteriaForm(EditForm, forms.ModelForm[Collection]):
     class Meta:
         model = Collection
         fields = ["criteria"]
@@ -61,7 +65,7 @@ class CriteriaForm(forms.ModelForm[Collection]):
         help_texts = {"criteria": "Plain text. Leave an empty line between paragraphs."}
 
 
-class ParametersForm(forms.Form):
+class ParametersForm(EditForm, forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for setting in fields(Parameters):

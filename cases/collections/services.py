@@ -1,4 +1,4 @@
-"""Creating collections and changing their parameters."""
+"""Creating and locking collections, and changing their parameters."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -10,7 +10,7 @@ from django.db import transaction
 from cases.models import Collection, Label
 from cases.parameters import PRESETS, Parameters
 from cases.rebuilds import request_rebuild
-from common.errors import Refusal
+from common.errors import Conflict, Refusal
 from common.text import fold, plain_name, quoted, tidy
 from jobs.models import Job
 
@@ -54,7 +54,17 @@ def create_collection(
     return collection
 
 
+def lock_collection(collection: Collection) -> None:
+    """Wait for others who are changing the collection or its cases, and read it afresh."""
+    try:
+        collection.refresh_from_db(from_queryset=Collection.objects.select_for_update(no_key=True))
+    except Collection.DoesNotExist:
+        raise Conflict("This collection has just been erased.") from None
+
+
+@transaction.atomic
 def set_parameters(collection: Collection, changes: Mapping[str, Any]) -> None:
+    lock_collection(collection)
     collection.parameters = asdict(collection.method.updated(changes))
     collection.save(update_fields=["parameters"])
 

@@ -1,16 +1,20 @@
+from contextlib import suppress
 from typing import Any
 
 from django import forms
+from django.http import QueryDict
 
+from cases.editing.services import retimed
 from cases.models import Case, Kind
 from common.limits import LARGEST_PIXEL, SMALLEST_PIXEL
+from common.web.forms import EditForm
 
 
 def _seconds(label: str, **options: Any) -> forms.FloatField:
     return forms.FloatField(label=label, required=False, min_value=0, max_value=1e6, **options)
 
 
-class CaseForm(forms.Form):
+class CaseForm(EditForm, forms.Form):
     diagnosis = forms.ChoiceField()
     subtype = forms.CharField(
         required=False, max_length=100, widget=forms.TextInput({"list": "subtypes"})
@@ -25,19 +29,38 @@ class CaseForm(forms.Form):
         widget=forms.Textarea({"rows": 4}),
         help_text="What to notice. Trainees read it after they answer.",
     )
-    key_time = _seconds("Key frame, in seconds")
+    key_time = _seconds(
+        "Key frame, in seconds",
+        error_messages={"min_value": "The key frame must lie within the clip as it is trimmed."},
+    )
     patient = forms.CharField(label="Patient pseudonym", max_length=200)
     microns_per_pixel = forms.FloatField(
         label="Pixel size, µm", required=False, min_value=SMALLEST_PIXEL, max_value=LARGEST_PIXEL
     )
 
-    def __init__(self, data: Any, case: Case) -> None:
+    edited_together = [("diagnosis", "subtype")]
+
+    def __init__(self, data: QueryDict | None, case: Case) -> None:
+        if data is not None:
+            data = _follow_trim(data, case)
         initial = {name: getattr(case, name, None) for name in self.base_fields}
         super().__init__(data, initial=initial | {"diagnosis": case.label.name})
         names = case.collection.labels.values_list("name", "name")
         self.fields["diagnosis"] = forms.ChoiceField(choices=list(names))
+        self.fields["key_time"].widget.attrs["data-origin"] = case.trim_start or 0
         if case.kind != Kind.VIDEO:
             del self.fields["key_time"]
+
+
+def _follow_trim(data: QueryDict, case: Case) -> QueryDict:
+    """Convert the key frame's time, if the clip has been trimmed since the page showed it."""
+    data = data.copy()
+    for name in ("key_time", "initial-key_time"):
+        with suppress(KeyError, ValueError):
+            seconds, shown_start = float(str(data[name])), float(str(data["clip_start"]))
+            if shown_start != (case.trim_start or 0):
+                data[name] = str(retimed(seconds, shown_start, case.trim_start))
+    return data
 
 
 class TrimForm(forms.Form):

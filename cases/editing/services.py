@@ -6,12 +6,15 @@ from typing import Any
 from django.db import transaction
 
 from accounts.models import User
+from cases.collections.services import lock_collection
+from cases.editing import overrides
 from cases.models import Case, Collection, Correction, Kind, Label, Patient, Subtype
 from cases.rebuilds import request_rebuild
-from common.errors import Refusal
+from common.errors import Conflict, Refusal
 from common.text import fold, plain_name, quoted, tidy
 from jobs.attempt import Attempt
 from jobs.isolation import isolated
+from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.registry import Step
 
@@ -37,9 +40,19 @@ def patient_named(collection: Collection, pseudonym: str) -> Patient:
     )
 
 
+def lock_case(case: Case) -> None:
+    """Wait for any import, trim or edit that is changing the case, and read it afresh."""
+    lock_collection(case.collection)
+    try:
+        case.refresh_from_db()
+    except Case.DoesNotExist:
+        raise Conflict("This case has just been erased.") from None
+
+
 @transaction.atomic
 def edit_case(case: Case, user: User, reason: str = "", **fields: Any) -> None:
     """Update the given fields of a case. `diagnosis`, `subtype` and `patient` go by name."""
+    lock_case(case)
     diagnosis = fields.pop("diagnosis", case.label.name)
     labels = {fold(label.name): label for label in case.collection.labels.all()}
     if not (label := labels.get(fold(diagnosis))):
@@ -86,9 +99,11 @@ def revise_case(
         )
     if changes.keys() - DISPLAY_ONLY:
         case.collection.bump_bank_version()
+    if not from_manifest:
+        overrides.note_edit(case, changes)
     for name, value in changes.items():
         setattr(case, name, value)
-    case.save(update_fields=changes)
+    case.save(update_fields=[*changes, "overridden"] if changes else [])
     if "patient" in changes and not former_patient.cases.exists():
         former_patient.delete()
     return [FIELD_LABELS.get(name, name) for name in changes]
@@ -113,8 +128,25 @@ def request_trim(case: Case, start: float | None, end: float | None) -> None:
     enqueue(
         Step("trim", f"Trimming {case.name}", arguments),
         subject=case.collection.subject,
-        lock=f"case:{case.pk}",
+        lock=_trim_lock(case),
     )
+
+
+def latest_trim(case: Case) -> dict[str, float | None]:
+    """Return the start and end that the clip will have once its queued trims are done."""
+    queued = Job.objects.unfinished().filter(kind="trim", lock=_trim_lock(case)).last()
+    if queued:
+        return {name: queued.arguments[name] for name in ("start", "end")}
+    return {"start": case.trim_start, "end": case.trim_end}
+
+
+def _trim_lock(case: Case) -> str:
+    return f"case:{case.pk}"
+
+
+def retimed(seconds: float, old_start: float | None, new_start: float | None) -> float:
+    """Return where a moment of the playable copy lies once the trim starts elsewhere."""
+    return round(seconds + (old_start or 0) - (new_start or 0), 6)
 
 
 def trim(job: Attempt, case: Case, start: float | None, end: float | None) -> None:
@@ -122,10 +154,13 @@ def trim(job: Attempt, case: Case, start: float | None, end: float | None) -> No
     from cases.media.playback import make_playable
 
     facts = isolated(make_playable, case.original_path, case.folder, start, end)
-    if case.key_time is not None:
-        moved = case.key_time + (case.trim_start or 0) - (start or 0)
-        case.key_time = moved if 0 <= moved <= facts.duration else None
-    case.trim_start, case.trim_end, case.duration = start, end, facts.duration
     with job.committing():
+        lock_case(case)  # a key frame may have been set while the clip was encoded
+        if case.key_time is not None:
+            case.key_time = retimed(case.key_time, case.trim_start, start)
+            if not 0 <= case.key_time <= facts.duration:
+                case.key_time = None
+                job.warning = "The key frame lay outside the trim. Choose a new one."
+        case.trim_start, case.trim_end, case.duration = start, end, facts.duration
         case.save(update_fields=["trim_start", "trim_end", "duration", "key_time"])
         request_rebuild(case.collection)

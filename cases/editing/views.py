@@ -1,4 +1,5 @@
 from django.contrib import messages
+from django.db import transaction
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -7,10 +8,10 @@ from django.views.decorators.http import require_POST
 from accounts.access import current_user
 from cases.access import managed_case, managed_collection
 from cases.editing.forms import CaseForm, TrimForm
-from cases.editing.services import edit_case, request_trim
+from cases.editing.services import edit_case, latest_trim, lock_case, request_trim
 from cases.models import Subtype
 from common.web.files import send_file
-from common.web.forms import form_errors, posted
+from common.web.forms import form_errors
 from common.web.pages import as_attachment, paginate
 
 SHOWN = {
@@ -39,20 +40,22 @@ def cases(request: HttpRequest, collection_id: int) -> HttpResponse:
 
 def case(request: HttpRequest, case_id: int) -> HttpResponse:
     found = managed_case(request, case_id)
-    trimming = "trim" in request.POST
-    form = CaseForm(None if trimming else posted(request), found)
-    trim = TrimForm(
-        request.POST if trimming else None,
-        initial={"start": found.trim_start, "end": found.trim_end},
-    )
-    if form.is_valid():
-        with form_errors(form):
-            edit_case(found, current_user(request), **form.cleaned_data)
+    form, trim = CaseForm(None, found), TrimForm(initial=latest_trim(found))
+    if "trim" in request.POST:
+        trim = TrimForm(request.POST)
+        if trim.is_valid():
+            with form_errors(trim):
+                request_trim(found, **trim.cleaned_data)
+                return redirect(found)
+    elif request.method == "POST":
+        with transaction.atomic():
+            lock_case(found)
+            form = CaseForm(request.POST, found)
+            if form.is_valid():
+                with form_errors(form):
+                    edit_case(found, current_user(request), **form.changes)
+        if form.is_valid():
             messages.success(request, "The case is saved.")
-            return redirect(found)
-    if trim.is_valid():
-        with form_errors(trim):
-            request_trim(found, **trim.cleaned_data)
             return redirect(found)
     context = {
         "collection": found.collection,

@@ -2,24 +2,31 @@
 
 from typing import Any
 
-from cases.editing.services import revise_case
+from django.db import transaction
+
+from cases.editing import overrides
+from cases.editing.services import FIELD_LABELS, revise_case
 from cases.models import Case, Outcome, UploadEntry
 
 
+@transaction.atomic
 def merge_row(case: Case, entry: UploadEntry, fields: dict[str, Any]) -> tuple[Outcome, str]:
-    if fields["label"] == case.label:
-        fields["subtype"] = fields["subtype"] or case.subtype
-    note = "It stays retired." if case.retired else ""
-    # Importing an old manifest again must not undo what an instructor has since corrected.
-    last = case.corrections.first()
-    stale = last and not last.from_manifest and last.old_label == fields["label"]
-    if last and stale and fields["subtype"] in (None, last.old_subtype):
-        fields |= {"label": case.label, "subtype": case.subtype}
-        note = "The diagnosis corrected on the case's page was kept."
+    """Apply the row's cells, except those that only repeat what was since edited in the app."""
+    cells = fields | {"patient": entry.patient}
+    if cells["label"] == case.label and not cells["subtype"]:
+        del cells["subtype"]
+    kept = []
+    if case.overridden:
+        for unit in overrides.note_row(case, cells):
+            kept.append(FIELD_LABELS.get(unit, unit))
+            for name in overrides.UNITS[unit]:
+                cells.pop(name, None)
+        case.save(update_fields=["overridden"])
     reason = f"Changed in {entry.upload.name}"
-    changed = revise_case(
-        case, fields | {"patient": entry.patient}, entry.upload.user, reason, from_manifest=True
-    )
-    if changed:
-        return Outcome.UPDATED, f"Changed: {', '.join(changed)}. {note}".strip()
-    return Outcome.UNCHANGED, note
+    changed = revise_case(case, cells, entry.upload.user, reason, from_manifest=True)
+    notes = [
+        f"Changed: {', '.join(changed)}." if changed else "",
+        f"Kept as edited in the app: {', '.join(sorted(kept))}." if kept else "",
+        "It stays retired." if case.retired else "",
+    ]
+    return Outcome.UPDATED if changed else Outcome.UNCHANGED, " ".join(filter(None, notes))

@@ -49,6 +49,8 @@ class Case(models.Model):
     explanation = models.TextField(blank=True)
     microns_per_pixel = models.FloatField(null=True, blank=True)
     features = models.JSONField(null=True, blank=True)
+    # By field edited in the app, what the manifest had said. See editing/overrides.py.
+    overridden = models.JSONField(default=dict, blank=True, editable=False)
     retired = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -6,11 +6,12 @@ import pytest
 from cases.editing.services import edit_case, request_trim
 from cases.media.decoding import open_recording
 from cases.media.playback import encode_clip
-from cases.models import Case, Patient
+from cases.models import Case, Patient, Subtype
 from common.errors import Refusal
 from jobs.models import Job
 from tests.cases.importing.manifest_files import HEADER, as_form
 from tests.support.factories import make_collection, rebuild, run_jobs, texture
+from tests.support.forms import form_data
 
 
 @pytest.fixture
@@ -69,9 +70,40 @@ def test_the_api_changes_only_what_it_is_sent(case, instructor, client_of):
         assert patch(**bad).status_code == 400
 
 
-def test_a_trim_cuts_the_playable_copy_moves_the_key_frame_and_can_be_undone(
-    instructor, client_of, tmp_path
-):
+def test_an_older_tab_saves_only_what_was_changed_in_it(case, instructor, client_of):
+    client, url = client_of(instructor), case.get_absolute_url()
+    older = client.get(url).text
+    edit_case(case, instructor, "Reread", diagnosis="neoplastic", explanation="Newer")
+    assert client.post(url, form_data(older, "patient", microns_per_pixel="2")).status_code == 302
+    refused = client.post(url, form_data(older, "patient", explanation="Mine", patient="P9")).text
+    case.refresh_from_db()
+    assert (case.label.name, case.explanation, case.microns_per_pixel) == ("neoplastic", "Newer", 2)
+    assert case.patient.pseudonym == "patient-000"
+    assert "“Newer”" in refused
+    client.post(url, form_data(refused, "patient"))
+    case.refresh_from_db()
+    assert (case.label.name, case.explanation, str(case.patient)) == ("neoplastic", "Mine", "P9")
+
+
+def test_an_older_tab_does_not_file_a_subtype_under_the_new_class(case, instructor, client_of):
+    client, url = client_of(instructor), case.get_absolute_url()
+    older = client.get(url).text
+    edit_case(case, instructor, "Reread", diagnosis="neoplastic")
+    assert "“neoplastic”" in client.post(url, form_data(older, "patient", subtype="normal")).text
+    assert not Subtype.objects.exists()
+
+
+def test_an_edit_starts_from_the_case_as_it_is_now(case, instructor):
+    edit_case(Case.objects.get(pk=case.pk), instructor, "Reread", diagnosis="neoplastic")
+    edit_case(case, instructor, "Reread again", diagnosis="benign")
+    assert Case.objects.get(pk=case.pk).label.name == "benign"
+
+
+@pytest.fixture
+def clip(instructor, client_of, tmp_path, monkeypatch):
+    """Two seconds at ten frames a second, with the key frame at 1.2 s."""
+    monkeypatch.setattr("cases.tasks.request_rebuild", lambda collection: None)
+    monkeypatch.setattr("cases.editing.services.request_rebuild", lambda collection: None)
     tissue = np.dstack([texture(False, 1, 260)] * 3)
     frames = (tissue[:160, 4 * n : 4 * n + 160].copy() for n in range(20))
     list(encode_clip(frames, tmp_path / "a.mp4", Fraction(10)))
@@ -81,13 +113,50 @@ def test_a_trim_cuts_the_playable_copy_moves_the_key_frame_and_can_be_undone(
     }
     client_of(instructor).post(f"/collections/{make_collection().pk}/uploads/", as_form(files))
     run_jobs()
-    edit_case(Case.objects.get(), instructor, key_time=1.2)
+    edit_case(clip := Case.objects.get(), instructor, key_time=1.2)
+    return clip
 
-    def trimmed(start, end):
-        request_trim(Case.objects.get(), start, end)
-        run_jobs()
-        case = Case.objects.get()
-        return open_recording(case.playable_path).frame_count, pytest.approx(case.key_time)
 
-    assert trimmed(0.5, 1.5) == (10, 0.7)
-    assert trimmed(None, None) == (20, 1.2)
+def trimmed(clip, *trims):
+    for start, end in trims:
+        request_trim(clip, start, end)
+    run_jobs()
+    clip.refresh_from_db()
+    return open_recording(clip.playable_path).frame_count, clip.key_time
+
+
+def test_a_trim_cuts_the_playable_copy_moves_the_key_frame_and_can_be_undone(clip):
+    assert trimmed(clip, (0.5, 1.5)) == (10, 0.7)
+    assert trimmed(clip, (None, None)) == (20, 1.2)
+    assert trimmed(clip, (None, 1)) == (10, None)
+    assert "key frame" in Job.objects.latest("pk").note
+
+
+def test_the_last_trim_asked_for_is_the_one_that_stays(clip, instructor, client_of):
+    request_trim(clip, 0.5, 1.5)
+    page = client_of(instructor).get(clip.get_absolute_url()).text
+    assert form_data(page, "start")["start"] == "0.5"
+    assert trimmed(clip, (1, 1.5), (0.5, 1.5)) == (10, 0.7)
+
+
+def test_a_page_from_before_a_trim_means_the_frames_that_it_showed(clip, instructor, client_of):
+    client, url = client_of(instructor), clip.get_absolute_url()
+    older = client.get(url).text
+    trimmed(clip, (0.5, 1.5))
+
+    def saved(**typed):
+        reply = client.post(url, form_data(older, "patient", **typed))
+        return reply.status_code, Case.objects.get().key_time
+
+    assert saved(explanation="Dark") == (302, 0.7)
+    assert saved(key_time="0.2") == (200, 0.7)
+    assert saved(key_time="0.9") == (302, 0.4)
+
+
+def test_a_key_frame_set_during_a_trim_is_kept(clip, instructor, monkeypatch):
+    def encode_while_someone_saves(work, *arguments):
+        edit_case(Case.objects.get(), instructor, key_time=0.9)
+        return work(*arguments)
+
+    monkeypatch.setattr("cases.editing.services.isolated", encode_while_someone_saves)
+    assert trimmed(clip, (0.5, 1.5)) == (10, 0.4)
