@@ -1,12 +1,43 @@
-// Behaviour that any form can ask for with a data attribute.
+// Behaviour of every form, and what one can ask for with a data attribute.
+import "./unsaved-edits.js";
 
-document.addEventListener("submit", (event) => {
-  const form = event.target;
-  const question = event.submitter?.dataset.confirm ?? form.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-  if (!event.defaultPrevented)
-    form.querySelector("[data-while-sending]")?.removeAttribute("hidden");
+const DOUBLE_CLICK_MS = 3000;
+const sentAt = new Map();
+
+// A page cannot tell a slow reply from a stopped request or a download, so later it asks.
+function maySend(form) {
+  if (!sentAt.has(form)) return true;
+  if (Date.now() - sentAt.get(form) < DOUBLE_CLICK_MS) return false;
+  return confirm("This was sent already, and may still be on its way. Send it again?");
+}
+
+function releaseForms() {
+  sentAt.clear();
+  for (const note of document.querySelectorAll("[data-while-sending]")) note.hidden = true;
+}
+
+// First of all listeners, so that none acts on a submit that is called off.
+window.addEventListener(
+  "submit",
+  (event) => {
+    const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+    if (maySend(event.target) && (!question || confirm(question))) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
+// Last of all, since a form that a script sends stays on the page.
+window.addEventListener("submit", ({ target: form, defaultPrevented }) => {
+  if (defaultPrevented) return;
+  if (form.matches("[method=post]")) sentAt.set(form, Date.now());
+  form.querySelector("[data-while-sending]")?.removeAttribute("hidden");
 });
+
+// The back button can bring the page back as it was left, and the user may choose to stay on it.
+window.addEventListener("pageshow", ({ persisted }) => persisted && releaseForms());
+window.addEventListener("beforeunload", (event) => event.defaultPrevented && releaseForms());
 
 // Say that files are too large before they have spent minutes on the network.
 document.addEventListener("change", ({ target }) => {
