@@ -18,13 +18,15 @@ from endoquiz.errors import error_response, explain, is_api
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-class DropNullCharacters(MiddlewareMixin):
+class CleanQueryAndCookies(MiddlewareMixin):
     def process_request(self, request: HttpRequest) -> None:
         request.GET = _without(request.GET)  # type: ignore[assignment]
         request.COOKIES = {
             name: _UNSTORABLE.sub("", value) for name, value in request.COOKIES.items()
         }
 
+
+class CleanPathAndForm(MiddlewareMixin):
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
         if _UNSTORABLE.search(request.path):
             raise Http404

@@ -23,7 +23,8 @@ const originOf = (control) => Number(control.dataset.origin ?? 0);
 
 function keyOf(form) {
   const { pathname } = new URL(form.getAttribute("action") ?? "", location.href);
-  return [pathname, ...new Set(controlsOf(form).map(({ name }) => name))].join(" ");
+  const names = new Set(controlsOf(form).map(({ name }) => name));
+  return [document.body.dataset.person, pathname, ...names].join(" ");
 }
 
 function read(control) {
