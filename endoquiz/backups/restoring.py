@@ -124,7 +124,7 @@ def _load_tables(
             with archive.open(table_member(table)) as member:
                 if tables.load(models[table], member) != rows:
                     raise ValueError(f"rows of {table} are missing")
-        except DataError as error:
+        except (DataError, IntegrityError) as error:
             raise Refusal(f"This database cannot hold a value in {table}: {error}") from error
     connection.check_constraints()
     with connection.cursor() as cursor:

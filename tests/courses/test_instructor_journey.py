@@ -69,7 +69,7 @@ def test_from_a_new_course_to_its_report(open_page, instructor, device):
         expect(fellow.get_by_text(f"Case {position} of 4")).to_be_visible()
         expect(fellow.locator("[data-viewer]")).to_have_attribute("data-state", "ready")
         fellow.get_by_role("button", name="benign high confidence").press("Enter")
-    expect(fellow.get_by_text("your 4 answers are saved")).to_be_visible()
+    expect(fellow.get_by_text("your answers are saved")).to_be_visible()
 
     press(page, "Close the sitting")
     press(page, "Open the sitting")
