@@ -39,6 +39,11 @@ window.addEventListener("submit", ({ target: form, defaultPrevented }) => {
 window.addEventListener("pageshow", ({ persisted }) => persisted && releaseForms());
 window.addEventListener("beforeunload", (event) => event.defaultPrevented && releaseForms());
 
+// On a phone a refused form may lie below the first screen, and would seem to have been saved.
+document
+  .querySelector("form :is(.field[role=alert], .errorlist)")
+  ?.scrollIntoView({ block: "center" });
+
 // Say that files are too large before they have spent minutes on the network.
 document.addEventListener("change", ({ target }) => {
   const limit = Number(target.dataset.maxBytes);

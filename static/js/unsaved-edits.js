@@ -149,6 +149,11 @@ window.addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
   settled = mayLeave = Boolean(erasing || (target.closest("main") && saveDrafts()));
 });
 
+// The link that reloads the page once a trim or a rebuild has ended.
+document.addEventListener("click", ({ target }) => {
+  if (target.closest('a[href=""]')) settled = mayLeave = saveDrafts();
+});
+
 window.addEventListener("beforeunload", (event) => {
   if (!mayLeave && unsentForms().length) event.preventDefault();
   // If the page stays after all, because its request was stopped, the next leaving asks again.

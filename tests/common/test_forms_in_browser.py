@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cases.models import Case, Collection
+from jobs.models import Job
 from tests.support.browser import assert_accessible
 from tests.support.factories import make_collection
 
@@ -46,7 +47,9 @@ def test_a_neighbouring_form_keeps_what_was_typed_and_what_it_was_typed_over(pag
     expect(page.get_by_text(UNSAVED)).to_be_visible()
     expect(page.get_by_label("Pixel size")).to_have_value("2.0")
     assert_accessible(page)
+    page.set_viewport_size({"width": 375, "height": 740})
     press(page, "Save")
+    expect(page.get_by_text("Nothing was saved")).to_be_in_viewport()
     expect(page.get_by_text("“Theirs”")).to_be_visible()
     press(page, "Retire this case")
     press(page, "Save")
@@ -61,6 +64,9 @@ def test_a_kept_edit_can_be_discarded(page, case):
     page.goto(f"/collections/{case.collection_id}/settings/")
     page.get_by_label("Description").fill("Mine")
     press(page, "Save and rebuild")
+    Job.objects.update(state="done")
+    with page.expect_navigation():
+        page.get_by_role("link", name="Reload this page").click()
     expect(page.get_by_label("Description")).to_have_value("Mine")
     page.get_by_role("button", name="Discard").click()
     page.reload()
@@ -83,6 +89,8 @@ def test_leaving_unsaved_edits_asks_first(page, case):
     page.goto(case.get_absolute_url())
     page.get_by_label("Explanation").click()
     page.keyboard.type("Mine")
+    with page.expect_download():
+        page.get_by_role("link", name="Download the original").click()
     page.agrees = False
     for role, name in (("link", "Settings"), ("button", "Sign out")):
         with page.expect_event("dialog"):
