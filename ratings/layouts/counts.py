@@ -33,6 +33,9 @@ def read_counts(
     if len(rows) > 2 and not rows[-1].cell(cases.position):
         findings.notices.append(f"Skipping row {rows[-1].number}, which has no case, as totals.")
         rows = rows[:-1]
+    blank = [r.number for r in rows if all(is_missing(r.cell(column.position)) for column in used)]
+    if blank:
+        findings.notices.append(f"Skipping {row_list(blank)}, with no counts.")
     titles = Titles(findings, choices)
     for row in rows:
         title = "".join(row.cell(column.position) for column in layout.having(Role.EXPERTISE))

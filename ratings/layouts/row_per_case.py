@@ -136,6 +136,7 @@ def _count_role(draft: Draft, column: Column) -> tuple[Role, str] | None:
     if vocabulary.TOTAL.fullmatch(counted) and re.search(r"s\b|\b(n|total|count)\b", words):
         return Role.TOTAL, ""
     is_count = vocabulary.HEAD_COUNT.search(words) or heading != column.headings[-1]
-    if is_count and draft.numbers(column) and (diagnosis := catalogue.diagnosis_ending(heading)):
+    has_numbers = any(text[0].isdigit() for text in draft.values(column))
+    if is_count and has_numbers and (diagnosis := catalogue.diagnosis_ending(heading)):
         return Role.VOTES, diagnosis.subtype or diagnosis.label
     return None

@@ -1,7 +1,7 @@
 """What survey tools add to their exports: header rows, numbered titles, previews and spam."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from common.tables.reading import Row
 from common.text import words
@@ -10,13 +10,14 @@ from ratings.layouts.layout import Column, Layout
 _TRIAL = re.compile("(offline )?survey (preview|test)( spam)?|(imported )?spam", re.IGNORECASE)
 # The same in Qualtrics' numeric export, where 1 is a preview, 2 a test and 8 spam, and they add.
 _TRIAL_STATUSES = {"1", "2", "8", "9", "12", "17", "40"}
-_QUALTRICS_DATES = {"StartDate", "RecordedDate"}
+_QUALTRICS_TAGS = {"startdate", "enddate", "recordeddate", "status", "responseid"}
 _NUMBERED_TITLE = re.compile(r"(.*?[^\d\s])[._]?\d+")
 
 
 def labels_qualtrics_tags(tags: Row, row: Row) -> bool:
     """Return whether the row is Qualtrics' second, whose labels may be in any language."""
-    dates = [row.cell(at) for at, tag in enumerate(tags.cells) if tag in _QUALTRICS_DATES]
+    columns = _qualtrics_columns(enumerate(tags.cells))
+    dates = [row.cell(at) for tag, at in columns.items() if tag.endswith("date")]
     is_second = bool(dates) and row.number == tags.number + 1
     return is_second and all(date and not re.search(r"\d", date) for date in dates)
 
@@ -28,14 +29,22 @@ def has_answer_captions(row: Row) -> bool:
 
 def trial_rows(layout: Layout) -> set[int]:
     """Return the numbers of the rows that are marked as the author's own try, or as spam."""
-    tags = {tag: column.position for column in layout.columns for tag in column.headings}
-    status = tags.get("Status") if _QUALTRICS_DATES & tags.keys() else None
+    headings = ((column.position, text) for column in layout.columns for text in column.headings)
+    status = _qualtrics_columns(headings).get("status")
     return {
         row.number
         for row in layout.rows
         if any(map(_TRIAL.fullmatch, row.cells[:8]))
         or (status is not None and row.cell(status) in _TRIAL_STATUSES)
     }
+
+
+def _qualtrics_columns(headings: Iterable[tuple[int, str]]) -> dict[str, int]:
+    """Return the positions of Qualtrics' own columns, or none if too few are there to be sure."""
+    texts = {text: at for at, text in headings}
+    tags = {words(text).replace(" ", ""): at for text, at in texts.items()}
+    found = {tag: tags[tag] for tag in _QUALTRICS_TAGS & tags.keys()}
+    return found if "StartDate" in texts or len(found) > 3 else {}
 
 
 def repeated_titles(columns: Sequence[Column]) -> dict[Column, list[Column]]:

@@ -33,6 +33,7 @@ MODALITIES = (
         ("case,readers,wrong\npolyp_1,3,0.33", "column C “wrong”: “0.33” is not a number of"),
         ("case,readers,wrong\npolyp_1,3,", "an empty cell is not a number"),
         ("case,wrong\npolyp_1,3", "Counts need two columns"),
+        (f"case,Votes cast as {N} (of 7)\npolyp_1,3\npolyp_2,few", "“few” is not a number of"),
         (MODALITIES, "rows 2, 4 are all for “polyp_1”. They differ in column D “modality”"),
     ],
 )
@@ -202,6 +203,7 @@ def test_a_subject_with_cases_of_their_own_is_the_patient():
         (f"case,Reader 1,Reader 2,X\npolyp_1,{B},{N},{B}", {}, "“X” holds the reference"),
         (MODALITIES, {"keep": "last"}, "The others are in rows 2, 3"),
         ("case,n,wrong\npolyp_1,2,1\npolyp_2,2,1\n,4,2", {}, "Skipping row 4"),
+        ("case,n,wrong\npolyp_1,NA,NA\npolyp_2,2,1", {}, "row 2, with no counts"),
         ("case,n,wrong,experts wrong\npolyp_1,2,1,1", {}, "not used: column D"),
     ],
 )
@@ -254,6 +256,12 @@ def test_counted_groups_add_up_and_their_total_does_not():
         ("polyp_1", "non_expert", 6, 2),
         ("polyp_1", "expert", 2, 0),
     ]
+
+
+def test_qualtrics_status_is_found_in_any_letter_case():
+    header = "start_date,end_date,STATUS,response id,polyp_1,polyp_2"
+    text = table(header, f"1,2,1,a,{B},{N}", f"1,2,0,b,{B},{N}")
+    assert {reader for _, reader in ratings(text)} == {"b"}
 
 
 def test_only_qualtrics_status_marks_a_preview():
