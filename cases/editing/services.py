@@ -18,6 +18,7 @@ from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.registry import Step
 
+MEDIA_FIELDS = ("kind", "playable", "poster", "width", "height", "frame_rate", "duration")
 # No signature, neighbour or difficulty depends on these.
 DISPLAY_ONLY = {"explanation", "key_time"}
 FIELD_LABELS = {"label": "diagnosis", "microns_per_pixel": "pixel size"}
@@ -124,12 +125,17 @@ def request_trim(case: Case, start: float | None, end: float | None) -> None:
         raise Refusal("Only a clip can be trimmed.")
     if end is not None and end <= (start or 0):
         raise Refusal("The end must come after the start.")
-    arguments = {"case_id": case.pk, "start": start or None, "end": end}
-    enqueue(
-        Step("trim", f"Trimming {case.name}", arguments),
-        subject=case.collection.subject,
-        lock=_trim_lock(case),
-    )
+    _queue_conversion(case, f"Trimming {case.name}", start or None, end)
+
+
+def request_reconversion(case: Case) -> Job:
+    """Queue the making of a case's playable copy from its original, under its present trim."""
+    return _queue_conversion(case, f"Converting {case.name}", **latest_trim(case))
+
+
+def _queue_conversion(case: Case, title: str, start: float | None, end: float | None) -> Job:
+    step = Step("trim", title, {"case_id": case.pk, "start": start, "end": end})
+    return enqueue(step, subject=case.collection.subject, lock=_trim_lock(case))
 
 
 def latest_trim(case: Case) -> dict[str, float | None]:
@@ -151,16 +157,23 @@ def retimed(seconds: float, old_start: float | None, new_start: float | None) ->
 
 def trim(job: Attempt, case: Case, start: float | None, end: float | None) -> None:
     """Re-encode the playable copy. The original stays whole, so a trim can be undone."""
-    from cases.media.playback import make_playable
+    from cases.media.playback import remake_playable
 
-    facts = isolated(make_playable, case.original_path, case.folder, start, end)
+    former_copy = case.playable_path
+    facts, pace = isolated(
+        remake_playable, case.original_path, case.folder, start, end, case.frame_rate
+    )
     with job.committing():
         lock_case(case)  # a key frame may have been set while the clip was encoded
         if case.key_time is not None:
-            case.key_time = retimed(case.key_time, case.trim_start, start)
+            case.key_time = round(retimed(case.key_time, case.trim_start, start) * pace, 6)
             if not 0 <= case.key_time <= facts.duration:
                 case.key_time = None
                 job.warning = "The key frame lay outside the trim. Choose a new one."
-        case.trim_start, case.trim_end, case.duration = start, end, facts.duration
-        case.save(update_fields=["trim_start", "trim_end", "duration", "key_time"])
+        case.trim_start, case.trim_end = start and start * pace, end and end * pace
+        for name in MEDIA_FIELDS:
+            setattr(case, name, getattr(facts, name))
+        case.save(update_fields=["trim_start", "trim_end", "key_time", *MEDIA_FIELDS])
         request_rebuild(case.collection)
+    if former_copy != case.playable_path:  # a picture's channels had been taken for a clip
+        former_copy.unlink(missing_ok=True)

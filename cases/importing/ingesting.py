@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
-from cases.editing.services import patient_named, subtype_named
+from cases.editing.services import MEDIA_FIELDS, patient_named, subtype_named
 from cases.importing.merging import merge_row
 from cases.importing.staging import duplicate_message
 from cases.models import Case, Collection, Outcome, Upload, UploadEntry
@@ -13,8 +13,6 @@ from common.text import fold
 from jobs.attempt import Attempt
 from jobs.isolation import isolated
 from jobs.registry import Step
-
-MEDIA_FIELDS = ("kind", "playable", "poster", "width", "height", "frame_rate", "duration")
 
 
 def plan_entries(job: Attempt, upload: Upload) -> list[Step]:

@@ -89,6 +89,18 @@ def make_playable(
     )
 
 
+def remake_playable(
+    original: Path, folder: Path, start: float | None, end: float | None, former_rate: float
+) -> tuple[MediaFacts, float]:
+    """Like `make_playable`, for times that were read off a copy at `former_rate` frames a second.
+
+    An older decoder may have misread the rate. Also returns the factor on those times that keeps
+    them on their frames.
+    """
+    pace = former_rate / float(open_recording(original).frame_rate) or 1
+    return make_playable(original, folder, start and start * pace, end and end * pace), pace
+
+
 def encode_clip(frames: Iterable[Frame], target: Path, rate: Fraction) -> Iterator[Frame]:
     """Write RGB frames as H.264 that every browser plays, yielding each once it is taken in."""
     options = {"movflags": "+faststart", "fflags": "+bitexact"}

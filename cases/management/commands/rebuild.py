@@ -4,7 +4,10 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from cases.collections.services import collection_named, rebuild_with
+from cases.editing.services import request_reconversion
 from common.arguments import add_pairs
+from common.errors import Refusal
+from common.text import fold, quoted
 from jobs.waiting import wait_for
 
 
@@ -14,6 +17,19 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("collection")
         add_pairs(parser, "--set", "NAME=VALUE", "change a parameter of the method, and keep it")
+        parser.add_argument(
+            "--reconvert",
+            action="append",
+            default=[],
+            metavar="CASE",
+            help="first make this case's playable copy and description again from its original",
+        )
 
-    def handle(self, *, collection: str, **options: Any) -> None:
-        wait_for(rebuild_with(collection_named(collection), dict(options["set"])))
+    def handle(self, *, collection: str, reconvert: list[str], **options: Any) -> None:
+        found = collection_named(collection)
+        cases = {fold(case.name): case for case in found.cases.exclude(kind="").defer("features")}
+        if unknown := [name for name in reconvert if fold(name) not in cases]:
+            raise Refusal(f"The collection has no case {quoted(unknown[0])} with a file.")
+        for job in [request_reconversion(cases[fold(name)]) for name in reconvert]:
+            wait_for(job)
+        wait_for(rebuild_with(found, dict(options["set"])))
