@@ -118,7 +118,7 @@ def _store(entry: UploadEntry, facts: dict[str, Any] | None) -> tuple[Outcome, s
         outcome = Outcome.IMPORTED, ""
     if facts and not case.checksum:
         _attach_media(case, entry, facts)
-        return Outcome.IMPORTED, ""
+        return Outcome.IMPORTED, outcome[1]
     return outcome
 
 
