@@ -9,8 +9,8 @@ from common.tables.reading import Row
 from common.text import counted, fold, is_missing, listed, plain_name, quoted
 from ratings.layouts import vocabulary
 from ratings.layouts.catalogue import NO_RATING, Diagnosis
-from ratings.layouts.draft import MOST_CODES, REFERENCE_DISAGREEMENT
 from ratings.layouts.findings import Entry, Findings, Problem
+from ratings.layouts.guessing.draft import MOST_CODES, REFERENCE_DISAGREEMENT
 from ratings.layouts.layout import Choices, Column, Role
 from ratings.layouts.references import References
 from ratings.layouts.rows import row_list, without_repeats

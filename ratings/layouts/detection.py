@@ -9,12 +9,12 @@ from common.tables.reading import Table
 from common.text import fold, quoted
 from ratings.layouts import vocabulary
 from ratings.layouts.catalogue import Catalogue
-from ratings.layouts.draft import Draft
-from ratings.layouts.headers import candidates
+from ratings.layouts.guessing.draft import Draft
+from ratings.layouts.guessing.headers import candidates
+from ratings.layouts.guessing.row_per_case import guess_row_per_case
+from ratings.layouts.guessing.row_per_rating import guess_row_per_rating
+from ratings.layouts.guessing.row_per_reader import guess_row_per_reader
 from ratings.layouts.layout import COUNTS, Choices, Column, Layout, Role
-from ratings.layouts.row_per_case import guess_row_per_case
-from ratings.layouts.row_per_rating import guess_row_per_rating
-from ratings.layouts.row_per_reader import guess_row_per_reader
 
 # Enough to judge which header is the right one.
 _SAMPLE_CELLS, _FEWEST_SAMPLE_ROWS = 3000, 10

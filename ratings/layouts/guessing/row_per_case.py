@@ -5,7 +5,7 @@ import re
 from collections import Counter
 
 from ratings.layouts import vocabulary
-from ratings.layouts.draft import REFERENCE_DISAGREEMENT, Draft
+from ratings.layouts.guessing.draft import REFERENCE_DISAGREEMENT, Draft
 from ratings.layouts.layout import Column, Role
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from common.text import is_missing
 from ratings.layouts import vocabulary
-from ratings.layouts.draft import Draft
+from ratings.layouts.guessing.draft import Draft
 from ratings.layouts.layout import Column, Role
 
 

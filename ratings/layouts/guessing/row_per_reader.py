@@ -4,7 +4,7 @@ import re
 
 from common.text import fold
 from ratings.layouts import surveys, vocabulary
-from ratings.layouts.draft import Draft
+from ratings.layouts.guessing.draft import Draft
 from ratings.layouts.layout import Column, Role
 
 

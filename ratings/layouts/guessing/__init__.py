@@ -1,0 +1,1 @@
+"""Guessing a table's header rows and the roles of its columns, for `detection`."""
