@@ -21,7 +21,7 @@ _ERRORS_OF_ONE_READER = 10
 _CORRECTED_SHARE = 0.05
 _SHARED_CASES = 2 / 3
 _MOST_COMPARISONS = 250_000
-_MOST_FILE_NAME = 40  # with the longest name in a file, this fits a stored name
+MOST_FILE_NAME = 40  # with the longest name in a file, this fits a stored name
 
 
 class KnownReader(NamedTuple):
@@ -124,15 +124,16 @@ def match_readers(
     local = [name for name in unknown if all_new or name in numbered]
     used = {fold(name) for reader in known for name in (reader.name, reader.imported_as)}
     local += [name for name in unknown if fold(name) in used]
-    suffix = next(s for s in _suffixes(file) if used.isdisjoint(fold(n + s) for n in local))
+    suffix = next(s for s in file_suffixes(file) if used.isdisjoint(fold(n + s) for n in local))
     names |= {name: name for name in unknown} | {name: name + suffix for name in local}
     return Matches(names, by_answers, namesakes)
 
 
-def _suffixes(file: str) -> Iterator[str]:
-    yield f" ({file[:_MOST_FILE_NAME]})"
+def file_suffixes(file: str) -> Iterator[str]:
+    """Yield the endings that tell a file's readers from their namesakes, best first."""
+    yield f" ({file[:MOST_FILE_NAME]})"
     for number in count(2):
-        yield f" ({file[:_MOST_FILE_NAME]}, {number})"
+        yield f" ({file[:MOST_FILE_NAME]}, {number})"
 
 
 def _namesakes(
