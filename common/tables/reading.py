@@ -7,8 +7,8 @@ from pathlib import Path
 from common import limits
 from common.errors import Refusal
 from common.tables.delimited import delimited_rows
-from common.tables.workbooks import Cells, workbook_sheets
-from common.text import fold, quoted, tidy, words
+from common.tables.workbooks import Sheet, workbook_sheets
+from common.text import fold, listed, quoted, tidy, words
 
 HEADER_SEARCH_ROWS = 50
 
@@ -34,6 +34,7 @@ class Table:
     sheet: str
     rows: tuple[Row, ...]
     uncalculated: Sequence[tuple[int, int]] = ()  # row and column of formulas with no result
+    hidden_sheets: Sequence[str] = ()  # of its workbook; they are not read
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +65,11 @@ def read_tables(data: bytes, name: str) -> list[Table]:
         raise Refusal(
             f"{name} is an old .xls workbook or has a password. Save it as plain .xlsx or CSV."
         )
-    sheets: Iterable[tuple[str, Iterator[Cells]]] = (
-        workbook_sheets(data, name)
-        if data.startswith(b"PK\x03\x04")
-        else [("", delimited_rows(data, name))]
-    )
+    sheets: list[Sheet]
+    if data.startswith(b"PK\x03\x04"):
+        sheets, hidden = workbook_sheets(data, name)
+    else:
+        sheets, hidden = [("", delimited_rows(data, name))], []
     tables, cells_read = [], 0
     for title, sheet in sheets:
         rows, uncalculated = [], []
@@ -82,10 +83,10 @@ def read_tables(data: bytes, name: str) -> list[Table]:
                 cells.pop()
             if cells:
                 rows.append(Row(number, tuple(cells), len(raw)))
-        tables.append(Table(name, title, tuple(rows), uncalculated))
+        tables.append(Table(name, title, tuple(rows), uncalculated, hidden))
     if not any(table.rows for table in tables):
         _refuse_uncalculated(tables)
-        raise Refusal(f"{name} is empty.")
+        raise Refusal(f"{name} is empty. {hidden_sheets_message(tables)}".rstrip())
     return [table for table in tables if table.rows]
 
 
@@ -122,7 +123,7 @@ def find_header(
         raise Refusal(
             f"{table.name} has no column {' or '.join(map(quoted, missing))}. "
             f"Row {header.number} has {', '.join(map(quoted, header.cells[:8]))}. "
-            f"Head the columns {', '.join(required)}."
+            f"Head the columns {', '.join(required)}. {hidden_sheets_message(tables)}".rstrip()
         )
     for key, (first, *others) in positions.items():
         if others:
@@ -164,6 +165,13 @@ def uncalculated_message(table: Table, row: int, column: int) -> str:
         f"{table.name}, row {row}, column {column_letter(column)}: the result of the formula is "
         "not in the file. Open the workbook in Excel or LibreOffice, save it, and use that copy."
     )
+
+
+def hidden_sheets_message(tables: Sequence[Table]) -> str:
+    """Return a sentence that names the workbook's hidden sheets, or "" if it has none."""
+    if not (hidden := tables[0].hidden_sheets if tables else ()):
+        return ""
+    return f"Hidden sheets are not read: {listed([*map(quoted, hidden)], 10)}. Unhide any you need."
 
 
 def _refuse_uncalculated(tables: Iterable[Table]) -> None:

@@ -15,6 +15,7 @@ from common.errors import Refusal
 
 # A cell is None where it holds a formula whose result the file does not store.
 Cells = Sequence[str | None]
+Sheet = tuple[str, Iterator[Cells]]
 
 _CELL = re.compile(rb"<(?:\w+:)?c[\s/>]")
 _FORMULA = re.compile(rb"<(?:\w+:)?f[\s/>]")
@@ -32,16 +33,20 @@ class _Scan(NamedTuple):
     never_calculated: bool  # as programs write it, some with 0 in place of each result
 
 
-def workbook_sheets(data: bytes, name: str) -> Iterator[tuple[str, Iterator[Cells]]]:
-    """Yield the title and rows of each visible sheet."""
+def workbook_sheets(data: bytes, name: str) -> tuple[list[Sheet], list[str]]:
+    """Return the title and rows of each visible sheet, and the titles of the hidden ones."""
     with _reading(name):
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             scan = _scan(archive, name)
             data = _as_transitional(archive) if scan.strict else data
         sheets = _sheets(data, results=True)
         formulas = _sheets(data, results=False) if scan.formulas else [None] * len(sheets)
-    for sheet, with_formulas in zip(sheets, formulas, strict=True):
-        yield sheet.title, _rows(sheet, with_formulas, scan, name)
+    visible = [
+        (sheet.title, _rows(sheet, with_formulas, scan, name))
+        for sheet, with_formulas in zip(sheets, formulas, strict=True)
+        if sheet.sheet_state == "visible"
+    ]
+    return visible, [sheet.title for sheet in sheets if sheet.sheet_state != "visible"]
 
 
 def _scan(archive: zipfile.ZipFile, name: str) -> _Scan:
@@ -97,7 +102,7 @@ def _sheets(data: bytes, results: bool) -> list[Any]:
         book = openpyxl.load_workbook(
             io.BytesIO(data), read_only=True, data_only=results, keep_links=False
         )
-    sheets: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+    sheets: list[Any] = book.worksheets
     for sheet in sheets:
         # Some programs record the wrong extent, which would cut the table short.
         sheet.reset_dimensions()

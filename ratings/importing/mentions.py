@@ -29,7 +29,7 @@ class Mentions:
 
     def in_file(self, tables: Sequence[Table], choices: Choices) -> bool:
         texts = {cell for table in tables for row in table.rows for cell in row.cells}
-        texts |= {text for table in tables for text in (table.name, table.sheet)}
+        texts |= {text for t in tables for text in (t.name, t.sheet, *t.hidden_sheets)}
         texts |= {*choices.columns, *choices.columns.values(), *choices.values, *choices.expertise}
         texts |= {text for name, values in choices.rows.items() for text in (name, *values)}
         if any(map(self._in_text, texts)):

@@ -30,7 +30,12 @@ def receive_ratings(collection: Collection, data: bytes, name: str) -> RatingUpl
     """Store an upload's cells, but not the file, which may hold IP addresses and locations."""
     name = tidy(name)
     sheets = [
-        [table.sheet, [[row.number, row.cells] for row in table.rows], table.uncalculated]
+        [
+            table.sheet,
+            [[row.number, row.cells] for row in table.rows],
+            table.uncalculated,
+            table.hidden_sheets,
+        ]
         for table in rating_tables(collection, data, name)
     ]
     RatingUpload.objects.filter(created_at__lte=timezone.now() - KEPT_FOR).delete()
@@ -83,8 +88,8 @@ def discard_upload(upload: RatingUpload) -> bool:
 
 
 def _tables(upload: RatingUpload) -> list[Table]:
-    # Uploads stored by release 1 have no list of formulas.
+    # Uploads stored by release 1 list neither formulas nor hidden sheets.
     return [
-        Table(upload.name, sheet, tuple(Row(n, tuple(cs), len(cs)) for n, cs in rows), *formulas)
-        for sheet, rows, *formulas in upload.sheets
+        Table(upload.name, sheet, tuple(Row(n, tuple(cs), len(cs)) for n, cs in rows), *unread)
+        for sheet, rows, *unread in upload.sheets
     ]

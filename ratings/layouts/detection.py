@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from common.errors import Refusal
-from common.tables.reading import Table
+from common.tables.reading import Table, hidden_sheets_message
 from common.text import fold, quoted
 from ratings.layouts import vocabulary
 from ratings.layouts.catalogue import Catalogue
@@ -25,7 +25,8 @@ def find_layout(tables: Sequence[Table], catalogue: Catalogue, choices: Choices)
     chosen = [table for table in tables if fold(choices.sheet) in ("", fold(table.sheet))]
     if not chosen:
         sheets = ", ".join(quoted(table.sheet) for table in tables if table.sheet) or "none"
-        raise Refusal(f"There is no sheet {quoted(choices.sheet)}. The file's sheets: {sheets}.")
+        message = f"There is no sheet {quoted(choices.sheet)}. The file's sheets: {sheets}."
+        raise Refusal(f"{message} {hidden_sheets_message(tables)}".rstrip())
     source = PurePath(tables[0].name).stem
     holding_ratings = [table for table in chosen if not vocabulary.is_truth(table.sheet)]
     options = [
@@ -115,7 +116,7 @@ def _cases_run_across(draft: Draft, case: Column) -> bool:
         return False
     if draft.numbers(case) and (
         any(draft.catalogue.case(column.about) for column in draft.told.values())
-        or (draft.named(vocabulary.SURVEY) and max(draft.values(case).values()) == 1)
+        or (draft.is_survey and max(draft.values(case).values()) == 1)
     ):
         return True  # the numbers are those of the responses
     named = list(filter(draft.heading_case, draft.free))

@@ -1,10 +1,11 @@
 """Reads a rating file by following its layout."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from common import limits
-from common.tables.reading import Table, uncalculated_message
+from common.tables.reading import Table, hidden_sheets_message, uncalculated_message
 from common.text import fold, listed, quoted, words
 from ratings.layouts import vocabulary
 from ratings.layouts.answers import read_answers
@@ -17,6 +18,7 @@ from ratings.layouts.references import References
 from ratings.layouts.rows import chosen_rows, offer_selectors, row_list
 
 _MOST_NAMED_COLUMNS = 30
+_FAULTLESS_BY_CHANCE = 0.05
 _GUESSES = {
     Role.CASE: "names the cases",
     Role.READER: "names the readers",
@@ -26,6 +28,16 @@ _GUESSES = {
 
 
 def read_ratings(tables: Sequence[Table], catalogue: Catalogue, choices: Choices) -> Findings:
+    findings = _read_sheet(tables, catalogue, choices)
+    if hidden := hidden_sheets_message(tables):
+        if findings.problems and not (findings.entries or findings.tallies):
+            findings.problems.append(Problem(hidden))  # the ratings may be there
+        else:
+            findings.notices.append(hidden)
+    return findings
+
+
+def _read_sheet(tables: Sequence[Table], catalogue: Catalogue, choices: Choices) -> Findings:
     layout = find_layout(tables, catalogue, choices)
     findings = Findings(layout)
     if problem := _split_over_sheets(tables, choices):
@@ -51,6 +63,7 @@ def read_ratings(tables: Sequence[Table], catalogue: Catalogue, choices: Choices
     references.report()
     offer_selectors(findings)
     findings.notices += _layout_notices(table, layout)
+    findings.notices += _faultless_notices(findings, catalogue)
     if not (findings.entries or findings.tallies or findings.problems):
         findings.problems.append(
             Problem("The file has no ratings of this collection's cases. Check the columns.")
@@ -75,6 +88,25 @@ def _layout_notices(table: Table, layout: Layout) -> Iterator[str]:
     ]
     if len(above) > 1:
         yield f"Read as titles and headings: {row_list(above)}."
+
+
+def _faultless_notices(findings: Findings, catalogue: Catalogue) -> Iterator[str]:
+    """Point out a reader too good to be true, who may be the reference under an unknown name."""
+    rated = Counter(entry.reader for entry in findings.entries)
+    wrong = Counter(
+        reader
+        for case, reader, diagnosis in findings.entries
+        if diagnosis.label != catalogue.references[case].label
+    )
+    faultless = [reader for reader in rated if not wrong[reader]]
+    if len(faultless) == 1 and wrong and findings.layout.having(Role.CASE):
+        (reader,) = faultless
+        accuracy = 1 - wrong.total() / (rated.total() - rated[reader])
+        if accuracy ** rated[reader] < _FAULTLESS_BY_CHANCE:
+            yield (
+                f"Only {quoted(reader)} is never wrong. If that is the reference diagnosis and "
+                "not a reader, call it “truth” in the file, or leave it out."
+            )
 
 
 def _split_over_sheets(tables: Sequence[Table], choices: Choices) -> Problem | None:

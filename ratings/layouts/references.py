@@ -70,8 +70,9 @@ class References:
             )
         if self._disagreeing:
             reversed_codes = len(self._disagreeing) > len(self._known) / 2
+            columns = "".join(f"Taking {c} for the file's truth. " for c in self._truth_columns)
             notices.append(
-                "The file's truth disagrees with the collection on "
+                f"{columns}The file's truth disagrees with the collection on "
                 f"{counted(len(self._disagreeing), 'case')}: {listed(self._disagreeing.values())}. "
                 + (
                     "Check that the values are not mapped the wrong way round."

@@ -47,7 +47,10 @@ TRUTH = re.compile(
 )
 HISTOLOGY = re.compile(r"\b(histo(?!ry)\w*|pathology)\b")
 # These may head the reference diagnosis, or a reader's answers.
-BIOPSY = re.compile(r"\b(biops\w+|patholog(ie|ia|ical)|path)\b")
+BIOPSY = re.compile(
+    r"\b(biops\w+|patholog(ie|ia|ical)|(ana)?path|specimen|referen(z|cia)\w*|goldstandard"
+    r"|expected|solution|verified)\b"
+)
 FINDING = re.compile(r"\b(results?|outcome|findings?|diagnos\w+|dx|standard|final|key|befund)\b")
 TRUTH_OR_NAME = re.compile("(dr )?(gt|gold)")
 PREDICTED = re.compile(r"\b(predict\w*|optical|estimated|your)\b")

@@ -1,15 +1,18 @@
 """Small synthetic files that invite a wrong guess, and following the advice that they get."""
 
+import io
 import re
 import shlex
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from common.errors import Refusal
 from ratings.importing.uploads import choices_of, preview_upload, receive_ratings
 from ratings.models import Rating, Reader
-from tests.ratings.rating_files import B, N, study
+from tests.common.table_files import as_workbook, saved
+from tests.ratings.rating_files import RATINGS, B, N, problem, ratings, read, study
 
 pytestmark = pytest.mark.django_db
 TABLES = Path(__file__).parent / "tables"
@@ -180,3 +183,55 @@ def test_the_page_can_answer_every_question(client_of, instructor, tmp_path, nam
     preview = preview_upload(upload, choices_of(upload))
     assert not preview.findings.problems
     assert (preview.count, preview.wrong, preview.readers) == figures[0]
+
+
+def with_hidden_sheet(shown):
+    book = openpyxl.load_workbook(io.BytesIO(as_workbook(shown, [["case", "Bob"], ["polyp_1", B]])))
+    book.worksheets[1].title, book.worksheets[1].sheet_state = "Round 2", "hidden"
+    return saved(book)
+
+
+def test_a_hidden_sheet_is_named_in_the_preview():
+    upload = receive_ratings(
+        study(), with_hidden_sheet([["case", "Ann"], ["polyp_1", B]]), "a.xlsx"
+    )
+    upload.refresh_from_db()
+    preview = preview_upload(upload)
+    assert [person.name for person in preview.people] == ["Ann"]
+    assert "Hidden sheets are not read: “Round 2”" in " ".join(preview.findings.notices)
+
+
+def test_a_hidden_sheet_is_named_where_it_may_be_what_is_missing():
+    assert "“Round 2”" in problem(with_hidden_sheet([["Notes", "none"], ["a", "b"]]))
+    for shown, choices in (([], {}), ([["case"]], {"sheet": "Round 2"})):
+        with pytest.raises(Refusal, match="Hidden sheets are not read: “Round 2”"):
+            read(with_hidden_sheet(shown), **choices)
+
+
+@pytest.mark.parametrize(("cases", "notices"), [(40, 1), (4, 0)])
+def test_a_reader_too_good_to_be_true_is_pointed_out(cases, notices):
+    truth = {f"c{n}": B for n in range(cases)}
+    rows = (f"c{n},{B},{(B, N)[n % 4 == 0]},{(B, N)[n % 4 == 1]}" for n in range(cases))
+    findings = read("\n".join(["case,Follow-up,Ann,Bob", *rows]), truth)
+    assert sum("“Follow-up” is never wrong" in notice for notice in findings.notices) == notices
+
+
+@pytest.mark.parametrize("heading", ["Referenz", "Anapath", "Surgical specimen", "Expected"])
+def test_other_names_for_the_reference(heading):
+    text = f"case,{heading},Ann,Bob\npolyp_1,{B},{N},{B}\npolyp_2,{N},{N},{B}"
+    assert {reader for _, reader in ratings(text)} == {"Ann", "Bob"}
+
+
+def test_a_column_that_is_taken_for_the_truth_and_disagrees_is_named():
+    findings = read(f"case,Anna Gold,Bob\npolyp_1,{N},{B}\npolyp_2,{N},{N}")
+    assert "column B “Anna Gold”" in " ".join(findings.notices)
+
+
+def test_the_doctor_who_recorded_a_case_is_not_its_reader():
+    rows = (f"{case},Dr {case},{reader},{label}" for (case, reader), label in RATINGS.items())
+    assert ratings("\n".join(["case,endoscopist,rater,answer", *rows])) == RATINGS
+
+
+def test_a_translated_forms_response_numbers_are_not_cases():
+    text = f"ID,Heure de fin,Nom,Lequel ?,Lequel ?2\n1,9:00,Ann,{B},{N}\n2,9:30,Bob,{N},{N}"
+    assert "no heading names this collection's cases" in problem(text, truth=NUMBERED)

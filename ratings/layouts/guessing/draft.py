@@ -37,6 +37,13 @@ class Draft:
             for column in repeats
         }
 
+    @property
+    def is_survey(self) -> bool:
+        """Whether a form made the table: it has a form's columns, or one question many times."""
+        return bool(self.named(vocabulary.SURVEY)) or any(
+            "?" in self._columns[at].heading for at in self._numbered_by_form
+        )
+
     def finished(self) -> Layout:
         return replace(self.layout, columns=tuple(self._columns), questions=tuple(self._questions))
 

@@ -119,7 +119,10 @@ def _named_readers(draft: Draft) -> list[Column]:
         named = [c for c in draft.untold(draft.named(pattern)) if not draft.is_worded(c)]
         # "Name", "ID" or "Subject" may just as well be the case's or the patient's.
         if named and (pattern is vocabulary.READER or _crosses_cases(draft, named)):
-            return named if pattern is vocabulary.PART_OF_NAME else named[:1]
+            if pattern is vocabulary.PART_OF_NAME:
+                return named
+            # Beside "Reader", an "Endoscopist" who is the same throughout a case recorded it.
+            return _preferring(named, lambda c: len(draft.by_case(c)) > len(draft.by_case()))[:1]
     return []
 
 
