@@ -44,7 +44,7 @@ class User(AbstractUser):
     # 0, unless an older account has the same key: release 1 on SQLite let in both Éva and éva.
     name_rank = models.PositiveSmallIntegerField(default=0, editable=False)
     role = models.CharField(max_length=10, choices=Role, default=Role.TRAINEE)
-    # Outlasts the course, so that another roster can take the account over while it is unused.
+    # While such an account is unused, its instructor gets links, and another roster may reuse it.
     from_roster = models.BooleanField(default=False)
 
     objects = UserManager()  # type: ignore[misc]

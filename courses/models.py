@@ -30,8 +30,6 @@ class Course(models.Model):
     owner = models.ForeignKey(User, models.PROTECT, related_name="courses")
     # Holds the trainees and the assigned collections, so that `cases` can enforce a restriction.
     group = models.OneToOneField(Group, models.PROTECT, related_name="course")
-    # The accounts that its rosters created: the only ones its instructor gets sign-in links for.
-    created_accounts = models.ManyToManyField(User, blank=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = CourseQuerySet.as_manager()

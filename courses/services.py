@@ -51,7 +51,6 @@ def enrol(course: Course, trainee: User) -> None:
 def remove_trainee(course: Course, trainee: User) -> None:
     """Take a trainee off a course. Their answers stay, and their papers stay in the reports."""
     trainee.groups.remove(course.group_id)
-    course.created_accounts.remove(trainee)
     in_exams = Quiz.objects.open().filter(trainee=trainee, paper__sitting__exam__course=course)
     in_exams.update(closes_at=timezone.now())
 
@@ -76,9 +75,8 @@ def update_course(course: Course, name: str | None = None, owner: User | None = 
     row = Course.objects.filter(pk=course.pk)
     if name:
         row.update(name=name)
-    if owner and row.exclude(owner=owner).update(owner=owner):
-        # The new instructor did not create these accounts.
-        course.created_accounts.clear()
+    if owner:
+        row.update(owner=owner)
 
 
 def unmanaged_collections(course: Course) -> QuerySet[Collection]:

@@ -16,12 +16,10 @@ def fill_users(apps: Apps, schema_editor: object) -> None:
         user.name_rank = earlier[user.name_key]
         earlier[user.name_key] += 1
     User.objects.bulk_update(users, ["name_key", "name_rank"], batch_size=200)
-    created = apps.get_model("courses", "Course").created_accounts.through.objects
-    User.objects.filter(pk__in=created.values("user_id")).update(from_roster=True)
 
 
 class Migration(migrations.Migration):
-    dependencies = [("cases", "0002_bank_version"), ("courses", "0001_initial")]
+    dependencies = [("cases", "0002_bank_version")]
 
     operations = [
         migrations.RemoveConstraint(model_name="user", name="username_unique_in_any_case"),

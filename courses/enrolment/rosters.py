@@ -49,11 +49,8 @@ def import_roster(course: Course, importer: User, data: bytes, name: str) -> Ros
                 raise Conflict(f"{name} is being imported twice at once. Reload.") from error
             except Refusal as refusal:
                 raise Refusal(f"{name}, row {entry.row}: {refusal} Nobody was added.") from refusal
-        newly_enrolled = outcome.created + outcome.renewed + outcome.known
-        for user in newly_enrolled:
+        for user in outcome.created + outcome.renewed + outcome.known:
             enrol(course, user)
-        on_course = newly_enrolled + outcome.already_enrolled
-        course.created_accounts.add(*(user for user in on_course if user.from_roster))
     return outcome
 
 
@@ -89,7 +86,7 @@ def _renew_leftover(user: User, full_name: str) -> bool:
 
 
 def unused_accounts(course: Course) -> QuerySet[User]:
-    """Return the accounts that rosters made for it, while a link to one opens nothing more."""
+    """Return its trainees whose accounts a roster made, while a link opens nothing more."""
     other_courses = Course.objects.exclude(owner=course.owner_id)
-    unused = course.created_accounts.filter(_UNUSED)
-    return unused.exclude(groups__course__in=other_courses).order_by("username")
+    unused = course.trainees.filter(_UNUSED, from_roster=True)
+    return unused.exclude(groups__course__in=other_courses)

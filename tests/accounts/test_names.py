@@ -53,12 +53,11 @@ def test_the_database_refuses_a_name_that_was_taken_after_the_check(monkeypatch)
 
 
 @pytest.fixture
-def upgraded(instructor):
-    """Release 1's "Éva", made by a roster, and its "éva", with their keys filled by the upgrade."""
-    first = with_password(add_user("Éva", "trainee"), "first")
+def upgraded():
+    """Release 1's "Éva" and its "éva", with their keys filled by the upgrade."""
+    with_password(add_user("Éva", "trainee"), "first")
     second = with_password(add_user("other", "trainee"), "second")
     User.objects.filter(pk=second.pk).update(username="éva")
-    make_course(instructor).created_accounts.add(first)
     [name] = (name for _, name in MigrationLoader(None).disk_migrations if "user_name_key" in name)
     import_module(f"cases.migrations.{name}").fill_users(apps, None)
     return list(User.objects.filter(role="trainee").order_by("pk"))
@@ -80,7 +79,3 @@ def test_the_later_of_two_keeps_the_name_when_the_first_is_erased(upgraded):
     assert sign_in("Éva", "second") == 302
     with pytest.raises(Refusal, match="already has that name"):
         add_user("Éva", "trainee")
-
-
-def test_the_upgrade_notes_which_accounts_a_roster_made(upgraded):
-    assert [user.from_roster for user in upgraded] == [True, False]

@@ -1,5 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
@@ -177,10 +179,25 @@ def test_links_that_were_sent_outlast_the_first_of_two_courses(instructor):
     assert Client().get(link).status_code == 302
 
 
-def test_a_new_instructor_gets_the_links_by_importing_the_roster_again(instructor):
+def test_a_new_instructor_gets_the_links_of_unused_accounts(instructor):
     course, successor = make_course(instructor), make_user("instructor")
     [user] = import_roster(course, instructor, b"username\nfellow", "roster").created
     update_course(course, name=course.name, owner=successor)
     course.refresh_from_db()
-    import_roster(course, successor, b"username\nfellow", "roster")
     assert list(unused_accounts(course)) == [user]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_upgrade_keeps_the_links_of_release_1s_rosters(instructor):
+    made, known = add_user("made", "trainee"), add_user("known", "trainee")
+    course = make_course(instructor, [made, known])
+    call_command("migrate", "courses", "0001", verbosity=0)
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "INSERT INTO quiz_course_created_accounts (course_id, user_id) VALUES (%s, %s)",
+                [course.pk, made.pk],
+            )
+    finally:
+        call_command("migrate", verbosity=0)
+    assert list(unused_accounts(course)) == [made]
