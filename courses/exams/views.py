@@ -1,6 +1,8 @@
 """An instructor's pages for setting and running exams."""
 
 import random
+from collections.abc import Callable
+from functools import wraps
 
 from django.contrib import messages
 from django.db.models import Count, Q, QuerySet
@@ -126,9 +128,19 @@ def _page(
     return render(request, "courses/exams/exam.html", context)
 
 
-@require_POST
-def open_sitting(request: HttpRequest, exam_id: int) -> HttpResponse:
-    exam = taught_exam(current_user(request), exam_id)
+def _exam_form(view: Callable[[HttpRequest, Exam], HttpResponse]) -> Callable[..., HttpResponse]:
+    """Wrap a form's view that may answer with a page, which leaves the browser at its address."""
+
+    @wraps(view)
+    def wrapped(request: HttpRequest, exam_id: int) -> HttpResponse:
+        exam = taught_exam(current_user(request), exam_id)
+        return view(request, exam) if request.method == "POST" else redirect(exam)
+
+    return wrapped
+
+
+@_exam_form
+def open_sitting(request: HttpRequest, exam: Exam) -> HttpResponse:
     form = SittingForm(request.POST, exam.sittings.last())
     if form.is_valid():
         occasion, closes_at = form.cleaned_data["occasion"], form.cleaned_data["closes_at"]
@@ -143,9 +155,8 @@ def open_sitting(request: HttpRequest, exam_id: int) -> HttpResponse:
     return _page(request, exam, form)
 
 
-@require_POST
-def close_exam(request: HttpRequest, exam_id: int) -> HttpResponse:
-    exam = taught_exam(current_user(request), exam_id)
+@_exam_form
+def close_exam(request: HttpRequest, exam: Exam) -> HttpResponse:
     with sittings.locked(exam):
         turnout = sittings.turnout(exam)
         if not exam.closed_at and request.POST.get("confirmed") != turnout.key:
@@ -176,9 +187,8 @@ def _ask(
     return TemplateResponse(request, "courses/exams/confirm.html", context)
 
 
-@require_POST
-def set_closing_time(request: HttpRequest, exam_id: int) -> HttpResponse:
-    exam = taught_exam(current_user(request), exam_id)
+@_exam_form
+def set_closing_time(request: HttpRequest, exam: Exam) -> HttpResponse:
     form = SittingForm(request.POST, exam.sittings.last())
     if form.is_valid():
         occasion, closes_at = form.cleaned_data["occasion"], form.cleaned_data["closes_at"]

@@ -132,3 +132,10 @@ def test_standards_saved_from_an_older_tab_keep_newer_ones(post):
     assert "Meanwhile this became “90”" in post("exam", form_data(older, "npv", npv="70")).text
     exam = Exam.objects.get()
     assert (exam.thresholds, exam.acceptable_error) == ({"npv": 90, "accuracy": 80}, 5)
+
+
+@pytest.mark.parametrize("name", ["open_sitting", "set_closing_time", "close_exam"])
+def test_a_tab_restored_at_a_question_or_refusal_shows_the_exam(client_of, instructor, exam, name):
+    reply = client_of(instructor).get(reverse(f"courses:{name}", args=[exam.pk]))
+    assert reply.url == exam.get_absolute_url()
+    assert states(exam) == {BEFORE: True}
