@@ -70,6 +70,10 @@ def open_link(request: HttpRequest, user_id: int, token: str) -> bool:
     return True
 
 
+def link_is_unspent(request: HttpRequest) -> bool:
+    return _UNSPENT_LINK in request.session
+
+
 def is_password_reset(request: HttpRequest) -> bool:
     """Return whether a password set now would regain, by a link, an account that was in use."""
     in_use = request.session.get(_USED_BEFORE) or current_user(request).has_usable_password()
@@ -83,13 +87,13 @@ class SpendLink(MiddlewareMixin):
     """
 
     def process_request(self, request: HttpRequest) -> None:
-        if _UNSPENT_LINK in request.session and request.user.is_authenticated:
+        if link_is_unspent(request) and request.user.is_authenticated:
             _settle(request)
 
     def process_view(self, request: HttpRequest, *_: object) -> None:
-        if request.method in ("GET", "HEAD", "OPTIONS") or _UNSPENT_LINK not in request.session:
+        if request.method in ("GET", "HEAD", "OPTIONS") or not link_is_unspent(request):
             return
-        if request.user.is_authenticated:
+        if request.user.is_authenticated and request.path != reverse("accounts:leave_link"):
             _spend(current_user(request), _opened_at(request))
             _settle(request)
             if not request.user.is_authenticated:  # another session was first

@@ -13,6 +13,7 @@ urlpatterns = [
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
     path("account/", views.account, name="account"),
     path("account/welcome/", views.welcome, name="welcome"),
+    path("account/welcome/leave/", views.leave_link, name="leave_link"),
     path("account/tokens/", views.make_token, name="new_token"),
     path("account/tokens/<slug:key>/revoke/", views.revoke_token, name="revoke_token"),
     path("people/", people_views.people, name="people"),

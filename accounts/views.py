@@ -3,7 +3,7 @@
 import secrets
 
 from django.contrib import messages
-from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.http import HttpRequest, HttpResponse, QueryDict
@@ -14,7 +14,7 @@ from accounts.access import current_user
 from accounts.forms import PASSWORD_RULE
 from accounts.models import User
 from accounts.people import new_token, save_password, tokens_of
-from accounts.sign_in import CAME_BY_LINK, is_password_reset, open_link
+from accounts.sign_in import CAME_BY_LINK, is_password_reset, link_is_unspent, open_link
 from common.errors import Refusal
 from common.web.forms import posted
 
@@ -47,7 +47,17 @@ def welcome(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         _save_password(request, form)
         return redirect("/")
-    return render(request, "accounts/welcome.html", _context(request, form))
+    context = _context(request, form) | {"link_is_unspent": link_is_unspent(request)}
+    return render(request, "accounts/welcome.html", context)
+
+
+@require_POST
+def leave_link(request: HttpRequest) -> HttpResponse:
+    """Sign out someone who opened another's link. It is the one action that does not spend it."""
+    if link_is_unspent(request):
+        messages.info(request, "You are signed out, and the link still works for its owner.")
+    logout(request)
+    return redirect("accounts:sign_in")
 
 
 def account(request: HttpRequest) -> HttpResponse:
@@ -84,6 +94,8 @@ def _password_form(request: HttpRequest, data: QueryDict | None) -> "SetPassword
     user = current_user(request)
     knows_old = user.has_usable_password() and not request.session.get(CAME_BY_LINK)
     form = (PasswordChangeForm if knows_old else SetPasswordForm)(user, data)
+    if knows_old:  # the page is also for tokens
+        del form.fields["old_password"].widget.attrs["autofocus"]
     form.fields["new_password1"].help_text = PASSWORD_RULE
     form.fields["new_password2"].help_text = ""
     return form

@@ -16,6 +16,7 @@ def test_a_suspended_person_is_shut_out_everywhere(member, admin, client_of):
     assert browser.get("/account/").status_code == 302
     assert not token_works(token)
     assert Client().get(link).status_code == 400
+    assert f"/sign-in/{member.pk}/" not in client_of(admin).get(f"/people/{member.pk}/").text
 
 
 def test_an_admin_adds_someone_but_not_a_namesake(admin, client_of):

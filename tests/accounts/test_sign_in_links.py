@@ -9,6 +9,7 @@ from accounts.sign_in import LinkTokens, sign_in_path
 from tests.accounts.signing import PASSWORD, choose_password, sign_in
 
 WELCOME = "/account/welcome/"
+LEAVE = "/account/welcome/leave/"
 
 
 def opened(link, **options):
@@ -55,6 +56,18 @@ def test_signing_out_leaves_no_working_link_in_the_history(trainee):
     link = sign_in_path(trainee)
     opened(link).post("/sign-out/")
     assert Client().get(link).status_code == 400
+
+
+def test_someone_who_opened_anothers_link_can_leave_it_unused(trainee):
+    link = sign_in_path(trainee)
+    instructor, person = opened(link), opened(link)
+    assert LEAVE in instructor.get(WELCOME).text
+    assert "still works" in instructor.post(LEAVE, follow=True).text
+    assert not signed_in(instructor) and signed_in(person)
+    opened(link)
+    person.post(WELCOME, {"later": ""})
+    assert LEAVE not in person.get(WELCOME).text
+    assert "still works" not in person.post(LEAVE, follow=True).text
 
 
 def test_a_request_beside_the_first_action_does_not_sign_the_person_out(trainee):

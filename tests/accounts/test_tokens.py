@@ -54,7 +54,7 @@ def test_only_the_button_makes_a_token_and_a_password_is_saved_after_it(trainee,
     page.get_by_role("button", name="Not now").click()
     page.get_by_role("link", name=trainee.username).click()
     page.get_by_role("button", name="Make a token").click()
-    expect(page.get_by_label("Copy this token")).to_be_visible()
+    expect(page.get_by_label("Copy this token")).to_be_focused()  # on a phone it is far down
     page.reload()
     expect(page.get_by_text("already made")).to_be_visible()
     page.get_by_role("button", name="Make a token").click()
