@@ -1,7 +1,11 @@
 // Keep what was typed in one form while another is sent, and ask before it is left behind.
 // Drafts wait in sessionStorage, which belongs to this tab alone, until their form is next shown.
+// They may name patients, so they go when their person signs out or someone else signs in.
 
-const STORAGE_KEY = "drafts";
+import { element } from "./elements.js";
+
+const STORAGE_KEY = "endoquiz:drafts";
+const { person } = document.body.dataset;
 const TYPED = ["text", "textarea", "number", "email", "url", "date", "datetime-local", "file"];
 
 const touched = new WeakSet();
@@ -18,13 +22,16 @@ const isBox = (control) => ["checkbox", "radio"].includes(control.type);
 const nameOf = (control) => (isBox(control) ? `${control.name}=${control.value}` : control.name);
 // The hidden copy of the stored value that an EditForm draws beside each field.
 const copyOf = (control) => control.form.elements[`initial-${control.name}`];
+// Typed text, a chosen file, or a change of something stored.
+const workControlsOf = (form) =>
+  controlsOf(form).filter((control) => TYPED.includes(control.type) || copyOf(control));
 // A number may count from an origin that moves, as a key frame's time does from a trim.
 const originOf = (control) => Number(control.dataset.origin ?? 0);
 
 function keyOf(form) {
   const { pathname } = new URL(form.getAttribute("action") ?? "", location.href);
   const names = new Set(controlsOf(form).map(({ name }) => name));
-  return [document.body.dataset.person, pathname, ...names].join(" ");
+  return [pathname, ...names].join(" ");
 }
 
 function read(control) {
@@ -47,9 +54,9 @@ function isChanged(control) {
   return control.selectedIndex > 0;
 }
 
-/** The controls that hold work: typed text, a chosen file, or a change of something stored. */
+/** The controls that hold unsaved work. */
 function editsOf(form) {
-  const controls = controlsOf(form).filter((each) => TYPED.includes(each.type) || copyOf(each));
+  const controls = workControlsOf(form);
   // A refused form comes back holding what was typed, which is still not saved.
   if (form.querySelector(".errorlist, .field[role=alert]"))
     return controls.filter((control) => control.value || copyOf(control));
@@ -72,7 +79,6 @@ function updateDrafts(change) {
 
 /** Put the edits aside. False if any cannot be, as a chosen file cannot. */
 function saveDrafts() {
-  const forms = unsentForms();
   const describe = (control) => ({
     name: nameOf(control),
     value: read(control),
@@ -81,18 +87,26 @@ function saveDrafts() {
   });
   const saved = updateDrafts((drafts) => {
     for (const form of pageForms()) drafts.delete(keyOf(form)); // left by a stopped request
-    for (const form of forms) {
-      const edits = editsOf(form).filter(({ type }) => type !== "file");
-      drafts.set(keyOf(form), edits.map(describe));
+    for (const form of pageForms()) {
+      const edits = editsOf(form)
+        .filter(({ type }) => type !== "file")
+        .map(describe);
+      if (edits.length) drafts.set(keyOf(form), { person, edits, isSent: form === sent });
     }
   });
-  return saved && !forms.flatMap(editsOf).some((control) => control.files?.length);
+  const unsent = unsentForms().flatMap(editsOf);
+  return saved && !unsent.some((control) => control.files?.length);
 }
 
-function restore(form, draft) {
+/** Keep the edits for the page's next load, which is about to be asked for. */
+export function keepEdits() {
+  settled = mayLeave = saveDrafts();
+}
+
+function restore(form, { edits }) {
   const replacedCopies = new Map();
   for (const control of controlsOf(form)) {
-    const edit = draft.find(({ name }) => name === nameOf(control));
+    const edit = edits.find(({ name }) => name === nameOf(control));
     if (!edit) continue;
     const shift = edit.origin - originOf(control);
     const moved = (value) => (shift && value ? Number((Number(value) + shift).toFixed(6)) : value);
@@ -104,17 +118,17 @@ function restore(form, draft) {
     copy.value = moved(edit.typedOver);
   }
   touched.add(form);
-  if (!editsOf(form).length) return;
-  showNote(form, () => {
+  const discard = () => {
     form.reset();
     for (const [copy, value] of replacedCopies) copy.value = value;
-  });
+  };
+  if (editsOf(form).length) showNote(form, discard);
+  else discard();
 }
 
 function showNote(form, discard) {
-  const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
-  const note = make("p", { className: "field notice warning row spread", role: "status" });
-  const button = make("button", { type: "button", className: "button small" });
+  const note = element("p", { className: "field notice warning row spread", role: "status" });
+  const button = element("button", { type: "button", className: "button small" });
   button.append("Discard");
   button.addEventListener("click", () => {
     discard();
@@ -124,11 +138,23 @@ function showNote(form, discard) {
   form.prepend(note);
 }
 
+/** Whether this page can be the reply of a server that took in a form, and so saved or showed it. */
+function isReply() {
+  const wentBack = performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  return person && !wentBack && !document.querySelector("[data-refusal]");
+}
+
 window.addEventListener("pageshow", ({ persisted }) => {
   [sent, mayLeave, settled] = [null, false, false];
+  // After the back button a browser would fill these in by itself: for whoever is signed in by
+  // then, and as if they had been typed over what is stored by then.
+  for (const control of pageForms().flatMap(workControlsOf))
+    control.setAttribute("autocomplete", "off");
   updateDrafts((drafts) => {
-    // Drafts may name patients, so they are not left for whoever signs in next.
-    if (document.querySelector("[autocomplete=username]")) drafts.clear();
+    for (const [key, draft] of drafts) {
+      if ((person && draft.person !== person) || (draft.isSent && isReply())) drafts.delete(key);
+      draft.isSent = false;
+    }
     for (const form of pageForms()) {
       const key = keyOf(form);
       if (drafts.has(key) && !persisted) restore(form, drafts.get(key));
@@ -144,14 +170,17 @@ for (const type of ["focusin", "input"])
 window.addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
   if (defaultPrevented) return;
   sent = target;
-  const erasing = target.dataset.confirm && submitter?.matches(".danger");
-  // Signing out, the one form outside <main>, comes back to nothing.
-  settled = mayLeave = Boolean(erasing || (target.closest("main") && saveDrafts()));
+  if (target.matches("[data-sign-out]")) {
+    updateDrafts((drafts) => drafts.clear());
+    settled = true;
+  } else if (target.dataset.confirm && submitter?.matches(".danger")) {
+    settled = mayLeave = true; // what was edited is being erased
+  } else keepEdits();
 });
 
 // The link that reloads the page once a trim or a rebuild has ended.
 document.addEventListener("click", ({ target }) => {
-  if (target.closest('a[href=""]')) settled = mayLeave = saveDrafts();
+  if (target.closest('a[href=""]')) keepEdits();
 });
 
 window.addEventListener("beforeunload", (event) => {

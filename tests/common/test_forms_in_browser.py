@@ -1,14 +1,19 @@
 """What every form does in the browser, tried on the pages of a collection."""
 
+import errno
+
 import pytest
+from django.contrib.sessions.models import Session
 from playwright.sync_api import expect
 
 from cases.models import Case, Collection
+from cases.rebuilds import request_rebuild
 from jobs.models import Job
-from tests.support.browser import assert_accessible
-from tests.support.factories import make_collection
+from tests.support.browser import assert_accessible, excuse_failed_requests
+from tests.support.factories import make_collection, make_user
 
 UNSAVED = "not saved yet"
+PASSWORD = "correct horse battery"
 
 
 @pytest.fixture
@@ -34,6 +39,22 @@ def page(open_page, admin, case):
 def press(page, name):
     with page.expect_navigation():
         page.get_by_role("button", name=name, exact=True).click()
+
+
+def sign_in(page, user):
+    page.locator("[name=username]").fill(user.username)
+    page.locator("[name=password]").fill(PASSWORD)
+    press(page, "Sign in")
+
+
+def with_password(user):
+    user.set_password(PASSWORD)
+    user.save()
+    return user
+
+
+def kept(page):
+    return page.evaluate("JSON.stringify([sessionStorage, localStorage])")
 
 
 def test_a_neighbouring_form_keeps_what_was_typed_and_what_it_was_typed_over(page, case):
@@ -98,7 +119,67 @@ def test_leaving_unsaved_edits_asks_first(page, case):
     page.agrees = True
     press(page, "Sign out")
     assert page.asked == ["beforeunload"] * 3
-    assert "Mine" not in page.evaluate("JSON.stringify(sessionStorage)")
+    assert "Mine" not in kept(page)
+
+
+def test_going_back_does_not_bring_back_what_was_saved(page, case):
+    page.goto(case.get_absolute_url())
+    page.get_by_label("Explanation").fill("Mine")
+    press(page, "Save")
+    assert "Mine" not in kept(page)
+    Case.objects.update(explanation="Theirs")
+    page.go_back()
+    expect(page.get_by_label("Explanation")).to_have_value("Theirs")
+
+
+@pytest.mark.parametrize("failure", ["full disk", "no connection"])
+def test_going_back_from_a_failed_save_keeps_the_edit(page, case, monkeypatch, failure):
+    def full(*arguments, **named):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    page.goto("/collections/")
+    page.goto(case.get_absolute_url())
+    page.get_by_label("Explanation").fill("Mine")
+    if failure == "no connection":
+        page.route(page.url, lambda route: route.abort(), times=1)
+    with monkeypatch.context() as patch, page.expect_event("load"):
+        patch.setattr("cases.editing.views.edit_case", full)
+        page.get_by_role("button", name="Save", exact=True).click()
+    Case.objects.update(explanation="Theirs")
+    page.go_back()
+    if page.url.endswith("/collections/"):  # the browser's error page took the form's place
+        page.goto(case.get_absolute_url())
+    expect(page.get_by_text(UNSAVED)).to_be_visible()
+    press(page, "Save")
+    expect(page.get_by_text("“Theirs”")).to_be_visible()
+    expect(page.get_by_label("Explanation")).to_have_value("Mine")
+    excuse_failed_requests(page)
+
+
+@pytest.mark.parametrize("button", ["Save", "Retire this case", "Sign in again"])
+def test_an_edit_outlasts_a_lapsed_sign_in(page, case, admin, button):
+    request_rebuild(case.collection)  # so that the page polls
+    page.goto(case.get_absolute_url())
+    page.get_by_label("Explanation").fill("Mine")
+    with_password(admin)  # which ends the sign-in
+    press(page, button)
+    sign_in(page, admin)
+    expect(page.get_by_label("Explanation")).to_have_value("Mine")
+    assert PASSWORD not in kept(page)
+    assert not page.asked
+    excuse_failed_requests(page)
+
+
+def test_the_next_person_finds_nothing_that_was_typed(page, case):
+    page.goto(case.get_absolute_url())
+    page.get_by_label("Explanation").fill("Mine")
+    Session.objects.all().delete()
+    press(page, "Save")
+    sign_in(page, with_password(make_user("admin")))
+    assert "Mine" not in kept(page)
+    page.go_back()
+    page.go_back()
+    expect(page.get_by_label("Explanation")).to_have_value("")
 
 
 def test_a_form_is_sent_once_unless_the_user_insists(page):

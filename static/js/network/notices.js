@@ -1,5 +1,7 @@
 // The notices at the top of every page, which stay in view. Each has a key, by which it is replaced.
 
+import { element } from "../elements.js";
+
 const region = document.getElementById("notices");
 const notices = new Map();
 const CARRIED_KEY = `endoquiz:notices:${document.body.dataset.person}`;
@@ -36,7 +38,6 @@ export function showOnNextPage(text) {
 }
 
 const carried = () => JSON.parse(sessionStorage.getItem(CARRIED_KEY)) ?? [];
-const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
 
 // One outage fails every request of a page.
 function hideRepeats() {

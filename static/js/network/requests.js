@@ -1,5 +1,6 @@
 // Requests that outlast a dropped connection or a restarting server.
 
+import { keepEdits } from "../unsaved-edits.js";
 import { describeFailure, isSignedOut, isTransient } from "./failures.js";
 import { clearNotice, showNotice } from "./notices.js";
 
@@ -62,7 +63,10 @@ export async function waitToRetry(key, text, reply, failures, discardable = fals
 
 // Asking for the page again leads through the sign-in form, if that is still needed, and back.
 export const SIGN_IN = {
-  "Sign in again": () => location.assign(location.pathname + location.search),
+  "Sign in again": () => {
+    keepEdits();
+    location.assign(location.pathname + location.search);
+  },
 };
 
 /** Wait the longer the more `failures` came before, but not once the connection is back. */
