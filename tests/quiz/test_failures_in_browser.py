@@ -102,12 +102,12 @@ def test_the_last_flag_given_offline_is_sent_by_any_later_page(page):
     block(page, "**/dispute/")
     flag(page, "First thought")
     page.get_by_text("Your flag is kept").wait_for()
-    flag(page, "Second thought")
+    flag(page, "Second\0 thought 🤔")
     page.goto("/progress/")
     page.get_by_text("Your flag is kept").wait_for()
     page.context.unroute("**/dispute/")
     page.wait_for_function("() => !localStorage.length")
-    assert Dispute.objects.get().comment == "Second thought"
+    assert Dispute.objects.get().comment == "Second thought 🤔"
     assert "has now been sent" in page.locator("#notices").text_content()
 
 

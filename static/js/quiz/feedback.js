@@ -59,7 +59,8 @@ async function submitFlag(event) {
   const form = event.target;
   const output = form.querySelector("output");
   output.value = "Not sent yet…";
-  const body = { comment: form.comment.value };
+  // The API refuses NUL and halves of surrogate pairs, which pasted text can hold unseen.
+  const body = { comment: form.comment.value.replace(/[\0\p{Cs}]/gu, "") };
   const { sent, refusal } = await send({ kind: "flag", item: form.dataset.flag, body });
   output.value = sent ? "Sent. Thank you." : refusal || "Not sent.";
   // The trainee may have gone on to the next case.

@@ -115,7 +115,7 @@ document.addEventListener("submit", async (event) => {
   );
   if (!unsent.length) return;
   event.preventDefault();
-  showNotice(form, "The quiz will end once your answer has been sent.");
+  showNotice(form, "The quiz will end once your answer has been sent, if you stay on this page.");
   for (const { refusal } of await Promise.all(unsent.map(({ outcome }) => outcome)))
     if (refusal) showOnNextPage(refusal);
   form.submit();
