@@ -58,7 +58,7 @@ def read_site(client, urls):
         with transaction.atomic():
             response = method(url, data)
             transaction.set_rollback(True)
-        body = re.sub(rb'csrfmiddlewaretoken" value="\w+"', b"", response.getvalue())
+        body = re.sub(rb'(csrfmiddlewaretoken|nonce)" value="[\w-]+"', b"", response.getvalue())
         return response.status_code, {**response.headers, "Expires": ""}, body
 
     site = {url: read(client.get, url) for url in urls}
