@@ -1,9 +1,12 @@
 """The `endoquiz` command."""
 
+import codecs
 import io
 import os
 import signal
 import sys
+
+SPELT_OUT = str.maketrans({"−": "-", "α": "alpha", "β": "beta", "κ": "kappa", "χ": "chi"})
 
 
 def main() -> None:
@@ -17,7 +20,8 @@ def main() -> None:
     limit_native_threads()
     # On Windows a file or a pipe gets a code page, which lacks Greek letters and many names.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        codecs.register_error("spell_out", _spell_out)
+        sys.stdout.reconfigure(errors="spell_out")
     os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
     # Workers stop abruptly by design. Python frees their semaphores, and need not say so.
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
@@ -42,6 +46,13 @@ def main() -> None:
         if isinstance(error, OSError) and error.filename:
             sys.exit(f"{error.filename}: {error.strerror}.")
         raise
+
+
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    """Spell out the reports' symbols that an encoding lacks, and escape any other character."""
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end].translate(SPELT_OUT)
+    return lacking.encode("ascii", "backslashreplace").decode(), error.end
 
 
 def run_child_worker() -> None:

@@ -96,5 +96,6 @@ def test_a_report_is_printed_though_the_outputs_encoding_lacks_its_letters(site,
     command = [sys.executable, "manage.py", "evaluate", "bank"]
     environment = site.environment | {"PYTHONIOENCODING": "cp1252"}
     printed = subprocess.check_output(command, env=environment, cwd=ROOT).decode("cp1252")
-    assert r"1 wrong, \u03ba" in printed
+    assert "1 wrong, kappa" in printed
+    assert "\\u" not in printed
     assert "readers’ noise" in printed
