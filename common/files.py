@@ -5,8 +5,10 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -55,11 +57,13 @@ def _owning(scratch: Path) -> Iterator[None]:
             lock_file.unlink()
 
 
-def discard(folder: Path) -> None:
-    """Remove a folder that others may be writing to: renamed first, it is out of their reach."""
-    if folder.exists():
-        with scratch_folder(folder.parent) as scratch, suppress(FileNotFoundError):
-            remove(folder.rename(scratch / folder.name))
+def discard(folders: Iterable[Path]) -> None:
+    """Remove folders that others may be writing to: renamed first, they are out of their reach."""
+    for parent, siblings in groupby(sorted(filter(Path.exists, folders)), attrgetter("parent")):
+        with scratch_folder(parent) as scratch:
+            for folder in siblings:
+                with suppress(FileNotFoundError):
+                    remove(folder.rename(scratch / folder.name))
 
 
 def remove(path: Path) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from django.db import transaction
 
 from accounts.models import User
+from cases.collections.services import lock_collection
 from cases.importing.locating import Locate
 from cases.importing.manifests import ManifestRow
 from cases.importing.traces import StoredCase, Traces, stored_cases
@@ -49,11 +50,16 @@ def stage_import(
     with scratch_folder(incoming_folder()) as scratch:
         _copy_files(entries, locate, scratch, stored.values())
         with transaction.atomic():
-            upload.save()  # the first write, after which an erasure waits for us
+            lock_collection(collection)  # from here on, an erasure waits for us
             left = set(collection.cases.values_list("pk", flat=True))
-            erased = Traces(case for pk, case in stored.items() if pk not in left)
-            upload.name = erased.redact(name)
-            for entry in UploadEntry.objects.bulk_create(erased.clean_entries(entries)):
+            if erased := stored.keys() - left:
+                traces = Traces(stored, erased, entries)
+                upload.name = traces.redact(name)
+                entries = [entry for entry in entries if not traces.concern(entry)]
+                for entry in entries:
+                    traces.clean(entry)
+            upload.save()
+            for entry in UploadEntry.objects.bulk_create(entries):
                 if entry.file and entry.outcome == Outcome.WAITING:
                     (scratch / entry.key.hex).rename(entry.folder)
             step = Step("import", f"Importing {upload.name}", {"upload_id": upload.pk})

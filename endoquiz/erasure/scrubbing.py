@@ -1,6 +1,7 @@
 """Clearing the data folder of what an erasure has removed from the tables."""
 
 import os
+import re
 import time
 from collections.abc import Iterable
 from datetime import datetime
@@ -16,6 +17,7 @@ from jobs.queue import enqueue
 from jobs.registry import Step
 
 JOB_KIND = "remove_folders"
+_TEMPFILE_NAME = re.compile(r"tmp[a-z0-9_]{8}(\.upload.*)?")
 
 
 def request_scrub(folders: Iterable[Path] = ()) -> None:
@@ -37,16 +39,16 @@ def erased_since(moment: datetime) -> bool:
 
 
 def remove_files(names: Iterable[str]) -> None:
-    for name in names:
-        discard(Path(settings.MEDIA_ROOT, name))
+    discard(Path(settings.MEDIA_ROOT, name) for name in names)
     remove_leftovers()
 
 
 def remove_leftovers() -> None:
     """Remove the temporary files of killed processes, which may be copies of anything."""
-    for path in Path(settings.DATA_DIR, "tmp").glob("*"):
-        # Release 1 kept its temporary files loose.
-        if path.name.startswith("tmp"):
+    temporary = Path(settings.DATA_DIR, "tmp")
+    # Release 1 kept its temporary files loose. Behind a link, such names may be another program's.
+    for path in () if temporary.is_symlink() else temporary.glob("tmp*"):
+        if _TEMPFILE_NAME.fullmatch(path.name):
             remove(path)
     for parent, folders, files in os.walk(settings.DATA_DIR, followlinks=True):
         scratch = {name for name in (*folders, *files) if is_scratch(Path(name))}

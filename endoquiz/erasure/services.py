@@ -1,6 +1,6 @@
 """Removing a person, a patient or a collection for good. Backups are not touched."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from accounts.lockout import forget_sign_in_attempts
 from accounts.models import User
-from cases.importing.traces import Traces, stored_cases
+from cases.importing.traces import ERASED, Traces, stored_cases
 from cases.models import Case, Collection, Correction, Outcome, Patient, UploadEntry
 from cases.models.uploads import incoming_folder
 from cases.rebuilds import request_rebuild, request_recalibration
@@ -20,6 +20,7 @@ from endoquiz.erasure.scrubbing import JOB_KIND, request_scrub
 from jobs.models import Job
 from jobs.queue import outdate
 from ratings.importing.uploads import discard_uploads_naming
+from retrieval.models import Signature
 
 # Seconds. The first are below PostgreSQL's deadlock_timeout, so that it is we who give way to a
 # writer. The last are above it, since only then does autovacuum give way to us.
@@ -52,15 +53,19 @@ def erase_patient(patient: Patient) -> int:
         collection.bump_bank_version()
         outdate(Job.objects.filter(subject=collection.subject))
         discarded = discard_uploads_naming(patient)
-        cases = stored_cases(patient.cases.all())
-        traces = Traces(cases.values())
-        entries = _erase_entries(collection, cases, traces)
+        entries = list(UploadEntry.objects.filter(upload__collection=collection))
+        case_ids = set(patient.cases.values_list("pk", flat=True))
+        traces = Traces(stored_cases(collection.cases.all()), case_ids, entries)
         _redact(Job.objects.filter(subject=collection.subject), traces, "title", "note", "error")
         _redact(collection.uploads.all(), traces, "name")
         _redact(collection.rating_imports.all(), traces, "name")
         corrections = Correction.objects.filter(case__collection=collection, from_manifest=True)
         _redact(corrections, traces, "reason")
-        _erase_cases(patient.cases.all(), entries)
+        _redact(collection.comparisons.all(), traces, "omissions")
+        # An index remembers whose a case was, though it has since been moved to another patient.
+        moved = Signature.objects.filter(index__collection=collection, patient=patient.pseudonym)
+        moved.update(patient=ERASED)
+        _erase_cases(patient.cases.all(), _erase_entries(entries, traces))
         patient.delete()
         request_rebuild(collection)
     return discarded
@@ -103,25 +108,21 @@ def _lock_every_table() -> None:
     raise Conflict("The database is too busy, and nothing was erased. Try again in a minute.")
 
 
-def _erase_entries(
-    collection: Collection, case_ids: Container[int], traces: Traces
-) -> list[UploadEntry]:
-    """Delete and return the cases' entries in every upload, and take their names off the rest."""
-    entries = list(UploadEntry.objects.filter(upload__collection=collection))
-    messages = {entry.pk: entry.message for entry in entries}
-    others = traces.clean_entries(entry for entry in entries if entry.case_id not in case_ids)
-    changed = [entry for entry in others if entry.message != messages[entry.pk]]
-    UploadEntry.objects.bulk_update(changed, ["message"], batch_size=500)
-    erased = list(set(entries) - set(others))
-    for entry in erased:
-        traces.add_entry(entry)
-    UploadEntry.objects.filter(pk__in=[entry.pk for entry in erased]).delete()
-    return erased
+def _erase_entries(entries: list[UploadEntry], traces: Traces) -> list[UploadEntry]:
+    """Delete and return the entries that the traces concern, and clean the rest."""
+    erased = {entry.pk: entry for entry in entries if traces.concern(entry)}
+    changed = [entry for entry in entries if entry.pk not in erased and traces.clean(entry)]
+    UploadEntry.objects.bulk_update(changed, ["file", "message"], batch_size=500)
+    UploadEntry.objects.filter(pk__in=erased).delete()
+    return list(erased.values())
 
 
 def _redact(rows: QuerySet[Any], traces: Traces, *fields: str) -> None:
-    for pk, *texts in list(rows.values_list("pk", *fields)):
-        if (redacted := [*map(traces.redact, texts)]) != texts:
+    def redact(value: Any) -> Any:
+        return traces.redact(value) if isinstance(value, str) else [*map(redact, value)]
+
+    for pk, *values in list(rows.values_list("pk", *fields)):
+        if (redacted := redact(values)) != values:
             rows.model.objects.filter(pk=pk).update(**dict(zip(fields, redacted, strict=True)))
 
 

@@ -11,9 +11,10 @@ from django.core.management import call_command
 from django.db import connection
 
 from cases.importing import ingesting, staging
-from cases.models import Case, Patient, Upload, UploadEntry
+from cases.models import Case, Collection, Patient, Upload, UploadEntry
 from endoquiz import tasks
 from endoquiz.backups import writing
+from endoquiz.erasure.scrubbing import remove_leftovers
 from endoquiz.erasure.services import erase_collection, erase_patient, erase_person
 from jobs.models import Job
 from quiz.taking import answering, next_item
@@ -124,7 +125,7 @@ def test_copies_left_by_killed_processes_go_too(send):
     waiting = UploadEntry.objects.get(name="new")
     waiting.folder.rename(waiting.case_folder)
     for path in (
-        data / "tmp/tmp1234.upload.zip",
+        data / "tmp/tmp1234abcd.upload.zip",
         data / "tmp" / scratch / "0.png",
         data / "backups" / scratch,
         media / "incoming" / scratch / "0.png",
@@ -146,9 +147,30 @@ def test_files_of_cases_that_the_database_does_not_know_are_never_removed(send):
     assert unknown.exists()
 
 
+@pytest.mark.parametrize(("linked", "name"), [(False, "tmp-notes.txt"), (True, "tmp1234abcd")])
+def test_temporary_files_of_others_are_never_removed(settings, tmp_path, linked, name):
+    settings.DATA_DIR, shared = tmp_path / "home", tmp_path / "shared"
+    for folder in (settings.DATA_DIR, shared):
+        folder.mkdir()
+    temporary = settings.DATA_DIR / "tmp"
+    temporary.symlink_to(shared) if linked else temporary.mkdir()
+    (temporary / name).touch()
+    remove_leftovers()
+    assert (temporary / name).exists()
+
+
 def test_a_collection_can_be_erased_under_its_import(collection, send, once_before):
     once_before(ingesting, "isolated", lambda: erase_collection(collection))
     send(files(6))
+    run_jobs()
+    assert_gone(2, 3, 4, 5)
+
+
+def test_a_collection_can_be_erased_while_its_files_are_copied(collection, send, once_before):
+    once_before(
+        staging, "_copy_files", elsewhere(lambda: erase_collection(Collection.objects.get()))
+    )
+    assert "just been erased" in send(files(6)).text
     run_jobs()
     assert_gone(2, 3, 4, 5)
 
