@@ -69,7 +69,8 @@ def delimited_rows(data: bytes, name: str) -> Iterator[list[str]]:
 def _cell_boundary(text: str, separator: str) -> re.Pattern[str]:
     """Return a pattern for the separator as this file writes it. In prose a space follows it."""
     unquoted = text.partition('"')[0]
-    spaced = 2 * unquoted.count(f"{separator} ") > unquoted.count(separator)
+    mostly = 2 * unquoted.count(f"{separator} ") > unquoted.count(separator)
+    spaced = mostly or unquoted.endswith(f"{separator} ")  # rows typed below a program's header
     return re.compile(re.escape(separator) + ("" if spaced else "(?! )"))
 
 

@@ -51,8 +51,8 @@ class _AnswerReader:
         self.titles = Titles(findings, choices)
         self.truths: set[str] = set()  # the "readers" that are the reference diagnosis
         self.summaries: dict[str, None] = {}
-        self.by_record = not self.cases and not any(
-            column.is_named(*vocabulary.NAMES) for column in self.names
+        self.by_record = any(column.is_named(vocabulary.RECORD) for column in self.names) or not (
+            self.cases or any(column.is_named(*vocabulary.NAMES) for column in self.names)
         )
         self.spelt = cache(self._spelt)
         wide = self.answers if self.cases and not self.names else []

@@ -105,7 +105,7 @@ def _faultless_notices(findings: Findings, catalogue: Catalogue) -> Iterator[str
         if accuracy ** rated[reader] < _FAULTLESS_BY_CHANCE:
             yield (
                 f"Only {quoted(reader)} is never wrong. If that is the reference diagnosis and "
-                "not a reader, call it “truth” in the file, or leave it out."
+                "not a reader, give its column that role, or call it “truth” in the file."
             )
 
 

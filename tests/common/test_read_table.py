@@ -120,6 +120,7 @@ def test_a_formula_reads_as_its_result(result):
         'case,dx,note\n"a,x,\nb,y,\nc",x,',
         'case;dx;note\na;"x;\nb;y;\nc;x;5"',
         'case, dx, note\na, x, "flat\nb, y, 5"',
+        'case,dx,note\na, x, "flat\nb, y, 5"',
         'case,dx,size,note\na,x,1,"flat\nb,y,2\nc,x,3,5"',
         'case\n"a\nb\nc"',
     ],

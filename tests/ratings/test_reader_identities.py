@@ -156,3 +156,15 @@ def test_readers_are_listed_in_natural_order(collection):
     names = ["5", "49", "50", "ann", "Émile", "Reader 2", "reader 10"]
     Reader.objects.bulk_create(Reader(collection=collection, name=name) for name in names[::-1])
     assert [reader.name for reader in readers_of(collection)] == names
+
+
+def test_record_numbers_in_a_row_per_rating_name_nobody_in_another_file(collection):
+    for site in (0, 2):
+        rows = (
+            f"{record},{case},{label}"
+            for record in (1, 2)
+            for case, label in zip(TRUTH, answers(site + record), strict=True)
+        )
+        text = "\n".join(["record_id,case,answer", *rows])
+        import_ratings(collection, text.encode(), f"site-{site}.csv")
+    assert Rating.objects.count() == 4 * len(TRUTH)
