@@ -19,6 +19,7 @@ from courses.models import Course
 from endoquiz.erasure.scrubbing import JOB_KIND, request_scrub
 from jobs.models import Job
 from jobs.queue import outdate
+from ratings.importing.redaction import redact_file_names
 from ratings.importing.uploads import discard_uploads_naming
 from retrieval.models import Signature
 
@@ -58,7 +59,7 @@ def erase_patient(patient: Patient) -> int:
         traces = Traces(stored_cases(collection.cases.all()), case_ids, entries)
         _redact(Job.objects.filter(subject=collection.subject), traces, "title", "note", "error")
         _redact(collection.uploads.all(), traces, "name")
-        _redact(collection.rating_imports.all(), traces, "name")
+        redact_file_names(collection, traces.redact)
         corrections = Correction.objects.filter(case__collection=collection, from_manifest=True)
         _redact(corrections, traces, "reason")
         _redact(collection.comparisons.all(), traces, "omissions")

@@ -10,6 +10,7 @@ from cases.editing.services import edit_case
 from cases.models import Case, Patient, Upload, UploadEntry
 from endoquiz.erasure.services import erase_patient
 from jobs.models import Job
+from ratings.importing.storing import import_ratings
 from retrieval.models import Comparison
 from tests.cases.importing.manifest_files import HEADER, as_form, picture
 from tests.support.factories import make_collection, run_jobs
@@ -126,3 +127,12 @@ def test_the_records_of_other_patients_stay_as_they_are(send, erased, other):
     before = records()
     erase(erased)
     assert records() == before
+
+
+def test_readers_named_after_a_rating_file_lose_the_pseudonym(collection, send):
+    send(["a,a.png,Anna Meier", "b,b.png,Other"], {"a.png": 0, "b.png": 1})
+    run_jobs()
+    import_ratings(collection, b"record_id,a,b\n11,benign,benign\n", "Anna Meier.csv")
+    erase("Anna Meier")
+    assert collection.readers.get().name == "11 ([erased].csv)"
+    assert "meier" not in stored_text()
