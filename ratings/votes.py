@@ -9,7 +9,7 @@ from django.db.models import Count, Q, QuerySet
 from cases.models import Case
 from ratings.models import Rating, RatingCount
 
-Cases = Iterable[Case] | QuerySet[Case]  # a queryset, for a long list
+Cases = Iterable[Case | int]  # or their ids
 
 
 class Votes(NamedTuple):

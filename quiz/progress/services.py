@@ -8,7 +8,7 @@ from django.db.models import F, Max, QuerySet
 from django.db.models.lookups import Exact
 
 from accounts.models import User
-from cases.models import Case, Collection
+from cases.models import Collection
 from common.arrays import Floats
 from common.proportions import DiagnosticFigures, Estimate, GradedAnswer
 from quiz.banks import current_bank
@@ -71,7 +71,7 @@ def progress(trainee: User, collection: Collection) -> Progress:
         level=level_of(ability, bank) if ability else None,
         figures=DiagnosticFigures.of([call for _, call in calls]),
         recent=DiagnosticFigures.of([call for _, call in calls[-RECENT_ANSWERS:]]),
-        comparison=_compare(calls, Case.objects.filter(pk__in=counted.values("item__case"))),
+        comparison=_compare(calls),
     )
 
 
@@ -84,13 +84,12 @@ def _curve(estimates: list[tuple], logits: Floats) -> list[CurvePoint]:
     ]
 
 
-def _compare(
-    calls: list[tuple[int, GradedAnswer]], cases: QuerySet[Case]
-) -> PhysicianComparison | None:
-    if not (votes := physician_votes(cases)):
-        return None
+def _compare(calls: list[tuple[int, GradedAnswer]]) -> PhysicianComparison | None:
     positive = {case: call.positive for case, call in calls}
-    rows = [(positive[v.case_id], v.readers, v.positive) for v in votes if v.case_id in positive]
+    # As ids: with stale statistics, PostgreSQL has taken minutes over a subquery of the answers.
+    if not (votes := physician_votes(list(positive))):
+        return None
+    rows = [(positive[each.case_id], each.readers, each.positive) for each in votes]
     truth, readers, positive_votes = np.array(rows, int).reshape(-1, 3).T
     physicians = DiagnosticFigures.of_votes(truth.astype(bool), readers, positive_votes)
     rated = {each.case_id for each in votes}

@@ -42,7 +42,7 @@ def postgres_programs() -> Path | None:
 
 
 @contextmanager
-def postgres() -> Iterator[str]:
+def postgres(options: str = "") -> Iterator[str]:
     """Yields the URL of an empty database."""
     programs, port = postgres_programs(), free_port()
     if not programs:
@@ -59,7 +59,8 @@ def postgres() -> Iterator[str]:
         run(
             "initdb", "-U", "endoquiz", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "--no-sync"
         )
-        run("pg_ctl", "-o", f"-h 127.0.0.1 -p {port} -k {folder}", "-l", f"{folder}/log", "start")
+        options += f" -h 127.0.0.1 -p {port} -k {folder}"
+        run("pg_ctl", "-o", options, "-l", f"{folder}/log", "start")
         try:
             yield f"postgres://endoquiz@127.0.0.1:{port}/postgres"
         finally:
@@ -84,9 +85,9 @@ class Redis:
 
 
 @contextmanager
-def production() -> Iterator[tuple[dict[str, str], Redis]]:
+def production(postgres_options: str = "") -> Iterator[tuple[dict[str, str], Redis]]:
     redis = Redis()
-    with postgres() as url:
+    with postgres(postgres_options) as url:
         redis.start()
         try:
             yield {"DATABASE_URL": url, "CELERY_BROKER_URL": redis.url}, redis
@@ -95,5 +96,6 @@ def production() -> Iterator[tuple[dict[str, str], Redis]]:
 
 
 if __name__ == "__main__":
-    with production() as (urls, _):
+    # Tests never commit, so autovacuum would find the tables empty and mislead the planner.
+    with production("-c autovacuum=off -c statement_timeout=120s") as (urls, _):
         sys.exit(subprocess.call(sys.argv[1:], env=os.environ | urls))
