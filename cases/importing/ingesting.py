@@ -3,10 +3,11 @@
 from dataclasses import asdict
 from typing import Any
 
+from cases.collections.services import lock_collection
 from cases.editing.services import MEDIA_FIELDS, patient_named, subtype_named
 from cases.importing.merging import merge_row
 from cases.importing.staging import duplicate_message
-from cases.models import Case, Collection, Outcome, Upload, UploadEntry
+from cases.models import Case, Outcome, Upload, UploadEntry
 from common.errors import Refusal
 from common.files import remove
 from common.text import fold
@@ -47,8 +48,9 @@ def ingest(job: Attempt, entry: UploadEntry) -> None:
     from cases.media.playback import make_playable
 
     original = entry.folder / entry.details["original"]
-    with job.committing():
-        _take_back_folder(entry)
+    if entry.case_folder.exists():
+        with job.committing():
+            _take_back_folder(entry)
     try:
         if not original.exists():
             raise Refusal("The server no longer has the file. Upload it again.")
@@ -61,11 +63,10 @@ def ingest(job: Attempt, entry: UploadEntry) -> None:
 
 def _take_back_folder(entry: UploadEntry) -> None:
     """Undo the move of an attempt that never committed. A backup may hold files in both places."""
-    if entry.case_folder.exists():
-        entry.folder.mkdir(parents=True, exist_ok=True)
-        for original in entry.case_folder.glob(entry.details["original"]):
-            original.replace(entry.folder / original.name)
-        remove(entry.case_folder)
+    entry.folder.mkdir(parents=True, exist_ok=True)
+    for original in entry.case_folder.glob(entry.details["original"]):
+        original.replace(entry.folder / original.name)
+    remove(entry.case_folder)
 
 
 def _finish_entry(
@@ -73,7 +74,7 @@ def _finish_entry(
 ) -> None:
     with job.committing():
         # Two imports of one manifest may run at once.
-        Collection.objects.select_for_update(no_key=True).get(pk=entry.upload.collection_id)
+        lock_collection(entry.upload.collection)
         if not facts:
             remove(entry.case_folder)  # see _take_back_folder
         try:

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef
 
 from accounts.models import User
+from cases.collections.services import lock_collection
 from cases.models import Collection, Subtype
 from cases.rebuilds import request_rebuild
 from common.errors import Conflict, Refusal
@@ -39,7 +40,7 @@ def store_ratings(
     if not preview.has_changes:
         return None
     with transaction.atomic():
-        _lock(collection)
+        lock_collection(collection)
         cases = dict(collection.cases.values_list("name", "pk"))
         readers = set(collection.readers.values_list("name", flat=True))
         if (
@@ -77,7 +78,7 @@ def undo_import(record: RatingImport) -> None:
     """Delete an import's ratings, and bring back any that it replaced."""
     collection = record.collection
     with transaction.atomic():
-        _lock(collection)
+        lock_collection(collection)
         for pk, (before, after) in record.earlier_expertise.items():
             Reader.objects.filter(pk=pk, expertise=after).update(expertise=before)
         RatingImport.objects.filter(pk=record.pk).delete()
@@ -88,7 +89,7 @@ def undo_import(record: RatingImport) -> None:
 
 def set_expertise(reader: Reader, expertise: str) -> None:
     with transaction.atomic():
-        _lock(reader.collection)
+        lock_collection(reader.collection)
         reader.expertise = expertise
         if not Reader.objects.filter(pk=reader.pk).update(expertise=expertise):
             raise Conflict(_READER_GONE)
@@ -98,7 +99,7 @@ def set_expertise(reader: Reader, expertise: str) -> None:
 
 def rename_reader(reader: Reader, name: str) -> None:
     with transaction.atomic():
-        _lock(reader.collection)
+        lock_collection(reader.collection)
         others = reader.collection.readers.exclude(pk=reader.pk).values_list("name", flat=True)
         if fold(name) in map(fold, others):
             raise Conflict(f"Another reader is already called {quoted(name)}.")
@@ -107,11 +108,6 @@ def rename_reader(reader: Reader, name: str) -> None:
         if not row.update(name=name):
             raise Conflict(_READER_GONE)
         request_rebuild(reader.collection)  # the dashboard's report holds readers' names
-
-
-def _lock(collection: Collection) -> None:
-    if not Collection.objects.select_for_update(no_key=True).filter(pk=collection.pk).first():
-        raise Conflict("The collection has just been erased.")
 
 
 def _store_answers(record: RatingImport, preview: Preview, cases: dict[str, int]) -> None:
