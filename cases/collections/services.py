@@ -49,7 +49,10 @@ def create_collection(
     for label, is_positive in ((negative, False), (positive, True)):
         if label:
             Label.objects.create(
-                collection=collection, name=plain_name(tidy(label)), positive=is_positive
+                collection=collection,
+                name=plain_name(tidy(label)),
+                position=int(is_positive),
+                positive=is_positive,
             )
     return collection
 

@@ -1,12 +1,15 @@
-"""Matching a manifest's diagnoses to a collection's two classes."""
+"""Matching a manifest's diagnoses to a collection's classes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from django.utils.text import get_text_list
+
 from cases.importing.manifests import ManifestRow
 from cases.models import Collection, Label
 from common.errors import Refusal
-from common.text import fold, plain_name, quoted, words
+from common.limits import MAX_CLASSES
+from common.text import fold, plain_name, quoted, tidy, words
 
 MAX_LENGTHS = {"case": 200, "patient": 200, "diagnosis": 100, "subtype": 100}
 
@@ -19,51 +22,91 @@ NEGATIONS = ("no ", "non ", "not ", "non")
 def resolve_classes(
     collection: Collection,
     rows: Sequence[ManifestRow],
-    positive: str = "",
+    positives: Sequence[str] = (),
     mapping: Mapping[str, str] | None = None,
+    declared: Sequence[str] = (),
 ) -> list[ManifestRow]:
-    """Create any class that is missing, and return the rows with each class spelt as stored."""
+    """Create any class that is missing, and return the rows with each class spelt as stored.
+
+    Rows alone make at most two classes, so that a typo makes none. More must be `declared`.
+    """
     meanings = {fold(value): plain_name(label) for value, label in (mapping or {}).items()}
     rows = [
         replace(row, diagnosis=meanings.get(fold(row.diagnosis), row.diagnosis)) for row in rows
     ]
     _check_lengths(rows)
-    stored = list(collection.labels.all())
-    names = {fold(label.name): label.name for label in stored}
+    stored = {fold(label.name): label for label in collection.labels.all()}
+    names = _declared_names(declared) | {key: label.name for key, label in stored.items()}
+    if len(names) > MAX_CLASSES:
+        raise Refusal(f"That makes {len(names)} classes. A collection has at most {MAX_CLASSES}.")
+    most = len(names) if declared else max(len(names), 2)
     for row in rows:
-        names.setdefault(fold(row.diagnosis), row.diagnosis)
-        if len(names) > 2:
-            first, second, _ = map(quoted, names.values())
+        if fold(row.diagnosis) not in names and len(names) == most:
             raise Refusal(
-                f"Row {row.row} has the diagnosis {quoted(row.diagnosis)}, but a collection has "
-                f"two classes, here {first} and {second}. Put finer diagnoses in the subtype "
-                "column or, on the command line, use --map VALUE=LABEL."
+                f"Row {row.row} has the diagnosis {quoted(row.diagnosis)}, but the classes are "
+                f"{_listed(names, 'and')}. Put finer diagnoses in the subtype column or, on the "
+                "command line, use --map VALUE=LABEL or name every class with --class."
             )
-    positive = meanings.get(fold(positive), plain_name(positive))
-    _store_classes(collection, stored, names, positive)
+        names.setdefault(fold(row.diagnosis), row.diagnosis)
+    positives = [meanings.get(fold(name), plain_name(name)) for name in positives if name]
+    for name in positives:
+        if fold(name) not in names and len(names) == most:
+            raise Refusal(f"The positive class must be {_listed(names, 'or')}, not {quoted(name)}.")
+        names.setdefault(fold(name), name[: MAX_LENGTHS["diagnosis"]])
+    positive_keys = _positive_keys(stored, names, {fold(name) for name in positives})
+    if not declared and len(stored) < 2:
+        names = dict(sorted(names.items(), key=lambda pair: pair[0] in positive_keys))
+    _store_classes(collection, stored, names, positive_keys)
     return [replace(row, diagnosis=names[fold(row.diagnosis)]) for row in rows]
 
 
-def _store_classes(
-    collection: Collection, stored: list[Label], names: dict[str, str], positive: str
-) -> None:
-    if len(stored) == 2:
-        if positive and fold(positive) != fold(stored[1].name):
-            raise Refusal(f"The positive class of this collection is {quoted(stored[1].name)}.")
-        return
-    if positive:
-        names.setdefault(fold(positive), positive[: MAX_LENGTHS["diagnosis"]])
-    listed = " or ".join(map(quoted, list(names.values())[:2]))
-    if len(names) > 2:
-        raise Refusal(f"The positive class must be {listed}, not {quoted(positive)}.")
-    already = next((label.name for label in stored if label.positive), "")
-    positive = positive or already or evident_positive(list(names.values())) or ""
-    if len(names) == 2 and not positive:
-        raise Refusal(f"Say with --positive which class must not be missed: {listed}.")
-    for key, name in names.items():
-        Label.objects.update_or_create(
-            collection=collection, name=name, defaults={"positive": key == fold(positive)}
+def _declared_names(declared: Sequence[str]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for name in (plain_name(tidy(name)) for name in declared):
+        if not 0 < len(name) <= MAX_LENGTHS["diagnosis"]:
+            raise Refusal(f"A class needs a name of 1 to {MAX_LENGTHS['diagnosis']} characters.")
+        if fold(name) in names:
+            raise Refusal(f"The class {quoted(name)} is named twice.")
+        names[fold(name)] = name
+    return names
+
+
+def _positive_keys(stored: dict[str, Label], names: dict[str, str], asked: set[str]) -> set[str]:
+    """Return which classes must not be missed. An import does not change that for settled ones."""
+    already = {key for key, label in stored.items() if label.positive}
+    if len(stored) >= 2:
+        if (asked & stored.keys()) - already:
+            listed = _listed({key: names[key] for key in names if key in already}, "and")
+            raise Refusal(
+                f"The positive class of this collection is {listed or 'not set'}. "
+                "Change that in its settings."
+            )
+        return already | asked
+    if asked or already or len(names) > 2:
+        return asked or already
+    evident = evident_positive(list(names.values()))
+    if len(names) == 2 and not evident:
+        raise Refusal(
+            f"Say with --positive which class must not be missed: {_listed(names, 'or')}."
         )
+    return {fold(evident)} if evident else set()
+
+
+def _store_classes(
+    collection: Collection, stored: dict[str, Label], names: dict[str, str], positive: set[str]
+) -> None:
+    changed = False
+    for position, (key, name) in enumerate(names.items()):
+        label = stored.get(key) or Label(collection=collection, name=name)
+        if not label.pk or (label.position, label.positive) != (position, key in positive):
+            if not changed:
+                collection.bump_bank_version()
+            label.position, label.positive, changed = position, key in positive, True
+            label.save()
+
+
+def _listed(names: Mapping[str, str], conjunction: str) -> str:
+    return str(get_text_list([quoted(name) for name in names.values()], conjunction))
 
 
 def _check_lengths(rows: Sequence[ManifestRow]) -> None:

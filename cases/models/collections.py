@@ -74,16 +74,16 @@ class Collection(models.Model):
 
 
 class Label(models.Model):
-    """One of a collection's two classes. The second is missing until a manifest names it."""
+    """One of a collection's classes: a diagnosis that trainees can choose."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="labels")
     name = models.CharField(max_length=100)
-    positive = models.BooleanField()
+    position = models.PositiveSmallIntegerField(default=0)
+    positive = models.BooleanField()  # must not be missed: true of any number of classes, or none
 
     class Meta:
-        ordering = ["positive"]
+        ordering = ["position", "positive", "pk"]
         constraints = [
-            models.UniqueConstraint(fields=["collection", "positive"], name="two_classes"),
             models.UniqueConstraint(fields=["collection", "name"], name="label_name_unique"),
         ]
 

@@ -86,6 +86,8 @@ def _argument(where, action):
         yield f"{where} defaults to {action.default!r}"
     if isinstance(action, argparse._AppendAction):
         yield f"{where} may be repeated"
+        if not action.default:  # a flag that has become repeatable still defaults to nothing
+            yield f"{where} defaults to ''"
     for choice in action.choices or []:
         yield f"{where} may be {choice}"
 

@@ -31,17 +31,20 @@ def texture(positive, seed, size=160):
     return np.clip(128 + 45 * ((1 - blend) * own + blend * other), 0, 255).astype(np.uint8)
 
 
-def make_collection(cases=0, *, per_patient=2, name=None, **fields):
-    """Pictures `case-000`… that alternate between "benign" and "neoplastic". Not yet indexed."""
+CLASSES = ("benign", "neoplastic", "cancer", "inflamed", "serrated")
+
+
+def make_collection(cases=0, *, per_patient=2, name=None, classes=2, **fields):
+    """Pictures `case-000`… that take the first few `CLASSES` in turn. Not yet indexed."""
     fields.setdefault("parameters", {"radius": 16, "step": 12, "words": 12})
     collection = Collection.objects.create(name=name or f"collection{next(_numbers)}", **fields)
     labels = [
-        Label.objects.create(collection=collection, name="benign", positive=False),
-        Label.objects.create(collection=collection, name="neoplastic", positive=True),
+        Label.objects.create(collection=collection, name=label, position=n, positive=n in (1, 2))
+        for n, label in enumerate(CLASSES[:classes])
     ]
     for number in range(cases):
         patient = f"patient-{number // per_patient:03}"
-        make_case(collection, f"case-{number:03}", patient, labels[number % 2], seed=number)
+        make_case(collection, f"case-{number:03}", patient, labels[number % classes], seed=number)
     return collection
 
 

@@ -26,8 +26,10 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("collection")
         parser.add_argument("manifest", type=Path)
-        parser.add_argument("--positive", default="", metavar="LABEL", help="the class not to miss")
-        add_pairs(parser, "--map", "VALUE=LABEL", "read a diagnosis as one of the two classes")
+        repeated: dict[str, Any] = {"action": "append", "default": []}
+        parser.add_argument("--class", metavar="NAME", help="name each class, in order", **repeated)
+        parser.add_argument("--positive", metavar="LABEL", help="a class not to miss", **repeated)
+        add_pairs(parser, "--map", "VALUE=LABEL", "read a diagnosis as one of the classes")
         parser.add_argument("--features", type=Path, metavar="FILE", help="a row for each case")
         parser.add_argument("--preset", choices=PRESETS, help="the papers' parameters")
         add_pairs(parser, "--set", "NAME=VALUE", "change a parameter of the method")
@@ -41,7 +43,9 @@ class Command(BaseCommand):
             if not (values or any(row.file for row in rows) or collection.cases.exists()):
                 raise Refusal(f"{manifest.name} names no files. Add a column file, or --features.")
             set_parameters(collection, PRESETS.get(options["preset"], {}) | dict(options["set"]))
-            rows = resolve_classes(collection, rows, options["positive"], dict(options["map"]))
+            rows = resolve_classes(
+                collection, rows, options["positive"], dict(options["map"]), options["class"]
+            )
         for label in collection.labels.all():
             self.stderr.write(f"{'Positive' if label.positive else 'Negative'} class: {label}")
         locate = folder_locator(manifest.parent)

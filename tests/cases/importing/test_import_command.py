@@ -135,6 +135,35 @@ def test_the_second_class_may_come_later(run_import):
     assert classes() == ["clear", "suspect"]
 
 
+THREE = {"c.png": picture(9)} | bank(2, more_rows=["c9,c.png,p9,Cancer"])
+DECLARED = "--class", "cancer", "--class", "neoplastic", "--class", "benign"
+
+
+def test_classes_are_declared_in_order_and_several_may_be_positive(run_import):
+    run_import(THREE, *DECLARED, "--positive", "cancer", "--positive", "Neoplastic")
+    labels = Collection.objects.get().labels.values_list("name", "positive")
+    assert list(labels) == [("cancer", True), ("neoplastic", True), ("benign", False)]
+    assert Case.objects.get(name="c9").label.name == "cancer"
+    assert set(run_import(THREE).values()) == {"unchanged"}
+    assert classes() == ["cancer", "neoplastic", "benign"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ((), "Row 4 has the diagnosis “Cancer”"),
+        (DECLARED[2:], "Row 4 has the diagnosis “Cancer”"),
+        ((*DECLARED, "--class", "Benign"), "named twice"),
+        ((*DECLARED, "--positive", "canser"), "positive class must be"),
+        ([f"--class=d{n}" for n in range(10)], "at most 9"),
+    ],
+)
+def test_a_typo_makes_no_class(run_import, flags, cause):
+    with pytest.raises(Refusal, match=cause):
+        run_import(THREE, *flags)
+    assert not Collection.objects.exists()
+
+
 def test_cases_with_only_features_are_analysed_and_not_served(run_import, tmp_path):
     rows = "".join(f"c{n},p{n},{'malignant' if n % 2 else 'benign'}\n" for n in range(4))
     files = {
