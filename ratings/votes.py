@@ -1,10 +1,12 @@
 """Physicians' votes on cases, summed over named readers and anonymous counts."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
-from django.db.models import Count, Q, QuerySet
+from django.db import models
+from django.db.models import Count, F, Q, QuerySet
 
 from cases.models import Case
 from ratings.models import Rating, RatingCount
@@ -12,31 +14,57 @@ from ratings.models import Rating, RatingCount
 Cases = Iterable[Case | int]  # or their ids
 
 
-class Votes(NamedTuple):
+@dataclass(frozen=True)
+class Votes:
     case_id: int
     expertise: str  # an Expertise, or "" where it was not stated
-    readers: int
-    positive: int  # how many of them chose the positive class
+    by_label: Mapping[int, int]  # by the label's id. A class that nobody chose is left out
+    positive: int = field(default=0, compare=False)  # how many chose a positive class
+
+    @property
+    def readers(self) -> int:
+        return sum(self.by_label.values())
 
     @property
     def negative(self) -> int:
         return self.readers - self.positive
 
 
+def physician_votes(cases: Cases) -> list[Votes]:
+    """Sum the votes for each case and expertise, experts first, in one query."""
+    named = Rating.objects.filter(case__in=cases).values_list(
+        "case", "reader__expertise", "label", "label__positive"
+    )
+    return _summed(named.annotate(votes=Count("pk")).union(_counted(cases), all=True))
+
+
+def anonymous_votes(cases: Cases) -> list[Votes]:
+    """Return the votes of the readers who are not named: those that no `Rating` holds."""
+    return _summed(_counted(cases))
+
+
 def named_votes(cases: Cases) -> QuerySet[Any]:
-    """Return the fields of `Votes` for the readers who are named."""
     ratings = Rating.objects.filter(case__in=cases).values_list("case", "reader__expertise")
     return ratings.annotate(total=Count("pk"), votes=Count("pk", filter=Q(label__positive=True)))
 
 
-def physician_votes(cases: Cases) -> list[Votes]:
-    """Sum the votes for each case and expertise, experts first, in one query."""
-    counts = RatingCount.objects.filter(case__in=cases).values_list(
-        "case", "expertise", "readers", "positive_votes"
+def _counted(cases: Cases) -> QuerySet[Any]:
+    label = "case__collection__labels"
+    rows = RatingCount.objects.filter(case__in=cases)
+    return rows.values_list("case", "expertise", label, f"{label}__positive").annotate(
+        votes=models.Case(
+            models.When(**{f"{label}__positive": True}, then="positive_votes"),
+            default=F("readers") - F("positive_votes"),
+            output_field=models.IntegerField(),
+        )
     )
-    readers, positive = Counter[tuple[int, str]](), Counter[tuple[int, str]]()
-    for case, expertise, total, votes in named_votes(cases).union(counts, all=True):
-        readers[case, expertise] += total
-        positive[case, expertise] += votes
-    summed = [Votes(*key, readers[key], positive[key]) for key in readers]
-    return sorted(summed, key=lambda votes: (not votes.expertise, votes.expertise))
+
+
+def _summed(rows: Iterable[tuple[int, str, int, bool, int]]) -> list[Votes]:
+    groups: dict[tuple[int, str], Counter[int]] = {}
+    positive = Counter[tuple[int, str]]()
+    for case, expertise, label, is_positive, votes in rows:
+        groups.setdefault((case, expertise), Counter())[label] += votes
+        positive[case, expertise] += votes * is_positive
+    summed = [Votes(*key, dict(+votes), positive[key]) for key, votes in groups.items()]
+    return sorted(summed, key=lambda votes: (not votes.expertise, votes.expertise, votes.case_id))

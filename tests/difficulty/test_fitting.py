@@ -104,8 +104,8 @@ def test_physicians_votes_join_named_readers_and_counts():
     benign, neoplastic, unrated = collection.cases.order_by("name")
     assert physician_votes([unrated]) == []
     assert physician_votes(collection.cases.all()) == [
-        Votes(benign.pk, "expert", readers=2, positive=1),
-        Votes(neoplastic.pk, "", readers=5, positive=4),
+        Votes(benign.pk, "expert", {benign.label_id: 1, neoplastic.label_id: 1}),
+        Votes(neoplastic.pk, "", {benign.label_id: 1, neoplastic.label_id: 4}),
     ]
     pooled = DiagnosticFigures.of_votes(np.array([False, True]), np.array([2, 5]), np.array([1, 4]))
     assert (pooled.sensitivity, pooled.specificity) == ((4, 5), (1, 2))
