@@ -58,7 +58,7 @@ def stuck_share(learning: float, answers: int, rng: np.random.Generator) -> floa
         for _ in range(answers):
             logit = target_logit(skill, logit_sd=0.5)
             correct = rng.random() < expit(ability - logit)
-            event = AnswerEvent(CaseEstimate(logit, 0.5, rng.choice([-1, 1])), correct)
+            event = AnswerEvent(CaseEstimate(logit, 0.5, rng.choice([0, 1])), (0, 1), correct)
             skill = advance(LearnerState(skill), event)[0].skill
             curve.append(skill.ability)
             ability += learning / WINDOW

@@ -6,13 +6,7 @@ from accounts.models import Role
 from cases.models import Collection
 from difficulty.models import CaseDifficulty
 from difficulty.prediction.evidence import FirstAnswer
-from quiz.learning.learner import (
-    AnswerEvent,
-    CaseEstimate,
-    LearnerState,
-    advance,
-    side_of,
-)
+from quiz.learning.learner import AnswerEvent, CaseEstimate, LearnerState, advance
 from quiz.learning.memory import Memory
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Ability, Answer
@@ -27,12 +21,13 @@ def replay_abilities(collection: Collection) -> None:
     logits = {
         case: (logit, sd) for case, logit, sd in live.values_list("case", "logit", "logit_sd")
     }
+    classes = list(collection.labels.values_list("pk", flat=True))
     for pk in list(collection.abilities.filter(answers__gt=0).values_list("pk", flat=True)):
-        _replay(pk, logits)
+        _replay(pk, logits, classes)
 
 
 @retry_on_stale_write
-def _replay(ability_id: int, logits: dict[int, tuple[float, float]]) -> None:
+def _replay(ability_id: int, logits: dict[int, tuple[float, float]], classes: list[int]) -> None:
     ability = Ability.objects.filter(pk=ability_id).first()
     if ability is None:  # erased meanwhile
         return
@@ -42,10 +37,11 @@ def _replay(ability_id: int, logits: dict[int, tuple[float, float]]) -> None:
     last_pk = 0
     # A busy trainee answers while a long history is replayed: catch up instead of starting over.
     while rows := _answers_after(ability, last_pk):
-        for last_pk, time, weight, correct, case, positive, *as_drawn in rows:
+        for last_pk, time, weight, correct, case, label, *as_drawn in rows:
             logit, logit_sd = logits.get(case, as_drawn)
-            challenge = CaseEstimate(logit, logit_sd, side_of(positive))
-            state, _ = advance(state, AnswerEvent(challenge, correct, weight, time.timestamp()))
+            challenge = CaseEstimate(logit, logit_sd, label)
+            event = AnswerEvent(challenge, classes, correct, weight, time.timestamp())
+            state, _ = advance(state, event)
             curve[last_pk] = (state.skill.ability, state.skill.ability_sd)
             if correct:
                 missed_turns.pop(case, None)
@@ -74,7 +70,7 @@ def _answers_after(ability: Ability, pk: int) -> list[tuple]:
             "weight",
             CORRECT,
             "item__case",
-            "item__case__label__positive",
+            "item__case__label",
             "item__logit",
             "item__logit_sd",
         )

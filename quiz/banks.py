@@ -33,7 +33,7 @@ def _load(collection_id: int, version: int | None) -> Bank:
         model__live=True,
         case__in=trainee_cases().filter(collection=collection_id),
     )
-    columns = ("case", "case__label__positive", "difficulty", "logit", "logit_sd")
+    columns = ("case", "case__label", "difficulty", "logit", "logit_sd")
     table = np.array(rows.order_by("case_id").values_list(*columns), float).reshape(-1, 5)
-    ids, positive, difficulty, logit, logit_sd = table.T.copy()
-    return Bank(ids.astype(np.int64), positive.astype(bool), difficulty, logit, logit_sd)
+    ids, labels, difficulty, logit, logit_sd = table.T.copy()
+    return Bank(ids.astype(np.int64), labels.astype(np.int64), difficulty, logit, logit_sd)

@@ -17,7 +17,7 @@ LEVELS = [
     Level(1, "Textbook", "clear examples of each diagnosis"),
     Level(2, "Typical", "mostly clear, with the odd doubtful case"),
     Level(3, "Mixed", "clear and doubtful cases together"),
-    Level(4, "Subtle", "many cases that resemble the other diagnosis"),
+    Level(4, "Subtle", "many cases that resemble another diagnosis"),
     Level(5, "Hardest", "the cases most likely to be misread"),
 ]
 

@@ -37,7 +37,7 @@ def simulate_catsim(bank: Bank, ability: float, rng: np.random.Generator) -> Run
         estimate = NumericalSearchEstimator().estimate(
             item_bank=items, administered_items=asked, response_vector=outcomes, est_theta=estimate
         )
-        rows.append((chance, estimate, bank.positive[at]))
+        rows.append((chance, estimate, bank.label[at]))
     return Run(*np.array(rows).T)
 
 
@@ -67,8 +67,8 @@ def main() -> None:
         estimates[[59, 89, 119]].round(2),
     )
     runs = [simulate(bank, each, rng, offset=-1) for each in steady[:200]]
-    share = np.mean([run.positive[20:] for run in runs])
-    print(f"Two logits weaker on the positive class: it makes up {share:.1%} of answers 21 to 60")
+    share = np.mean([run.label[20:] for run in runs])
+    print(f"Two logits weaker on one class: it makes up {share:.1%} of answers 21 to 60")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The cases that practice draws from."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +14,21 @@ class Bank:
     """Practice cases as parallel arrays, by case id. Other modules refer to them by position."""
 
     case_ids: Integers
-    positive: Flags
+    label: Integers  # ids
     difficulty: Floats  # 0–1
     logit: Floats
     logit_sd: Floats
 
     def __len__(self) -> int:
         return len(self.case_ids)
+
+    @property
+    def classes(self) -> list[int]:
+        """The ids of the classes that have a case here, ascending."""
+        return list(np.unique(self.label).tolist())
+
+    def class_sizes(self, classes: Sequence[int]) -> Integers:
+        return np.array([np.count_nonzero(self.label == label) for label in classes])
 
     def positions(self, case_ids: Collection[int] | Integers) -> Integers:
         """Return the positions of these cases, leaving out any that the bank does not hold."""
@@ -43,11 +51,15 @@ class Bank:
         return float(np.interp(logit, np.sort(self.logit), np.sort(self.difficulty)))
 
 
-def positive_count(length: int, positive: Flags, share: float, rng: np.random.Generator) -> int:
-    """Draw how many of `length` cases are positive: binomial, as far as the cases allow.
+def class_counts(
+    length: int, sizes: Integers, rng: np.random.Generator, weights: Floats | None = None
+) -> Integers:
+    """Draw how many of `length` cases each class gives: multinomial, as far as `sizes` allow.
 
     An exact split would let a trainee work out the last answers by counting.
     """
-    positives = int(positive.sum())
-    negatives = len(positive) - positives
-    return min(max(int(rng.binomial(length, share)), length - negatives), positives)
+    counts = np.zeros(len(sizes), np.int64)
+    while missing := min(length, sizes.sum()) - counts.sum():
+        odds = (counts < sizes) * (1.0 if weights is None else weights)
+        counts = np.minimum(counts + rng.multinomial(missing, odds / odds.sum()), sizes)
+    return counts

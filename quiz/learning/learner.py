@@ -1,15 +1,15 @@
 """The learner model: a Bayesian Rasch estimate that drifts as the trainee learns.
 
-    logit P(correct) = ability + side · offset − the case's logit
+    logit P(correct) = ability + the offset of the case's class − the case's logit
 
-`side` is +1 for a case of the positive class and −1 for the other. Each term is an independent
-Gaussian, updated after every answer by assumed-density filtering.
+Each term is an independent Gaussian, updated after every answer by assumed-density filtering. The
+offsets are contrasts that sum to zero: what one class gains, the others lose in equal parts.
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import astuple, dataclass, replace
-from typing import NamedTuple, Self
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import expit
@@ -27,9 +27,6 @@ _DAILY_DRIFT = 0.05**2
 # The n-th answer is expected to teach _LEARNING / (n + _LEARNING_DELAY) logits.
 _LEARNING, _LEARNING_DELAY = 0.1, 10
 
-# Stored in Ability.skill, in the order of Skill's fields.
-_SKILL_KEYS = ("ability", "ability_sd", "offset", "offset_sd", "evidence")
-
 
 def expected_accuracy(ability: float, logits: Floats) -> float:
     """Return the share of these cases that a trainee of this ability would get right."""
@@ -41,31 +38,52 @@ def accuracy_range(ability: float, sd: float, logits: Floats) -> Estimate:
     return Estimate(*(expected_accuracy(ability + z * sd, logits) for z in (0, -1.96, 1.96)))
 
 
+class Offset(NamedTuple):
+    """How much stronger a trainee is on one class than on the average class, in logits."""
+
+    mean: float = 0.0
+    sd: float = _OFFSET_SD
+
+
 @dataclass(frozen=True, slots=True)
 class Skill:
     """The estimate of a trainee's skill, in logits. The default is a newcomer."""
 
     ability: float = 0.0
     ability_sd: float = _ABILITY_SD
-    offset: float = 0.0  # above zero, the positive class is the stronger one
-    offset_sd: float = _OFFSET_SD
+    offsets: Mapping[int, Offset] = field(default_factory=dict)  # by label id
     evidence: float = 0.0  # answers, each counted by its weight
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, float]) -> Self:
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         """Read what `to_dict` wrote. A newcomer has stored nothing."""
-        return cls(*(stored[key] for key in _SKILL_KEYS)) if stored else cls()
+        if not stored:
+            return cls()
+        offsets = {int(label): Offset(*offset) for label, offset in stored["offsets"].items()}
+        return cls(stored["ability"], stored["ability_sd"], offsets, stored["evidence"])
 
-    def to_dict(self) -> dict[str, float]:
-        return dict(zip(_SKILL_KEYS, astuple(self), strict=True))
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "ability": self.ability,
+            "ability_sd": self.ability_sd,
+            "offsets": {str(label): [each.mean, each.sd] for label, each in self.offsets.items()},
+            "evidence": self.evidence,
+        }
+
+    def offset(self, label: int | None) -> Offset:
+        """Return the offset of a class, or with None that of the average class."""
+        if label is not None:
+            return self.offsets.get(label, Offset())
+        doubts = [each.sd for each in self.offsets.values()]
+        return Offset(0.0, sum(doubts) / len(doubts)) if doubts else Offset()
 
 
 class CaseEstimate(NamedTuple):
-    """The estimate of a case's difficulty, in logits, and the side of its class."""
+    """The estimate of a case's difficulty, in logits, and the id of its class."""
 
     logit: float
     logit_sd: float
-    side: int
+    label: int
 
 
 class LearnerState(NamedTuple):
@@ -81,46 +99,53 @@ class LearnerState(NamedTuple):
 
 class AnswerEvent(NamedTuple):
     challenge: CaseEstimate
+    classes: Collection[int]  # the ids of all that could be chosen
     correct: bool
     weight: float = 1.0  # how much it counts, from 0 to 1
     time: float = 0.0  # Unix seconds
 
 
-def side_of(positive: bool) -> int:
-    return 1 if positive else -1
-
-
 def chance(skill: Skill, challenge: CaseEstimate) -> float:
     """Return the probability of a correct answer, allowing for every uncertainty."""
-    margin = skill.ability + challenge.side * skill.offset - challenge.logit
-    return float(expit(_attenuation(skill, challenge.logit_sd) * margin))
+    offset = skill.offset(challenge.label)
+    margin = skill.ability + offset.mean - challenge.logit
+    return float(expit(_attenuation(skill, offset, challenge.logit_sd) * margin))
 
 
-def target_logit(skill: Skill, logit_sd: float, side: int = 0) -> float:
+def target_logit(skill: Skill, logit_sd: float, label: int | None = None) -> float:
     """Return the difficulty at which `chance` is TARGET_SUCCESS. More doubt makes it easier."""
-    return skill.ability + side * skill.offset - TARGET_MARGIN / _attenuation(skill, logit_sd)
+    offset = skill.offset(label)
+    return skill.ability + offset.mean - TARGET_MARGIN / _attenuation(skill, offset, logit_sd)
 
 
 def advance(state: LearnerState, event: AnswerEvent) -> tuple[LearnerState, CaseEstimate]:
     """Update the beliefs about the trainee and the case by one answer, live or replayed."""
-    challenge, correct, weight, time = event
+    challenge, classes, correct, weight, time = event
     skill = state.skill_at(time)
     if not weight:
         return LearnerState(skill, time), challenge
-    expected, attenuation = chance(skill, challenge), _attenuation(skill, challenge.logit_sd)
+    own = skill.offset(challenge.label)
+    expected, attenuation = chance(skill, challenge), _attenuation(skill, own, challenge.logit_sd)
     surprise = weight * attenuation * (correct - expected)
     information = weight * attenuation**2 * expected * (1 - expected)
 
     def narrowed(sd: float, drift: float = 0.0) -> float:
         return math.sqrt(sd**2 - sd**4 * information + weight * drift)
 
+    def moved(label: int) -> Offset:
+        # Terms that sum to zero, and are otherwise alike, have this correlation with each other.
+        correlation = 1 if label == challenge.label else -1 / max(len(classes) - 1, 1)
+        mean, sd = skill.offset(label)
+        covariance = correlation * sd * own.sd
+        variance = sd**2 - covariance**2 * information + weight * _OFFSET_DRIFT
+        return Offset(mean + covariance * surprise, math.sqrt(variance))
+
     gain = skill.ability_sd**2 * surprise + weight * _LEARNING / (skill.evidence + _LEARNING_DELAY)
     updated = Skill(
         # A miss teaches too, but only a later success may show it.
         ability=skill.ability + (gain if correct else min(gain, 0.0)),
         ability_sd=narrowed(skill.ability_sd, _ABILITY_DRIFT),
-        offset=skill.offset + challenge.side * skill.offset_sd**2 * surprise,
-        offset_sd=narrowed(skill.offset_sd, _OFFSET_DRIFT),
+        offsets={label: moved(label) for label in classes},
         evidence=skill.evidence + weight,
     )
     return LearnerState(updated, time), challenge._replace(
@@ -129,7 +154,7 @@ def advance(state: LearnerState, event: AnswerEvent) -> tuple[LearnerState, Case
     )
 
 
-def _attenuation(skill: Skill, logit_sd: float) -> float:
+def _attenuation(skill: Skill, offset: Offset, logit_sd: float) -> float:
     """Return MacKay's factor by which averaging over a Gaussian flattens a logistic curve."""
-    variance = skill.ability_sd**2 + skill.offset_sd**2 + logit_sd**2
+    variance = skill.ability_sd**2 + offset.sd**2 + logit_sd**2
     return 1 / math.sqrt(1 + math.pi * variance / 8)

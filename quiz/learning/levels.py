@@ -1,9 +1,11 @@
 """Five levels, and random pools whose mean difficulty matches one."""
 
+import math
+
 import numpy as np
 
 from common.arrays import Floats, Integers
-from quiz.learning.bank import Bank, positive_count
+from quiz.learning.bank import Bank, class_counts
 
 LEVELS = 5
 # A pool further than this from its target does not match it.
@@ -17,7 +19,7 @@ _ATTEMPTS, _BISECTIONS, _STEEPEST_TILT = 6, 14, 9.0
 
 def level_targets(bank: Bank) -> Floats:
     """Return each level's target: the middle of a fifth of what varied, balanced pools reach."""
-    ranges = [_mean_range(d, max(1, round(_VARIETY * len(d)))) for d in _by_class(bank) if len(d)]
+    ranges = [_mean_range(d, max(1, round(_VARIETY * len(d)))) for d in _by_class(bank)]
     low, high = np.mean(ranges, axis=0)
     return low + (high - low) * (np.arange(LEVELS) + 0.5) / LEVELS
 
@@ -31,10 +33,13 @@ def shortfall(bank: Bank, target: float, length: int) -> float:
 
     This depends on no draw, so telling it to the trainee says nothing about their pool.
     """
-    negative, positive = _by_class(bank)
-    positives = min(max(length // 2, length - len(negative)), len(positive))
-    parts = [(d, n) for d, n in ((negative, length - positives), (positive, positives)) if n]
-    low, high = sum(n * np.array(_mean_range(d, n)) for d, n in parts) / np.full(2, length)
+    classes, left, totals = sorted(_by_class(bank), key=len), float(length), np.zeros(2)
+    for done, difficulties in enumerate(classes):
+        # A class that is too small for its part leaves the rest to the larger ones.
+        part = min(left / (len(classes) - done), len(difficulties))
+        totals += part * np.array(_mean_range(difficulties, math.ceil(part)))
+        left -= part
+    low, high = totals / length
     return float(np.clip(target, low, high) - target)
 
 
@@ -44,10 +49,11 @@ def draw_pool(bank: Bank, target: float, length: int, rng: np.random.Generator) 
     The classes are settled first, so balance wins over the target. Within each class, cases are
     sampled with odds exp(tilt · difficulty), and the tilt is searched until the mean fits.
     """
-    positives = positive_count(length, bank.positive, 0.5, rng)
+    labels = bank.classes
+    counts = class_counts(length, bank.class_sizes(labels), rng)
     classes = [
-        (np.flatnonzero(bank.positive == positive), count)
-        for positive, count in ((False, length - positives), (True, positives))
+        (np.flatnonzero(bank.label == label), count)
+        for label, count in zip(labels, counts, strict=True)
         if count
     ]
     jitter = min(_JITTER, float(np.ptp(level_targets(bank))) / (LEVELS - 1) / 2)
@@ -70,8 +76,8 @@ def draw_pool(bank: Bank, target: float, length: int, rng: np.random.Generator) 
     return rng.permutation(best)
 
 
-def _by_class(bank: Bank) -> tuple[Floats, Floats]:
-    return np.sort(bank.difficulty[~bank.positive]), np.sort(bank.difficulty[bank.positive])
+def _by_class(bank: Bank) -> list[Floats]:
+    return [np.sort(bank.difficulty[bank.label == label]) for label in bank.classes]
 
 
 def _mean_range(ascending: Floats, count: int) -> tuple[float, float]:

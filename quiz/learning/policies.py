@@ -87,12 +87,13 @@ def _plan_review(request: QuizRequest, rng: Generator) -> Plan:
 
 
 def _shortages(request: QuizRequest) -> list[str]:
-    asked, length, positive = request.length, request.possible_length, request.free.positive
+    asked, length, classes = request.length, request.possible_length, request.bank.classes
     notices = []
     if length < asked:
         notices.append(f"There are too few cases for a quiz of {asked}, so this one has {length}.")
-    if min(positive.sum(), (~positive).sum()) < length // 2:
-        notices.append("There are too few cases to balance the two diagnoses.")
+    if request.free.class_sizes(classes).min() < length // len(classes):
+        which = "two diagnoses" if len(classes) == 2 else "diagnoses"
+        notices.append(f"There are too few cases to balance the {which}.")
     return notices
 
 
@@ -119,12 +120,12 @@ def _follow_plan(state: QuizState, rng: Generator) -> tuple[int, list[int]]:
         at = int(planned[0])
         if allowed[at] and memory.recall(bank.case_ids[planned])["revealed_at"][0] < state.started:
             return at, later
-        positive, difficulty = bank.positive[at], bank.difficulty[at]
+        label, difficulty = bank.label[at], bank.difficulty[at]
     else:
-        positive, difficulty = rng.random() < 0.5, state.target_difficulty
+        label, difficulty = rng.choice(bank.classes), state.target_difficulty
     spare = allowed & bank.without(later)
     just_shown = memory.recall(bank.case_ids)["revealed_at"] >= state.started
-    at = substitute_case(bank, spare if spare.any() else allowed, just_shown, positive, difficulty)
+    at = substitute_case(bank, spare if spare.any() else allowed, just_shown, label, difficulty)
     return at, [pk for pk in later if pk != bank.case_ids[at]]
 
 

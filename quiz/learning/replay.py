@@ -49,22 +49,22 @@ def predict(log: Iterable[LoggedAnswer]) -> list[float]:
     cases: dict[tuple[str, str], CaseEstimate] = {}
     class_sums: dict[str, float] = defaultdict(lambda: _IMAGINED_CASES * -TARGET_MARGIN)
     class_sizes: dict[str, int] = defaultdict(lambda: _IMAGINED_CASES)
-    # The offset contrasts two classes. Any further diagnosis is judged on ability alone.
-    unused_sides = [1, -1]
-    sides: dict[str, int] = defaultdict(lambda: unused_sides.pop() if unused_sides else 0)
+    labels: dict[str, int] = {}
     last_answered: dict[tuple[str, str], float] = {}
     predictions = []
     for learner, case, diagnosis, correct, time in log:
+        label = labels.setdefault(diagnosis, len(labels))
         if (case, diagnosis) not in cases:
             mean = class_sums[diagnosis] / class_sizes[diagnosis]
-            cases[case, diagnosis] = CaseEstimate(mean, _CASE_SD, sides[diagnosis])
+            cases[case, diagnosis] = CaseEstimate(mean, _CASE_SD, label)
             class_sums[diagnosis] += mean
             class_sizes[diagnosis] += 1
         before = cases[case, diagnosis]
         predictions.append(chance(states[learner].skill_at(time), before))
         answered_at = last_answered.get((learner, case), NEVER)
         weight = answer_weight(answered_at, answered_at, time)
-        event = AnswerEvent(before, correct, weight, time)
+        # Only the diagnoses met so far are known, but there must be a second.
+        event = AnswerEvent(before, range(max(len(labels), 2)), correct, weight, time)
         states[learner], cases[case, diagnosis] = advance(states[learner], event)
         class_sums[diagnosis] += cases[case, diagnosis].logit - before.logit
         last_answered[learner, case] = time

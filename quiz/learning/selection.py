@@ -1,4 +1,4 @@
-"""Choosing cases for one trainee. The class is always drawn first, by a coin."""
+"""Choosing cases for one trainee. The class is always drawn first, by lot."""
 
 import math
 from collections.abc import Sequence
@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from common.arrays import Flags, Floats, Integers
-from quiz.learning.bank import Bank, positive_count
+from quiz.learning.bank import Bank, class_counts
 from quiz.learning.learner import Skill, target_logit
 from quiz.learning.memory import FRESH_SECONDS, NEVER, Memory
 
-# The weaker class is asked at most this often, so that betting on it gains little.
-MOST_LEAN = 0.6
+# A weak class's odds rise, and a strong one's fall, by at most this: 60:40 between two classes.
+# So betting on the weak one gains little.
+MOST_LEAN = 0.2
 COMEBACK_SHARE = 0.2
 # Costs, in logits away from the target, of a case that would measure less.
 _FAMILIAR_COST, _REPEAT_COST, _JUST_SHOWN_COST = 0.5, 2.0, 20.0
@@ -26,8 +27,8 @@ class Selection(NamedTuple):
     held_back: Integers
 
 
-def positive_share(skill: Skill) -> float:
-    return 0.5 - (MOST_LEAN - 0.5) * math.tanh(2 * skill.offset)
+def class_odds(skill: Skill, classes: Sequence[int]) -> Floats:
+    return 1 - MOST_LEAN * np.tanh([2 * skill.offset(label).mean for label in classes])
 
 
 def choose_adaptively(
@@ -49,38 +50,38 @@ def choose_adaptively(
     """
     remaining = min(remaining, int(allowed.sum()))
     # Where a class is scarce this spreads it over the quiz, instead of using it up first.
-    positives = positive_count(remaining, bank.positive[allowed], positive_share(skill), rng)
-    positive = bool(rng.random() < positives / remaining)
+    classes = bank.classes
+    candidates = [np.flatnonzero(allowed & (bank.label == label)) for label in classes]
+    sizes = np.array([len(members) for members in candidates])
+    counts = class_counts(remaining, sizes, rng, class_odds(skill, classes))
+    drawn = rng.choice(len(classes), p=counts / remaining)
 
     traces = memory.recall(bank.case_ids)
     just_shown = traces["revealed_at"] >= started
     logit_sd = float(bank.logit_sd.mean())
-    targets = np.where(
-        bank.positive, target_logit(skill, logit_sd, 1), target_logit(skill, logit_sd, -1)
-    )
+    targets = np.array([target_logit(skill, logit_sd, label) for label in classes])
     cost = (
-        np.abs(bank.logit - targets)
+        np.abs(bank.logit - targets[np.searchsorted(classes, bank.label)])
         + _FAMILIAR_COST * (traces["revealed_at"] != NEVER)
         + _REPEAT_COST * _freshness(traces["answered_at"], now)
         + _JUST_SHOWN_COST * just_shown
         + _NOISE * rng.standard_normal(len(bank))
     )
-    ranked = {}
-    for is_positive in (False, True):
-        members = np.flatnonzero(allowed & (bank.positive == is_positive))
+    ranked = []
+    for members in candidates:
         if len(members) > remaining + 1:
             members = members[np.argpartition(cost[members], remaining)[: remaining + 1]]
-        ranked[is_positive] = members[np.argsort(cost[members])]
+        ranked.append(members[np.argsort(cost[members])])
 
-    chosen = ranked[positive][0]
+    chosen = ranked[drawn][0]
     if rng.random() < COMEBACK_SHARE:
         due = bank.positions(memory.due(turn, now))
-        due = due[allowed[due] & ~just_shown[due] & (bank.positive[due] == positive)]
+        due = due[allowed[due] & ~just_shown[due] & (bank.label[due] == classes[drawn])]
         if len(due):
             chosen = due[traces["answered_at"][due].argmin()]
-    first, second = (members[members != chosen] for members in ranked.values())
+    ranked = [members[members != chosen] for members in ranked]
     spare = int(allowed.sum()) - remaining
-    return Selection(int(chosen), _hold_back(first, second, remaining - 1, spare))
+    return Selection(int(chosen), _hold_back(ranked, remaining - 1, spare))
 
 
 def _freshness(answered_at: Floats, now: float) -> Floats:
@@ -91,20 +92,23 @@ def _freshness(answered_at: Floats, now: float) -> Floats:
     return freshness
 
 
-def _hold_back(first: Integers, second: Integers, count: int, spare: int) -> Integers:
+def _hold_back(ranked: list[Integers], count: int, spare: int) -> Integers:
     """Keep the best of each class, with extra for an uneven draw if feedback can spare them."""
-    room = min(math.sqrt(count), max(spare - _LEFT_FOR_FEEDBACK, 0) / 2)
-    each = min(count, math.ceil(count / 2 + room))
-    return np.concatenate(
-        [first[: max(each, count - len(second))], second[: max(each, count - len(first))]]
-    )
+    share = 1 / len(ranked)
+    two_sd = 2 * math.sqrt(count * share * (1 - share))
+    room = min(two_sd, max(spare - _LEFT_FOR_FEEDBACK, 0) * share)
+    each = min(count, math.ceil(count * share + room))
+    # Where a class is short of its part, the others make up for it.
+    while each < count and sum(min(each, len(members)) for members in ranked) < count:
+        each += 1
+    return np.concatenate([members[:each] for members in ranked])
 
 
 def substitute_case(
-    bank: Bank, allowed: Flags, just_shown: Flags, positive: bool, difficulty: float
+    bank: Bank, allowed: Flags, just_shown: Flags, label: int, difficulty: float
 ) -> int:
     """Return the allowed case most like a planned one: of its class first, then unseen."""
-    cost = np.abs(bank.difficulty - difficulty) + 2 * just_shown + 4 * (bank.positive != positive)
+    cost = np.abs(bank.difficulty - difficulty) + 2 * just_shown + 4 * (bank.label != label)
     return int(np.where(allowed, cost, np.inf).argmin())
 
 
@@ -113,21 +117,17 @@ def draw_review(
 ) -> Integers:
     """Draw the most urgent missed cases, shuffled among enough others to balance the classes.
 
-    With misses alone, a trainee who overcalls one class would score by always giving the other.
+    With misses alone, a trainee who overcalls one class would score by never giving it.
     """
     others = rng.permutation(np.setdiff1d(np.arange(len(bank)), missed))
     queue = [*missed, *others]
-    queues = {
-        positive: [at for at in queue if bank.positive[at] == positive]
-        for positive in (False, True)
-    }
+    queues = [[at for at in queue if bank.label[at] == label] for label in bank.classes]
     waiting = set(missed)
     while True:
         pool: list[int] = []
-        left = {positive: iter(members) for positive, members in queues.items()}
+        left = [members[::-1] for members in queues]
         while len(pool) < length and not waiting.issubset(pool):
-            positive = bool(rng.random() < 0.5)
-            at = next(left[positive], None)
-            pool.append(next(left[not positive]) if at is None else at)
+            left = [members for members in left if members]
+            pool.append(left[rng.integers(len(left))].pop())
         if waiting.intersection(pool):
             return rng.permutation(pool)

@@ -79,6 +79,10 @@ class Quiz(models.Model):
         return self.mode == Mode.EXAM
 
     @property
+    def asks_subtype(self) -> bool:
+        return any(choice["subtypes"] for choice in self.choices)
+
+    @property
     def is_open(self) -> bool:
         return not self.finished_at and not (self.closes_at and self.closes_at <= timezone.now())
 

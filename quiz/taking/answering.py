@@ -6,9 +6,11 @@ from uuid import UUID
 from django.utils import timezone
 
 from accounts.models import User
+from cases.models import Label, Subtype
 from cases.rebuilds import request_recalibration
 from common.errors import Conflict
-from quiz.learning.learner import AnswerEvent, CaseEstimate, advance, side_of
+from common.text import quoted
+from quiz.learning.learner import AnswerEvent, CaseEstimate, advance
 from quiz.learning.memory import Memory
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Answer, Quiz
@@ -36,6 +38,12 @@ def record_answer(
     quiz = item.quiz
     require_answerable(item)
     chosen, subtype_id = resolve(quiz.choices, choice, subtype)
+    labels = Label.objects.filter(collection=quiz.collection_id)
+    classes = list(labels.values_list("pk", flat=True))
+    if chosen["id"] not in classes:
+        raise Conflict(f"{quoted(chosen['name'])} is no longer one of the choices. Choose again.")
+    if subtype_id and not Subtype.objects.filter(pk=subtype_id).exists():
+        subtype_id = None  # removed since it was offered; the diagnosis stands
     if earlier := getattr(item, "answer", None):
         said = (earlier.choice_id, earlier.subtype_id, earlier.confidence)
         if said != (chosen["id"], subtype_id, confidence):
@@ -56,7 +64,7 @@ def record_answer(
     changes = {}
     if quiz.is_practice:
         _choose_examples(answer)
-        changes = _update_skill(answer)
+        changes = _update_skill(answer, classes)
     quiz.answered += 1
     quiz.finished_at = now if quiz.answered == quiz.length else None
     with optimistic_lock(quiz.ability, **changes):
@@ -81,14 +89,15 @@ def _choose_examples(answer: Answer) -> None:
     quiz.revealed = sorted({*quiz.revealed, case.pk, *(pk for pk, _ in answer.examples)})
 
 
-def _update_skill(answer: Answer) -> dict[str, Any]:
+def _update_skill(answer: Answer, classes: list[int]) -> dict[str, Any]:
     """Fill in the answer's weight and estimate, and return the Ability's new values."""
     item, ability = answer.item, answer.item.quiz.ability
     now, memory = answer.answered_at.timestamp(), Memory.unpack(ability.memory)
     answer.weight = memory.weight(item.case_id, now)
     assert item.logit is not None and item.logit_sd is not None  # only an exam's are empty
-    challenge = CaseEstimate(item.logit, item.logit_sd, side_of(item.case.label.positive))
-    state, _ = advance(ability.state, AnswerEvent(challenge, answer.correct, answer.weight, now))
+    challenge = CaseEstimate(item.logit, item.logit_sd, item.case.label_id)
+    event = AnswerEvent(challenge, classes, answer.correct, answer.weight, now)
+    state, _ = advance(ability.state, event)
     answer.ability, answer.ability_sd = state.skill.ability, state.skill.ability_sd
     examples = [pk for pk, _ in answer.examples]
     memory = memory.after_answer(item.case_id, answer.correct, examples, ability.answers, now)

@@ -1,8 +1,11 @@
-"""The answers that a quiz offers. It keeps its own copy, so that later edits do not disturb it."""
+"""The answers that a quiz offers.
+
+It keeps its own copy, renewed with each question, so that an answer is read as it was offered.
+"""
 
 from typing import TypedDict
 
-from cases.models import Collection
+from cases.models import Collection, Label
 from common.errors import Refusal
 from common.text import fold, quoted
 
@@ -14,18 +17,22 @@ class Choice(TypedDict):
     subtypes: dict[str, int]  # ids by name; empty unless the quiz asks for the subtype
 
 
-def offered_choices(collection: Collection, ask_subtype: bool) -> list[Choice]:
-    labels = list(collection.labels.prefetch_related("subtypes"))
-    if len(labels) < 2:
+def require_two_classes(collection: Collection, count: int) -> None:
+    if count < 2:
         raise Refusal(f"{collection} needs cases of two diagnoses before it can be quizzed.")
+
+
+def offered_choices(collection_id: int, ask_subtype: bool) -> list[Choice]:
+    """Return every class in its order, with or without cases: a gap would be a hint."""
+    labels = Label.objects.filter(collection=collection_id)
     return [
         Choice(
             id=label.pk,
             name=label.name,
             positive=label.positive,
-            subtypes={each.name: each.pk for each in label.subtypes.all() if ask_subtype},
+            subtypes={each.name: each.pk for each in label.subtypes.all()} if ask_subtype else {},
         )
-        for label in labels
+        for label in (labels.prefetch_related("subtypes") if ask_subtype else labels)
     ]
 
 
@@ -33,7 +40,8 @@ def resolve(choices: list[Choice], name: str, subtype: str) -> tuple[Choice, int
     """Return the choice with this name, and the id of its subtype if one is given."""
     choice = next((choice for choice in choices if fold(choice["name"]) == fold(name)), None)
     if choice is None:
-        offered = " or ".join(quoted(choice["name"]) for choice in choices)
+        *others, last = (quoted(choice["name"]) for choice in choices)
+        offered = f"{', '.join(others)} or {last}" if others else last
         raise Refusal(f"{quoted(name)} is not one of the choices. Answer {offered}.")
     subtypes = {fold(name): pk for name, pk in choice["subtypes"].items()}
     if subtype and fold(subtype) not in subtypes:

@@ -13,6 +13,7 @@ from quiz.learning.memory import Memory
 from quiz.learning.policies import POLICIES, QuizState
 from quiz.locking import StaleWrite, optimistic_lock, retry_on_stale_write
 from quiz.models import Item, Quiz
+from quiz.taking.choices import Choice, offered_choices
 from quiz.taking.ending import finish
 from quiz.visibility import askable_cases, own_quiz, pending_cases
 
@@ -27,19 +28,25 @@ def next_item(user: User, quiz_id: int) -> Item | None:
     if not quiz.is_open:
         return None
     pending = pending_cases(quiz.ability_id)
+    choices = offered_choices(quiz.collection_id, quiz.asks_subtype)
     if quiz.pk in pending:
-        return _resume(quiz, pending[quiz.pk])
+        return _resume(quiz, pending[quiz.pk], choices)
     item = _draw_for_exam(quiz) if quiz.is_exam else _draw(quiz, set(pending.values()))
     if item is None:
         finish(quiz, length=quiz.answered, notice=RAN_OUT)
         return None
+    quiz.choices = choices
     with optimistic_lock(quiz.ability):
-        Quiz.objects.filter(pk=quiz.pk).update(plan=quiz.plan, length=quiz.length)
+        Quiz.objects.filter(pk=quiz.pk).update(plan=quiz.plan, length=quiz.length, choices=choices)
         item.save(force_insert=True)
     return item
 
 
-def _resume(quiz: Quiz, case_id: int) -> Item:
+def _resume(quiz: Quiz, case_id: int, choices: list[Choice]) -> Item:
+    # A mere new name waits for the next question: an answer by the old one may be on its way.
+    if {each["id"] for each in choices} != {each["id"] for each in quiz.choices}:
+        quiz.choices = choices
+        Quiz.objects.filter(pk=quiz.pk).update(choices=choices)
     items = quiz.items.filter(case=case_id)
     askable = askable_cases(quiz).filter(pk=case_id)
     if item := items.filter(case__in=askable).select_related("case").first():

@@ -23,6 +23,7 @@ from quiz.visibility import trainee_cases
 class Offer:
     collection: Collection
     cases: int  # ready for practice
+    classes: int  # among those cases
     preparation: Job | None
     has_subtypes: bool
     answers: int
@@ -30,12 +31,19 @@ class Offer:
     level: Level | None
     open_quizzes: list[Quiz]
 
+    @property
+    def can_start(self) -> bool:
+        return self.classes > 1
+
 
 def offers_to(user: User, collections: Sequence[Collection]) -> list[Offer]:
     ready = CaseDifficulty.objects.filter(
         model__live=True, case__in=trainee_cases().filter(collection__in=collections)
     )
-    cases = dict(ready.values_list("model__collection").annotate(Count("pk")))
+    counted = ready.values_list("model__collection").annotate(
+        cases=Count("pk"), classes=Count("case__label", distinct=True)
+    )
+    sizes = {pk: (cases, classes) for pk, cases, classes in counted}
     jobs = Job.objects.unfinished().filter(
         subject__in=[collection.subject for collection in collections], parent=None
     )
@@ -55,7 +63,7 @@ def offers_to(user: User, collections: Sequence[Collection]) -> list[Offer]:
         bank = current_bank(collection.pk, collection.bank_version) if ability.answers else None
         return Offer(
             collection,
-            cases=cases.get(collection.pk, 0),
+            *sizes.get(collection.pk, (0, 0)),
             preparation=preparations.get(collection.subject),
             has_subtypes=collection.pk in with_subtypes,
             answers=ability.answers,

@@ -17,7 +17,7 @@ from quiz.learning.policies import POLICIES, QuizRequest
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Ability, Mode, Quiz
 from quiz.progress.services import missed_answers
-from quiz.taking.choices import offered_choices
+from quiz.taking.choices import offered_choices, require_two_classes
 from quiz.visibility import pending_cases
 
 DEFAULT_LENGTH, MAX_LENGTH = 10, 1000
@@ -48,7 +48,8 @@ def start_quiz(
             "Either it is still being prepared, or its cases are retired, reserved for exams or "
             "without pictures."
         )
-    choices = offered_choices(collection, ask_subtype)
+    require_two_classes(collection, len(bank.classes))
+    choices = offered_choices(collection.pk, ask_subtype)
     ability, _ = Ability.objects.get_or_create(trainee=trainee, collection=collection)
     free = bank.subset(bank.without(pending_cases(ability.pk).values()))
     if not len(free):
@@ -109,7 +110,7 @@ def start_exam_quiz(
         ability=Ability.objects.get_or_create(trainee=trainee, collection=collection)[0],
         mode=Mode.EXAM,
         length=len(plan),
-        choices=offered_choices(collection, ask_subtype),
+        choices=offered_choices(collection.pk, ask_subtype),
         plan=plan,
         closes_at=closes_at,
     )

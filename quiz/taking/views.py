@@ -1,3 +1,5 @@
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -7,7 +9,7 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import current_user
 from cases.access import open_collection
 from cases.models import Collection
-from common.errors import Conflict, Refusal
+from common.errors import Refusal
 from common.web.pages import paginate
 from quiz.level_names import LEVELS
 from quiz.models import Mode
@@ -57,8 +59,8 @@ def start(request: HttpRequest, collection_id: int) -> HttpResponse:
             ask_subtype=asked["ask_subtype"],
             reuse=True,
         )
-    except Conflict as conflict:
-        messages.warning(request, str(conflict))
+    except Refusal as refusal:
+        messages.warning(request, str(refusal))
         return redirect("quiz:home")
     return redirect(quiz)
 
@@ -67,11 +69,7 @@ def start(request: HttpRequest, collection_id: int) -> HttpResponse:
 def quiz(request: HttpRequest, quiz_id: int) -> HttpResponse:
     """Render the questions while the quiz is open, and its summary afterwards."""
     quiz = own_quiz(current_user(request), quiz_id)
-    context = {
-        "quiz": quiz,
-        "collection": quiz.collection,
-        "asks_subtype": any(choice["subtypes"] for choice in quiz.choices),
-    }
+    context: dict[str, Any] = {"quiz": quiz, "collection": quiz.collection}
     if quiz.is_open:
         return render(request, "quiz/quiz.html", context)
     if quiz.is_exam:

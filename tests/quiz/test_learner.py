@@ -1,3 +1,4 @@
+import json
 import math
 
 import pytest
@@ -8,6 +9,7 @@ from quiz.learning.learner import (
     AnswerEvent,
     CaseEstimate,
     LearnerState,
+    Offset,
     Skill,
     advance,
     chance,
@@ -16,11 +18,11 @@ from quiz.learning.learner import (
 from quiz.learning.memory import Memory
 
 DAY = 86_400
-challenges = st.builds(CaseEstimate, st.floats(-8, 8), st.floats(0, 3), st.sampled_from([-1, 1]))
+challenges = st.builds(CaseEstimate, st.floats(-8, 8), st.floats(0, 3), st.sampled_from([0, 1]))
 
 
-def observe(skill, *event, **more):
-    state, challenge = advance(LearnerState(skill), AnswerEvent(*event, **more))
+def observe(skill, challenge, *event, classes=(0, 1), **more):
+    state, challenge = advance(LearnerState(skill), AnswerEvent(challenge, classes, *event, **more))
     return state.skill, challenge
 
 
@@ -29,7 +31,11 @@ def test_one_update_worked_by_hand():
     skill, case = observe(Skill(), CaseEstimate(0, 0.5, 1), correct=True)
     assert skill.ability == pytest.approx(0.64 * 0.84588 * 0.5 + 0.1 / 10, abs=1e-4)
     assert skill.ability_sd**2 == pytest.approx(0.64 - 0.64**2 * 0.71551 / 4 + 0.0036, abs=1e-4)
-    assert skill.offset == pytest.approx(0.1225 * 0.84588 * 0.5, abs=1e-4)
+    assert skill.offset(0) == (-skill.offset(1).mean, skill.offset(1).sd)
+    assert skill.offset(1).sd ** 2 == pytest.approx(
+        0.1225 - 0.1225**2 * 0.71551 / 4 + 0.0004, abs=1e-5
+    )
+    assert skill.offset(1).mean == pytest.approx(0.1225 * 0.84588 * 0.5, abs=1e-4)
     assert case.logit == pytest.approx(-0.25 * 0.84588 * 0.5, abs=1e-4)
 
 
@@ -43,9 +49,25 @@ def test_a_wrong_answer_never_raises_ability_nor_a_right_one_lowers_it(history):
         skill = after
 
 
+def test_a_miss_weakens_its_own_class_against_each_of_the_others():
+    skill, _ = observe(Skill(), CaseEstimate(0, 0.5, 7), False, classes=(3, 7, 8, 12, 20))
+    means = {label: offset.mean for label, offset in skill.offsets.items()}
+    assert means.pop(7) == pytest.approx(-0.1225 * 0.84588 * 0.5, abs=1e-4)
+    assert list(means.values()) == pytest.approx([0.1225 * 0.84588 * 0.5 / 4] * 4, abs=1e-4)
+    assert Skill.from_dict(json.loads(json.dumps(skill.to_dict()))) == skill
+
+
+def test_classes_may_come_and_go():
+    skill, _ = observe(Skill(), CaseEstimate(0, 0.5, 1), False, classes=(1, 2, 3))
+    assert skill.offset(4) == Offset()
+    skill, _ = observe(skill, CaseEstimate(0, 0.5, 4), True, classes=(1, 2, 4))
+    assert skill.offset(1).mean < 0 < skill.offset(4).mean
+    assert set(skill.offsets) == {1, 2, 4}
+
+
 def test_the_target_is_where_the_chance_is_three_in_four():
-    skill = Skill(ability=0.7, ability_sd=0.5, offset=-0.3)
-    challenge = CaseEstimate(target_logit(skill, 1.1, -1), 1.1, -1)
+    skill = Skill(ability=0.7, ability_sd=0.5, offsets={0: Offset(0.3), 1: Offset(-0.3)})
+    challenge = CaseEstimate(target_logit(skill, 1.1, 0), 1.1, 0)
     assert chance(skill, challenge) == pytest.approx(0.75)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from quiz.learning.bank import Bank
-from quiz.learning.learner import Skill
+from quiz.learning.learner import Offset, Skill
 from quiz.learning.levels import draw_pool, level_targets, shortfall
 from quiz.learning.memory import Memory
 from quiz.learning.selection import choose_adaptively, draw_review
@@ -14,10 +14,10 @@ def rng():
     return np.random.default_rng(0)
 
 
-def bank_of(difficulty, positive):
+def bank_of(difficulty, labels):
     difficulty = np.asarray(difficulty, float)
     ids = np.arange(len(difficulty))
-    return Bank(ids, np.asarray(positive), difficulty, 4 * difficulty - 2, np.zeros(len(ids)))
+    return Bank(ids, np.asarray(labels, int), difficulty, 4 * difficulty - 2, np.zeros(len(ids)))
 
 
 def choose(bank, rng, skill=None, memory=None, turn=0, remaining=10):
@@ -43,8 +43,11 @@ def test_learning_is_noticed(rng):
 
 def test_it_leans_to_the_weak_class_but_never_far(rng):
     bank = calibrated_bank(rng)
-    chosen = [choose(bank, rng, Skill(offset=-5)).position for _ in range(1000)]
-    assert bank.positive[chosen].mean() == pytest.approx(0.6, abs=0.04)
+    chosen = [
+        choose(bank, rng, Skill(offsets={0: Offset(5), 1: Offset(-5)})).position
+        for _ in range(1000)
+    ]
+    assert bank.label[chosen].mean() == pytest.approx(0.6, abs=0.04)
 
 
 def test_a_missed_case_returns_only_after_its_gap(rng):
@@ -74,7 +77,7 @@ def test_a_small_bank_keeps_cases_for_feedback_where_it_can(rng):
 def test_a_scarce_class_is_not_used_up_first(rng):
     bank = bank_of(np.full(40, 0.2), np.arange(40) < 2)
     first = [choose(bank, rng, remaining=20).position for _ in range(400)]
-    assert bank.positive[first].mean() == pytest.approx(2 / 20, abs=0.05)
+    assert bank.label[first].mean() == pytest.approx(2 / 20, abs=0.05)
 
 
 def test_targets_are_evenly_spaced_though_most_cases_are_equally_easy():
@@ -93,7 +96,7 @@ def test_pools_match_vary_and_hide_the_class(rng):
         assert all(len(set(pool)) == 10 for pool in pools)
         assert bank.difficulty[pools].mean() == pytest.approx(target, abs=0.03)
         assert len(np.unique(pools)) > 40
-        classes = bank.positive[pools]
+        classes = bank.label[pools]
         assert classes.mean(axis=0) == pytest.approx(0.5, abs=0.12)
         # Counting the first nine answers must not help with the tenth.
         rarer = classes[:, :9].sum(axis=1) < 5
@@ -102,7 +105,37 @@ def test_pools_match_vary_and_hide_the_class(rng):
 
 def test_a_review_of_one_sided_misses_is_still_balanced(rng):
     bank = calibrated_bank(rng)
-    missed = np.flatnonzero(bank.positive)[:3]
+    missed = np.flatnonzero(bank.label)[:3]
     pools = [draw_review(bank, missed, 20, rng) for _ in range(200)]
     assert all(set(missed) <= set(pool) for pool in pools)
-    assert bank.positive[np.concatenate(pools)].mean() == pytest.approx(0.5, abs=0.05)
+    assert bank.label[np.concatenate(pools)].mean() == pytest.approx(0.5, abs=0.05)
+
+
+@pytest.mark.parametrize("classes", [3, 9])
+def test_every_way_of_choosing_balances_many_classes(rng, classes):
+    # Class 0 has half of the cases, and class 1 all the hard ones.
+    labels = np.concatenate([np.zeros(180), np.arange(180) % classes])
+    bank = bank_of(np.where(labels == 1, 1, 0.3) * rng.uniform(0, 1, 360), labels)
+    missed = np.flatnonzero(labels == 2)[:3]
+    for draw in (
+        lambda: draw_pool(bank, level_targets(bank)[4], 10, rng),
+        lambda: draw_review(bank, missed, 40, rng),
+        lambda: [choose(bank, rng).position for _ in range(10)],
+    ):
+        drawn = bank.label[np.concatenate([draw() for _ in range(100)])]
+        assert np.bincount(drawn) / len(drawn) == pytest.approx(1 / classes, abs=0.05)
+
+
+def test_it_finds_the_weak_one_among_five_classes(rng):
+    bank = calibrated_bank(rng, classes=5)
+    runs = [simulate(bank, np.zeros(120), rng, offset=-1) for _ in range(15)]
+    shares = np.bincount(np.concatenate([run.label[40:] for run in runs]).astype(int)) / (15 * 80)
+    assert shares.argmax() == 1
+    assert shares.max() < 0.28
+
+
+def test_small_classes_leave_their_places_to_the_others(rng):
+    bank = bank_of(np.linspace(0, 1, 14), [4, 9, 9] + [30] * 11)
+    assert sorted(draw_pool(bank, 0.5, 14, rng)) == list(range(14))
+    assert len(choose(bank, rng, remaining=12).held_back) >= 11
+    assert shortfall(bank, 0.2, 14) == pytest.approx(0.3)

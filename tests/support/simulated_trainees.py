@@ -14,7 +14,6 @@ from quiz.learning.learner import (
     LearnerState,
     Skill,
     advance,
-    side_of,
 )
 from quiz.learning.memory import Memory
 from quiz.learning.selection import choose_adaptively
@@ -26,12 +25,14 @@ CASES, TRAINEES, ANSWERS = 300, 500, 60
 class Run:
     chances: Floats  # the true chance of success at each answer
     estimates: Floats  # the ability after each answer
-    positive: Floats
+    label: Floats
 
 
-def calibrated_bank(rng: np.random.Generator, cases: int = CASES) -> Bank:
+def calibrated_bank(rng: np.random.Generator, cases: int = CASES, classes: int = 2) -> Bank:
     logits = rng.normal(-1.1, 1.3, cases)
-    return Bank(np.arange(cases), np.arange(cases) % 2 == 1, expit(logits), logits, np.zeros(cases))
+    return Bank(
+        np.arange(cases), np.arange(cases) % classes, expit(logits), logits, np.zeros(cases)
+    )
 
 
 def simulate(
@@ -45,7 +46,8 @@ def simulate(
 ) -> Run:
     """An answer for each of `abilities`, in quizzes of `length`. The trainee remembers nothing.
 
-    Each answer's feedback shows `examples` cases, here taken at random.
+    Each answer's feedback shows `examples` cases, here taken at random. The trainee is `offset`
+    stronger on class 1, and as much weaker on the others.
     """
     skill, memory, rows = Skill(), Memory(), []
     for turn, ability in enumerate(abilities):
@@ -62,16 +64,16 @@ def simulate(
             now=turn,
             rng=rng,
         )
-        side = side_of(bank.positive[at])
-        chance = expit(ability + side * offset - bank.logit[at])
+        label = int(bank.label[at])
+        chance = expit(ability + (offset if label == 1 else -offset) - bank.logit[at])
         correct = bool(rng.random() < chance)
-        challenge = CaseEstimate(bank.logit[at], bank.logit_sd[at], side)
-        event = AnswerEvent(challenge, correct, memory.weight(at, turn))
+        challenge = CaseEstimate(bank.logit[at], bank.logit_sd[at], label)
+        event = AnswerEvent(challenge, bank.classes, correct, memory.weight(at, turn))
         skill = advance(LearnerState(skill), event)[0].skill
         shown = rng.choice(np.setdiff1d(bank.case_ids, held_back), examples).tolist()
         memory = memory.after_answer(at, correct, shown, turn, turn)
         allowed[[at, *shown]] = False
-        rows.append((chance, skill.ability, bank.positive[at]))
+        rows.append((chance, skill.ability, label))
     return Run(*np.array(rows).T)
 
 
