@@ -142,7 +142,7 @@ def duplicate_message(entry: UploadEntry, other: str, its_diagnosis: str) -> str
 def _copy_file(entry: UploadEntry, source: Path, folder: Path) -> None:
     # Imported late: the video libraries are slow to load, and most requests need none.
     from cases.media.decoding import SUFFIXES
-    from cases.media.playback import keep_original
+    from cases.media.originals import keep_original
 
     size = source.stat().st_size
     if not size:

@@ -1,6 +1,5 @@
-"""The stored copies of a case: the original, and one for browsers that holds only pixels."""
+"""The copy of a file that browsers are sent, which holds only pixels."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,7 +12,6 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from PIL import Image
 
-from cases.media import mkt
 from cases.media.decoding import note_decoder, open_recording
 from cases.media.recording import Frame
 from common.errors import Refusal
@@ -38,16 +36,6 @@ class MediaFacts:
     microns_per_pixel: float | None
     playable: str
     poster: str
-
-
-def keep_original(source: Path, target: Path) -> None:
-    """Copy a file into the store, unchanged but for the patient id of a .mkt file."""
-    with source.open("rb") as file:
-        is_mkt = file.read(len(mkt.MAGIC)) == mkt.MAGIC
-    with atomic_write(target) as draft:
-        shutil.copyfile(source, draft)
-        if is_mkt:
-            mkt.blank_patient(draft)
 
 
 def make_playable(

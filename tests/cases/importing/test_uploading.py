@@ -3,7 +3,7 @@ import errno
 import pytest
 
 from cases.importing import ingesting
-from cases.media import playback
+from cases.media import originals
 from cases.models import Case, Upload, UploadEntry
 from jobs.models import Job
 from tests.cases.importing.manifest_files import HEADER, as_form, bank, picture, zipped
@@ -86,7 +86,7 @@ def disk_full(*arguments):
 
 
 def test_an_upload_that_meets_a_full_disk_is_not_acknowledged(send, monkeypatch):
-    monkeypatch.setattr(playback, "keep_original", disk_full)
+    monkeypatch.setattr(originals, "keep_original", disk_full)
     assert send(bank(2)).status_code == 507
     assert not Upload.objects.exists()
 

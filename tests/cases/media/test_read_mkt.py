@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cases.media.decoding import grey_frames, open_recording
-from cases.media.playback import keep_original, make_playable
+from cases.media.originals import keep_original
+from cases.media.playback import make_playable
 from common.errors import Refusal
 from tests.cases.media.media_files import mkt_bytes, mkt_chunk
 
