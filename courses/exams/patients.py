@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count
 
 from accounts.models import User
 from cases.models import Case, Collection
@@ -21,13 +21,12 @@ class Candidate:
     pk: int
     pseudonym: str
     reserved: bool
-    positives: int
-    negatives: int
+    by_label: Counter[int]  # cases, by the id of their class
     seen_by: int  # of the course's trainees
 
     @property
     def cases(self) -> int:
-        return self.positives + self.negatives
+        return self.by_label.total()
 
 
 def seen_patients(collection: Collection, trainees: Iterable[User]) -> dict[int, set[int]]:
@@ -58,48 +57,55 @@ def candidates(course: Course, collection: Collection) -> list[Candidate]:
     rows = (
         Case.objects.servable()
         .filter(collection=collection)
-        .values_list("patient", "patient__pseudonym", "patient__reserved")
-        .annotate(
-            positives=Count("pk", filter=Q(label__positive=True)),
-            negatives=Count("pk", filter=Q(label__positive=False)),
-        )
+        .values_list("patient", "patient__pseudonym", "patient__reserved", "label")
+        .annotate(Count("pk"))
         .order_by("patient__pseudonym")
     )
-    return [
-        Candidate(pk, pseudonym, reserved, positives, negatives, seen_by[pk])
-        for pk, pseudonym, reserved, positives, negatives in rows
-    ]
+    found: dict[int, Candidate] = {}
+    for pk, pseudonym, reserved, label, cases in rows:
+        patient = found.setdefault(pk, Candidate(pk, pseudonym, reserved, Counter(), seen_by[pk]))
+        patient.by_label[label] = cases
+    return list(found.values())
 
 
 def suggest(patients: list[Candidate], size: int, rng: random.Random) -> list[Candidate]:
-    """Pick about `size` cases, half of each class, leaving practice at least half of its own.
+    """Pick about `size` cases, as many of each class, leaving practice at least half of its own.
 
     Patients whom nobody has seen come first, and among them those who are reserved already.
     """
     waiting = sorted(patients, key=lambda each: (each.seen_by, not each.reserved, rng.random()))
-    in_practice = [patient for patient in patients if not patient.reserved]
-    spare = {side: _count(in_practice, side) // 2 for side in (True, False)}
+    in_practice = _by_label(patient for patient in patients if not patient.reserved)
+    spare = Counter({label: cases // 2 for label, cases in in_practice.items()})
+    wanted = sorted(_by_label(patients), reverse=True)
     chosen: list[Candidate] = []
-    while True:
-        scarce, other = sorted((True, False), key=lambda side: _count(chosen, side))
-        if _count(chosen, scarce) and _count(chosen, scarce) + _count(chosen, other) >= size:
-            return chosen
+    taken = Counter[int]()
+    while wanted:
+        scarce = min(wanted, key=lambda label: taken[label])
+        if taken[scarce] and taken.total() >= size:
+            break
         useful = (
             patient
             for patient in waiting
-            if _count([patient], scarce)
-            and (patient.reserved or all(_count([patient], s) <= spare[s] for s in spare))
+            if patient.by_label[scarce] and (patient.reserved or patient.by_label <= spare)
         )
-        if not (patient := next(useful, None)):
-            return chosen
-        waiting.remove(patient)
-        chosen.append(patient)
-        if not patient.reserved:
-            spare = {side: left - _count([patient], side) for side, left in spare.items()}
+        if patient := next(useful, None):
+            waiting.remove(patient)
+            chosen.append(patient)
+            taken += patient.by_label
+            if not patient.reserved:
+                spare -= patient.by_label
+        elif len(wanted) > 2:
+            wanted.remove(scarce)  # one rare class must not keep the whole exam small
+        else:
+            break
+    return chosen
 
 
-def _count(patients: list[Candidate], positive: bool) -> int:
-    return sum(patient.positives if positive else patient.negatives for patient in patients)
+def _by_label(patients: Iterable[Candidate]) -> Counter[int]:
+    cases = Counter[int]()
+    for patient in patients:
+        cases.update(patient.by_label)
+    return cases
 
 
 def warnings(patients: list[Candidate], chosen: set[int]) -> list[str]:
@@ -112,6 +118,6 @@ def warnings(patients: list[Candidate], chosen: set[int]) -> list[str]:
         )
     in_practice = [patient for patient in patients if not patient.reserved]
     left = [patient for patient in in_practice if patient.pk not in chosen]
-    if any(_count(in_practice, side) and not _count(left, side) for side in (True, False)):
+    if _by_label(in_practice).keys() - _by_label(left).keys():
         found.append("This takes the last cases of a diagnosis out of practice, for everyone.")
     return found

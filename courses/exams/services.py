@@ -29,7 +29,7 @@ def create_exam(
     cases = Case.objects.servable().filter(collection=collection, patient__in=chosen)
     rows = list(cases.values_list("pk", "patient", "label"))
     if len({label for _, _, label in rows}) < 2:
-        raise Refusal("An exam needs cases of both diagnoses. Tick more patients.")
+        raise Refusal("An exam needs cases of at least two diagnoses. Tick more patients.")
     if len(rows) > MAX_EXAM_CASES:
         raise Refusal(f"These patients have {len(rows)} cases. An exam may have {MAX_EXAM_CASES}.")
     warnings = patients.warnings(patients.candidates(course, collection), chosen)

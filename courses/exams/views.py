@@ -70,12 +70,17 @@ def new_exam(request: HttpRequest, course_id: int) -> HttpResponse:
         suggested = exam_patients.suggest(patients, asked.cleaned_data["size"], random.Random())
         ticked = {patient.pk for patient in suggested}
     patients.sort(key=lambda each: (each.pk not in ticked, not each.reserved, each.seen_by))
+    labels = list(collection.labels.all())
     context = {
         "course": course,
         "collection": collection,
         "form": form,
         "ticked": ticked,
-        "patients": patients[: len(ticked) + _OTHER_PATIENTS_LISTED],
+        "labels": labels,
+        "patients": [
+            (patient, [patient.by_label[label.pk] for label in labels])
+            for patient in patients[: len(ticked) + _OTHER_PATIENTS_LISTED]
+        ],
         "patient_count": len(patients),
         "warnings": exam_patients.warnings(patients, ticked),
     }

@@ -5,9 +5,14 @@ const pluralize = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 function showTotal() {
   const ticked = [...form.querySelectorAll("[name=patients]:checked")];
-  const cases = ticked.reduce((sum, box) => sum + Number(box.dataset.cases), 0);
+  const rows = ticked.map((box) => box.dataset.cases.split(" ").map(Number));
+  const sum = (numbers) => numbers.reduce((total, each) => total + each, 0);
+  const byClass = [...form.querySelectorAll("[data-class]")].map(
+    (heading, at) => `${sum(rows.map((row) => row[at]))} ${heading.textContent.trim()}`,
+  );
   form.querySelector("[data-total]").textContent =
-    `${pluralize(cases, "case")} of ${pluralize(ticked.length, "patient")}`;
+    `${pluralize(sum(rows.flat()), "case")} of ${pluralize(ticked.length, "patient")}`;
+  form.querySelector("[data-by-class]").textContent = byClass.join(" · ");
 }
 
 if (form) {

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 from datetime import timedelta
 
 import pytest
@@ -10,7 +11,7 @@ from common.errors import Conflict, Refusal
 from courses import services as courses
 from courses.exams import services as exams
 from courses.exams import sittings
-from courses.exams.patients import Candidate, suggest
+from courses.exams.patients import Candidate, suggest, warnings
 from courses.models import Exam, Occasion
 from quiz.models import Answer
 from quiz.taking.answering import record_answer
@@ -26,16 +27,25 @@ def course(instructor, trainee):
     return make_course(instructor, [trainee])
 
 
+def test_the_suggestion_takes_what_a_rare_class_can_spare_and_balances_the_rest():
+    labels = [7] * 4 + [8] + [1, 2] * 20
+    patients = [Candidate(n, str(n), False, Counter([label]), 0) for n, label in enumerate(labels)]
+    chosen = suggest(patients, 20, random.Random(0))
+    assert sum((each.by_label for each in chosen), Counter()) == {7: 2, 1: 9, 2: 9}
+    assert not warnings(patients, {each.pk for each in chosen})
+    assert "last cases of a diagnosis" in warnings(patients, {4, 5})[0]
+
+
 def test_the_suggestion_is_balanced_unseen_and_spares_practice():
-    patients = [Candidate(n, str(n), False, 2 * (n % 2), 2 * (1 - n % 2), n < 8) for n in range(20)]
+    patients = [Candidate(n, str(n), False, Counter({n % 2: 2}), n < 8) for n in range(20)]
     chosen = suggest(patients, 12, random.Random(0))
-    assert sum(each.positives for each in chosen) == sum(each.negatives for each in chosen) == 6
+    assert sum((each.by_label for each in chosen), Counter()) == {0: 6, 1: 6}
     assert not any(each.seen_by for each in chosen)
     assert len(suggest(patients, 300, random.Random(0))) == 10
 
 
 def test_the_next_intake_is_offered_the_patients_already_reserved():
-    patients = [Candidate(n, str(n), n < 3, 1, 1, 0) for n in range(20)]
+    patients = [Candidate(n, str(n), n < 3, Counter([0, 1]), 0) for n in range(20)]
     assert {each.pk for each in suggest(patients, 6, random.Random(0))} == {0, 1, 2}
 
 
@@ -54,7 +64,7 @@ def test_setting_an_exam_reserves_its_patients(client_of, course):
 def test_an_exam_needs_both_classes_and_asks_before_emptying_practice(course):
     collection = make_collection(4, per_patient=1)
     patients = list(collection.patients.order_by("pk").values_list("pk", flat=True))
-    with pytest.raises(Refusal, match="both diagnoses"):
+    with pytest.raises(Refusal, match="at least two diagnoses"):
         exams.create_exam(course, collection, "Colon", patients[:1], ignore_warnings=True)
     with pytest.raises(Refusal, match="last cases"):
         exams.create_exam(course, collection, "Colon", patients[:3])
@@ -171,7 +181,7 @@ def test_patients_met_in_practice_or_its_feedback_need_confirming(client_of, cou
     client = client_of(course.owner)
     url = f"{reverse('courses:new_exam', args=[course.pk])}?collection={collection.pk}&size=2"
     page = client.get(url).context
-    seen = {each.pk for each in page["patients"] if each.seen_by}
+    seen = {each.pk for each, _ in page["patients"] if each.seen_by}
     assert seen == {case.patient_id for case in met}
     assert not seen & page["ticked"]
     asked = {"name": "Colon", "patients": [item.case.patient_id]}

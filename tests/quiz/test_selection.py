@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pytest
 
@@ -5,7 +7,9 @@ from quiz.learning.bank import Bank
 from quiz.learning.learner import Offset, Skill
 from quiz.learning.levels import draw_pool, level_targets, shortfall
 from quiz.learning.memory import Memory
+from quiz.learning.policies import POLICIES, QuizRequest
 from quiz.learning.selection import choose_adaptively, draw_review
+from tests.support.real_data import real_data
 from tests.support.simulated_trainees import ability_error, calibrated_bank, on_target, simulate
 
 
@@ -139,3 +143,20 @@ def test_small_classes_leave_their_places_to_the_others(rng):
     assert sorted(draw_pool(bank, 0.5, 14, rng)) == list(range(14))
     assert len(choose(bank, rng, remaining=12).held_back) >= 11
     assert shortfall(bank, 0.2, 14) == pytest.approx(0.3)
+
+
+def test_a_constant_answer_scores_by_chance_at_every_level_of_the_animals(rng):
+    def rows(name):
+        text = real_data(f"animals/{name}").read_text()
+        return {row.pop("case"): row for row in csv.DictReader(text.splitlines())}
+
+    truth = {case: row["diagnosis"] for case, row in rows("cases.csv").items()}
+    votes = rows("votes.csv")
+    wrong = [1 - int(votes[c][truth[c]]) / sum(map(int, votes[c].values())) for c in truth]
+    bank = bank_of(wrong, np.unique(list(truth.values()), return_inverse=True)[1])
+    assert len(bank.classes) == 5
+    for level in range(1, 6):
+        request = QuizRequest(bank, bank, Skill(), 20, level, [])
+        asked = np.concatenate([POLICIES["level"].plan(request, rng).case_ids for _ in range(40)])
+        scores = np.bincount(bank.label[asked], minlength=5) / len(asked)
+        assert 0.12 <= scores.min() <= scores.max() <= 0.28

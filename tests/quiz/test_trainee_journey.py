@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 
 from cases.models import Subtype
 from quiz.models import Answer, Dispute, Item, Quiz
-from quiz.taking.starting import start_exam_quiz
+from quiz.taking.starting import start_exam_quiz, start_quiz
 from ratings.importing.storing import import_ratings
-from tests.support.browser import DESKTOP, TABLET, assert_accessible
+from tests.support.browser import DESKTOP, PHONE, TABLET, assert_accessible
 from tests.support.practice import ready_collection
 from tests.support.quiz_page import await_case, open_quiz
 
@@ -151,3 +151,30 @@ def test_a_double_click_in_an_exam_answers_one_case(open_page, trainee, collecti
     expect(page.locator(".option").first).to_be_enabled()
     expect(page.locator(".verdict")).to_have_count(0)
     assert Quiz.objects.get().answered == 1
+
+
+def test_nine_classes_by_keyboard_and_on_a_phone(open_page, trainee, collection):
+    for position in range(2, 9):
+        name = f"Sessile serrated lesion with dysplasia {position + 1}"
+        collection.labels.create(name=name, position=position, positive=position > 5)
+    url = start_quiz(trainee, collection).get_absolute_url()
+    page = open_page(trainee, DESKTOP)
+    page.goto(url)
+    for position, keys in enumerate(["h19l", "2h"], 1):
+        await_case(page, position)
+        assert_accessible(page)
+        for key in keys:
+            page.keyboard.press(key)
+        page.locator(".verdict").wait_for()
+        page.keyboard.press("n")
+    await_case(page, 3)
+    phone = open_page(trainee, PHONE)
+    phone.goto(url)
+    await_case(phone, 3)
+    assert_accessible(phone)
+    button = phone.get_by_role("button", name="dysplasia 5, high confidence")
+    assert min(button.bounding_box()[side] for side in ("width", "height")) >= 44
+    button.tap()
+    phone.locator(".verdict").wait_for()
+    said = Answer.objects.order_by("pk").values_list("choice__position", "confidence")
+    assert list(said) == [(8, "low"), (1, "high"), (4, "high")]

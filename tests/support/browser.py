@@ -8,6 +8,7 @@ from playwright.sync_api import sync_playwright
 
 DESKTOP = {"viewport": {"width": 1366, "height": 860}}
 TABLET = {"viewport": {"width": 820, "height": 1180}, "has_touch": True}
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 both_sizes = pytest.mark.parametrize("device", [DESKTOP, TABLET], ids=["desktop", "tablet"])
 
 DISABLED_FEATURES = (

@@ -10,6 +10,8 @@ const options = document.getElementById("options");
 const unseen = document.getElementById("unseen");
 const viewer = document.querySelector("#case [data-viewer]");
 const DIAGNOSIS_PROMPT = prompt.textContent;
+const POSITIVE_CLASSES = JSON.parse(document.getElementById("positive-classes").textContent);
+const toneOf = (choice) => (POSITIVE_CLASSES.includes(choice) ? "positive" : "negative");
 
 const stopwatch = { asking: false, elapsed: 0, since: null };
 
@@ -45,28 +47,61 @@ export async function ask({ choices, subtypes }) {
   Object.assign(stopwatch, { asking: true, elapsed: 0, since: null });
   syncWithViewer();
   panel.hidden = false;
-  // One scale, from sure of the first class to sure of the second, so that one key gives both.
-  const scale = [
-    [0, "high"],
-    [0, "low"],
-    [1, "low"],
-    [1, "high"],
-  ].map(([side, confidence], at) => ({
-    title: choices[side],
-    note: `${confidence} confidence`,
-    key: String(at + 1),
-    tone: side ? "positive" : "negative",
-    value: { choice: choices[side], confidence },
-  }));
+  const askDiagnosis = choices.length === 2 ? askOnScale : askByRows;
   let answer = null;
   while (!answer) {
-    const diagnosis = await pick(DIAGNOSIS_PROMPT, scale);
+    const diagnosis = await askDiagnosis(choices);
     const names = subtypes[diagnosis.choice];
     answer = names.length ? await askSubtype(diagnosis, names) : diagnosis;
   }
   stopwatch.asking = false;
   updateStopwatch();
   return { ...answer, seconds: Math.round(stopwatch.elapsed / 10) / 100 };
+}
+
+// One scale, from sure of the first class to sure of the second, so that one key gives both.
+function askOnScale(choices) {
+  const scale = [
+    [choices[0], "high"],
+    [choices[0], "low"],
+    [choices[1], "low"],
+    [choices[1], "high"],
+  ].map(([choice, confidence], at) => ({
+    title: choice,
+    note: `${confidence} confidence`,
+    key: String(at + 1),
+    tone: toneOf(choice),
+    value: { choice, confidence },
+  }));
+  return pick(DIAGNOSIS_PROMPT, scale);
+}
+
+// A row for each class. One tap gives both; so do the row's digit and then H or L.
+function askByRows(choices) {
+  return new Promise((resolve) => {
+    const rows = choices.map((choice, at) => {
+      const row = fromTemplate("diagnosis");
+      const key = String(at + 1);
+      Object.assign(row.dataset, { tone: toneOf(choice), key });
+      row.setAttribute("aria-label", choice);
+      row.setAttribute("aria-keyshortcuts", key);
+      row.querySelector("strong").textContent = choice;
+      row.querySelector("kbd").textContent = key;
+      for (const button of row.querySelectorAll("button")) {
+        const confidence = button.value;
+        button.dataset.tone = toneOf(choice);
+        button.setAttribute("aria-label", `${choice}, ${confidence} confidence`);
+        onChosen(button, () => resolve({ choice, confidence }));
+      }
+      row.addEventListener("click", () => {
+        if (options.disabled || options.querySelector(".is-chosen")) return;
+        for (const each of rows) each.classList.toggle("is-selected", each === row);
+        row.focus();
+      });
+      return row;
+    });
+    show(DIAGNOSIS_PROMPT, rows);
+  });
 }
 
 function askSubtype(diagnosis, names) {
@@ -84,23 +119,33 @@ function askSubtype(diagnosis, names) {
 function pick(question, entries) {
   return new Promise((resolve) => {
     const buttons = entries.map(({ title, note = "", key, tone = "", value }) => {
-      const button = document.getElementById("option").content.firstElementChild.cloneNode(true);
+      const button = fromTemplate("option");
       button.querySelector("strong").textContent = title;
       button.querySelector("small").textContent = note;
       button.querySelector("kbd").textContent = key.slice(0, 3);
       Object.assign(button.dataset, { tone, key: key.toLowerCase() });
       if (key) button.setAttribute("aria-keyshortcuts", key);
-      onDebouncedClick(button, () => {
-        for (const each of buttons) each.disabled = true;
-        button.classList.add("is-chosen");
-        resolve(value);
-      });
+      onChosen(button, () => resolve(value));
       return button;
     });
-    prompt.textContent = question;
-    options.replaceChildren(...buttons);
-    prompt.focus({ preventScroll: true });
+    show(question, buttons);
   });
+}
+
+const fromTemplate = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
+
+function onChosen(button, action) {
+  onDebouncedClick(button, () => {
+    for (const each of options.querySelectorAll("button")) each.disabled = true;
+    button.classList.add("is-chosen");
+    action();
+  });
+}
+
+function show(question, controls) {
+  prompt.textContent = question;
+  options.replaceChildren(...controls);
+  prompt.focus({ preventScroll: true });
 }
 
 export function hideQuestion() {
@@ -109,5 +154,6 @@ export function hideQuestion() {
 
 document.addEventListener("keydown", (event) => {
   const key = shortcutKey(event);
-  if (key) [...options.children].find((button) => button.dataset.key === key)?.click();
+  const controls = options.querySelectorAll(":scope > *, .is-selected > button");
+  if (key) [...controls].find((control) => control.dataset.key === key)?.click();
 });
