@@ -4,11 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from common.proportions import Proportion
 
 SHADES = 5
+Key = TypeVar("Key", bound=Hashable)
 
 
 class Cell(NamedTuple):
@@ -40,7 +41,7 @@ class Confusion:
     counts: list[list[int]]
 
     @classmethod
-    def of[Key: Hashable](
+    def of(
         cls,
         names: Mapping[Key, str],
         answers: Iterable[tuple[Key, Key]] | Mapping[tuple[Key, Key], int],
