@@ -4,12 +4,12 @@ from typing import TypeVar
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from accounts.access import current_user
 from accounts.models import User
-from cases.models import Case, Collection
+from cases.models import Case, Collection, Media
 from jobs.models import Job, JobQuerySet
 from jobs.status import with_failures
 
@@ -36,6 +36,22 @@ def managed(request: HttpRequest, rows: QuerySet[Row], pk: int) -> Row:
 def managed_case(request: HttpRequest, pk: int) -> Case:
     cases = Case.objects.select_related("collection", "patient", "label", "subtype")
     return managed(request, cases, pk)
+
+
+def managed_media(request: HttpRequest, case_id: int) -> Media:
+    """Return the file of a managed case that `?file=ID` names, by default its first."""
+    if media := chosen_media(request, managed_case(request, case_id)):
+        return media
+    raise Http404
+
+
+def chosen_media(request: HttpRequest, case: Case) -> Media | None:
+    if "file" not in request.GET:
+        return case.cover
+    for media in case.media.all():
+        if str(media.pk) == request.GET["file"]:
+            return media
+    raise Http404
 
 
 def open_collection(request: HttpRequest, pk: int) -> Collection:

@@ -1,6 +1,6 @@
-from cases.editing import services as editing
+from cases.editing import converting
 from cases.importing import ingesting
-from cases.models import Case, Outcome, Upload, UploadEntry
+from cases.models import Media, Outcome, Upload, UploadEntry
 from cases.rebuilds import request_rebuild
 from jobs.attempt import Attempt
 from jobs.registry import Step, handler
@@ -23,6 +23,9 @@ def ingest(job: Attempt, entry_id: int) -> None:
 
 
 @handler("trim")
-def trim(job: Attempt, case_id: int, start: float | None, end: float | None) -> None:
-    if case := Case.objects.filter(pk=case_id).first():
-        editing.trim(job, case, start, end)
+def trim(
+    job: Attempt, case_id: int, start: float | None, end: float | None, media_id: int | None = None
+) -> None:
+    files = Media.objects.filter(case=case_id)  # Release 1 queued no id: a case had one file.
+    if media := (files.filter(pk=media_id) if media_id else files).first():
+        converting.trim(job, media, start, end)

@@ -64,7 +64,7 @@ def listed_cases(collection: Collection, shown: str, search: str = "") -> QueryS
         )
     if shown == "contradicted":
         rows = rows.filter(_CONTRADICTED)
-    return rows.order_by(_ORDER[shown], "case__name")
+    return rows.prefetch_related("case__media").order_by(_ORDER[shown], "case__name")
 
 
 def evaluation(collection: Collection) -> dict[str, Any]:

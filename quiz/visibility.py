@@ -13,7 +13,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
-from cases.models import Case, Collection
+from cases.models import Case, Collection, Media
 from cases.models.cases import CaseQuerySet
 from common.errors import Conflict
 from quiz.models import Answer, Item, Mode, Quiz
@@ -85,8 +85,8 @@ def is_blinded(user: User, collection: Collection) -> bool:
     quizzed = set(Quiz.objects.open().filter(trainee=user).values_list("collection", flat=True))
     if not quizzed or collection.pk in quizzed:
         return bool(quizzed)
-    files = collection.cases.exclude(checksum="").values("checksum")
-    return Case.objects.filter(collection__in=quizzed, checksum__in=files).exists()
+    files = collection.media.values("checksum")
+    return Media.objects.filter(collection__in=quizzed, checksum__in=files).exists()
 
 
 def pending_cases(ability_id: int) -> dict[int, int]:
@@ -133,6 +133,13 @@ def example_case(item: Item, number: int) -> Case:
     ids = [case_id for case_id, _ in item.answer.examples[number : number + 1]]
     if case := trainee_cases().filter(pk__in=ids).first():
         return case
+    raise Http404
+
+
+def lead_of(case: Case) -> Media:
+    """Return the file that stands for a case. It may have gone back to draft since it was drawn."""
+    if media := case.lead:
+        return media
     raise Http404
 
 

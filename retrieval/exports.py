@@ -22,15 +22,21 @@ def neighbour_rows(collection: Collection) -> Iterator[Sequence[object]]:
 
 
 def frame_rows(collection: Collection) -> Iterator[Sequence[object]]:
-    """Yield each clip's motion. `frame` counts from the trimmed start, repeats included."""
-    yield "case", "frame", "segment", "dx", "dy"
+    """Yield each clip's motion. `frame` counts from the trimmed start, repeats included.
+
+    `position` is the file's within its case.
+    """
+    yield "case", "frame", "segment", "dx", "dy", "position"
     if not (index := live_index(collection)):
         return
-    signatures = index.signatures.exclude(description="").select_related("case")
-    for signature in signatures.only("index", "description", "case").order_by("position"):
-        case = signature.case
-        track = load_description(case.folder / signature.description).track
-        columns = track.frame.tolist(), track.segment.tolist(), track.shift.tolist()
-        for frame, segment, (dx, dy) in zip(*columns, strict=True):
-            stable = None if segment == UNSTABLE else segment
-            yield case.name, frame, stable, round(dx, 2), round(dy, 2)
+    positions = {key.hex: at for key, at in collection.media.values_list("key", "position")}
+    signatures = index.signatures.select_related("case").only("index", "descriptions", "case__name")
+    for signature in signatures.order_by("position"):
+        for path in signature.description_paths:
+            if not (position := positions.get(path.parent.name)) or not path.exists():
+                continue  # removed or masked anew since the index was built
+            track = load_description(path).track
+            columns = track.frame.tolist(), track.segment.tolist(), track.shift.tolist()
+            for frame, segment, (dx, dy) in zip(*columns, strict=True):
+                stable = None if segment == UNSTABLE else segment
+                yield signature.case.name, frame, stable, round(dx, 2), round(dy, 2), position

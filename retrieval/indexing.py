@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
 from cases.models import Case, Collection, Kind
 from cases.parameters import Parameters
@@ -15,7 +17,12 @@ from common.progress import ProgressReporter, no_report
 from jobs.batches import delete_in_batches, in_batches
 from jobs.isolation import isolated
 from jobs.registry import Step
-from retrieval.description_cache import CaseDescription, case_descriptions, pixel_size_of
+from retrieval.description_cache import (
+    CaseDescription,
+    FileDescription,
+    case_descriptions,
+    pixel_size_of,
+)
 from retrieval.lookup import LIST_LENGTH, live_index
 from retrieval.models import Index, Signature
 from retrieval.similarity.options import Gallery, neighbour_lists
@@ -44,19 +51,23 @@ def description_steps(collection: Collection) -> list[Step]:
         return []
     parameters = collection.method
     descriptions = case_descriptions(collection, cases, parameters)
-    missing = [description.case for description in descriptions if not description.path.exists()]
+    missing = [description.case for description in descriptions if not description.is_complete]
     if missing and parameters.descriptor == "dinov2":
         isolated(check_model, settings.DINOV2_MODEL)  # one refusal, instead of one for each case
     # Long clips first, so that no worker is left with one at the end.
-    missing.sort(key=lambda case: -case.duration)
+    missing.sort(key=lambda case: -sum(media.duration for media in case.questions))
     return [_step(batch) for batch in step_batches(missing)]
 
 
 def step_batches(cases: list[Case]) -> list[list[Case]]:
-    """Group cases into job steps: each clip alone, then the stills several at a time."""
-    stills = [case for case in cases if case.kind != Kind.VIDEO]
+    """Group cases into job steps: each one with a clip alone, then the rest several at a time."""
+    stills = [case for case in cases if not has_clip(case)]
     batches = [stills[i : i + STILLS_PER_STEP] for i in range(0, len(stills), STILLS_PER_STEP)]
-    return [[case] for case in cases if case.kind == Kind.VIDEO] + batches
+    return [[case] for case in cases if has_clip(case)] + batches
+
+
+def has_clip(case: Case) -> bool:
+    return any(media.kind == Kind.VIDEO for media in case.questions)
 
 
 def build_index(
@@ -74,9 +85,11 @@ def build_index(
     else:
         descriptions = _usable(case_descriptions(collection, cases, parameters))
         cases = [description.case for description in descriptions]
-        files = [description.path.name for description in descriptions]
+        files = [[_stored_name(file) for file in each.described] for each in descriptions]
         signatures_digest = digest(files, parameters.words, parameters.seed)
-    facts = [(case.key.hex, case.patient.pseudonym, case.label.positive) for case in cases]
+    facts = [
+        (case.pk, case.patient.pseudonym, case.label_id, case.label.positive) for case in cases
+    ]
     index = Index(
         collection=collection,
         parameters=asdict(parameters),
@@ -102,7 +115,8 @@ def build_index(
         )
     for position, (signature, case) in enumerate(zip(signatures, cases, strict=True)):
         signature.index, signature.case, signature.position = index, case, position
-        signature.patient, signature.positive = case.patient.pseudonym, case.label.positive
+        signature.patient = case.patient.pseudonym
+        signature.label, signature.positive = case.label, case.label.positive
     report(0, 0, "Finding neighbours")
     _find_neighbours(signatures, parameters)
     # Nothing reads an index that is not live, so it can be written in short transactions.
@@ -122,16 +136,23 @@ def activate_index(index: Index) -> None:
 
 def prune_indexes(collection: Collection) -> None:
     """Delete the indexes that are not live, and the descriptions that the live one replaces."""
-    signatures = Signature.objects.filter(index__collection=collection).exclude(description="")
-    current = dict(signatures.filter(index__live=True).values_list("case", "description"))
-    old = signatures.filter(index__live=False).values_list("case", "description")
-    for case_id, file in set(old):
-        if current.get(case_id, file) != file:
-            for case in Case.objects.filter(pk=case_id).only("key"):
-                (case.folder / file).unlink(missing_ok=True)
+    signatures = Signature.objects.filter(index__collection=collection)
+    live, old = (signatures.filter(index__live=flag) for flag in (True, False))
+    current = {path.parent: path for path in description_paths(live)}
+    for path in description_paths(old):
+        if current.get(path.parent, path) != path:
+            path.unlink(missing_ok=True)
     replaced = collection.indexes.filter(live=False)
     delete_in_batches(Signature.objects.filter(index__in=replaced))
     replaced.delete()
+
+
+def description_paths(signatures: QuerySet[Signature]) -> set[Path]:
+    return {path for each in signatures.only("descriptions") for path in each.description_paths}
+
+
+def _stored_name(file: FileDescription) -> str:
+    return f"{file.path.parent.name}/{file.path.name}"
 
 
 def warning_summary(index: Index) -> str:
@@ -145,11 +166,11 @@ def warning_summary(index: Index) -> str:
 
 def _indexable(collection: Collection) -> tuple[list[Case], bool]:
     """Return the cases by name, and whether to use features: yes, unless more have media."""
-    active = collection.cases.active().select_related("patient", "label")
+    active = collection.cases.active().select_related("patient", "label").prefetch_related("media")
     # Sorted here, because each database collates names in its own way.
     cases = sorted(active, key=lambda case: case.name)
     with_features = [case for case in cases if case.features]
-    with_media = [case for case in cases if case.kind]
+    with_media = [case for case in cases if case.lead]
     return (with_features, True) if len(with_features) >= len(with_media) else (with_media, False)
 
 
@@ -163,9 +184,8 @@ def _usable(descriptions: list[CaseDescription]) -> list[CaseDescription]:
     usable = []
     for description in descriptions:
         with suppress(Refusal):
-            if description.path.exists() or not description.failure:
-                description.compute()  # it may have come since the steps were planned
-                usable.append(description)
+            description.compute(retry=False)  # a file may have come since the steps were planned
+            usable.append(description)
     if not usable:
         first = descriptions[0]
         raise Refusal(f"No case could be described. {first.case.name}: {first.failure}")
@@ -194,8 +214,11 @@ def signatures_from_descriptions(
     report(0, 0, "Learning visual words")
     rng = np.random.default_rng(parameters.seed)
     vocabularies = []
-    for scale in range(len(descriptions[0].recipe.radii) or 1):
-        cases = (load_descriptors(description.path, scale) for description in descriptions)
+    for scale in range(len(descriptions[0].files[0].recipe.radii) or 1):
+        cases = (
+            np.concatenate([load_descriptors(file.path, scale) for file in description.described])
+            for description in descriptions
+        )
         sample = sample_descriptors(cases, len(descriptions), rng)
         vocabularies.append(learn_words(sample, parameters.words, rng))
     signatures = []
@@ -205,7 +228,7 @@ def signatures_from_descriptions(
         histogram, cooccurrence = signature_and_cooccurrence(description, vocabularies)
         signatures.append(
             Signature(
-                description=stored.path.name,
+                descriptions=[_stored_name(file) for file in stored.described],
                 warnings=list(description.warnings),
                 histogram=vector_bytes(histogram),
                 cooccurrence=vector_bytes(cooccurrence),
@@ -227,6 +250,6 @@ def signatures_from_features(cases: Sequence[Case]) -> SignatureSet:
 
 
 def copy_signatures(index: Index) -> SignatureSet:
-    columns = "description", "warnings", "histogram", "cooccurrence", "embedding"
+    columns = "descriptions", "warnings", "histogram", "cooccurrence", "embedding"
     rows = index.signatures.order_by("position").values(*columns)
     return bytes(index.vocabularies), [Signature(**row) for row in rows]

@@ -21,7 +21,7 @@ CANDIDATES = 200  # looked at in one query, beyond a stored list
 
 class Neighbour(NamedTuple):
     case_id: int
-    positive: bool
+    label_id: int
     distance: float
 
 
@@ -37,6 +37,7 @@ class IndexArrays:
     case_ids: Integers
     names: list[str]
     patients: np.ndarray  # pseudonyms
+    labels: Integers  # ids
     positive: Flags
     signatures: Floats
     cooccurrence: Floats | None
@@ -54,7 +55,7 @@ def live_index(collection: Collection) -> Index | None:
 
 def load_index(index: Index) -> IndexArrays:
     vector_columns = "histogram", "cooccurrence", "embedding"
-    columns = "case_id", "case__name", "patient", "positive", "position", *vector_columns
+    columns = "case_id", "case__name", "patient", "label", "positive", "position", *vector_columns
     signatures = index.signatures.order_by("position")
     rows = list(signatures.values(*columns, "neighbours", "other_class"))
     histograms, cooccurrence, embeddings = (vectors([r[c] for r in rows]) for c in vector_columns)
@@ -65,6 +66,7 @@ def load_index(index: Index) -> IndexArrays:
         np.array([row["case_id"] for row in rows], int),
         [row["case__name"] for row in rows],
         np.array([row["patient"] for row in rows], str),
+        np.array([row["label"] for row in rows], int),
         np.array([row["positive"] for row in rows], bool),
         histograms,
         cooccurrence if cooccurrence.size else None,
@@ -75,12 +77,12 @@ def load_index(index: Index) -> IndexArrays:
 
 def examples_for(
     case_id: int,
-    positive: bool,
+    label_id: int,
     count: int,
     among: QuerySet[Case],
     exclude: Container[int] = (),
 ) -> tuple[list[Neighbour], Neighbour | None]:
-    """Return the `count` nearest cases of other patients, and the nearest of the other class.
+    """Return the `count` nearest cases of other patients, and the nearest of another class.
 
     This runs for every answer, so it builds no model instances and normally takes two queries.
     """
@@ -97,18 +99,18 @@ def examples_for(
 
     listed = neighbour_pairs(neighbours)
     found = eligible(listed + neighbour_pairs(other_class))
-    lacks_other_class = all(example.positive == positive for example in found)
+    lacks_other_class = all(example.label_id == label_id for example in found)
     # With a full list, the last one found may be the other class's, from far beyond the list.
     if len(listed) == LIST_LENGTH and (len(found) <= count or lacks_other_class):
         positions, classes, histograms = _histograms(index_id, digest)
         distances = chi2(vectors([histogram])[0], histograms)
         order = np.argsort(distances, kind="stable")
-        is_opposite = classes[order] != positive
+        is_opposite = classes[order] != label_id
         near = is_opposite & (is_opposite.cumsum() <= CANDIDATES)
         near[:CANDIDATES] = True
         further = zip(positions[order[near]].tolist(), distances[order[near]].tolist(), strict=True)
         found = eligible([*listed, *further])
-    return found[:count], next((e for e in found if e.positive != positive), None)
+    return found[:count], next((e for e in found if e.label_id != label_id), None)
 
 
 def examples_at(
@@ -120,28 +122,26 @@ def examples_at(
         distances.setdefault(position, distance)
     rows = allowed.filter(signatures__index=index_id, signatures__position__in=distances)
     found = {
-        position: Neighbour(case_id, positive, distances[position])
-        for position, case_id, positive in rows.values_list(
-            "signatures__position", "pk", "label__positive"
-        )
+        position: Neighbour(case_id, label_id, distances[position])
+        for position, case_id, label_id in rows.values_list("signatures__position", "pk", "label")
     }
     return [found[position] for position in distances if position in found]
 
 
 def with_cases(examples: Sequence[Neighbour]) -> list[Match]:
     cases = Case.objects.select_related("label", "subtype", "patient").defer("features")
-    found = cases.in_bulk([example.case_id for example in examples])
+    found = cases.prefetch_related("media").in_bulk([example.case_id for example in examples])
     return [Match(found[e.case_id], e.distance) for e in examples if e.case_id in found]
 
 
 @lru_cache(maxsize=4)
-def _histograms(index_id: int, digest: str) -> tuple[Integers, Flags, Floats]:
+def _histograms(index_id: int, digest: str) -> tuple[Integers, Integers, Floats]:
     """Return positions, classes and signatures. The digest keys apart indexes that reuse an id."""
     rows = Signature.objects.filter(index=index_id).order_by("position")
-    found = list(rows.values_list("position", "positive", "histogram"))
+    found = list(rows.values_list("position", "label", "histogram"))
     return (
         np.array([row[0] for row in found], int),
-        np.array([row[1] for row in found], bool),
+        np.array([row[1] for row in found], int),
         vectors([row[2] for row in found]),
     )
 

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 from django.db import models
 from django.utils import timezone
 
-from cases.models import Case, Collection
+from cases.models import Case, Collection, Label
+from cases.models.media import cases_folder
 from cases.parameters import Parameters
 
 
@@ -41,9 +44,10 @@ class Signature(models.Model):
     position = models.PositiveIntegerField()  # in order of case name
     # As they were when the neighbours were found.
     patient = models.CharField(max_length=200)
+    label = models.ForeignKey(Label, models.CASCADE, related_name="+")
     positive = models.BooleanField()
 
-    description = models.CharField(max_length=100, blank=True)  # a file in the case's folder
+    descriptions = models.JSONField(default=list)  # for each analysed file: "folder/name"
     warnings = models.JSONField(default=list)
     # Little-endian float32. The last two are empty where the descriptor has none.
     histogram = models.BinaryField()
@@ -52,7 +56,7 @@ class Signature(models.Model):
 
     # NEIGHBOUR records (vision/storage.py), nearest first. A row each would be 50 times the rows.
     neighbours = models.BinaryField()
-    other_class = models.BinaryField()  # the nearest case of the other class, if there is one
+    other_class = models.BinaryField()  # the nearest case of another class, if there is one
 
     class Meta:
         constraints = [
@@ -62,6 +66,10 @@ class Signature(models.Model):
 
     def __str__(self) -> str:
         return f"Signature {self.position} of index {self.index_id}"
+
+    @property
+    def description_paths(self) -> list[Path]:
+        return [cases_folder() / name for name in self.descriptions]
 
 
 class Comparison(models.Model):

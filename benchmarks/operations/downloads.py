@@ -23,7 +23,8 @@ def large_clip(site: Installation) -> str:
     """Import synthetic clips, pad one's playable copy, and return its address."""
     manifest, _ = write_bank(site.folder, PATIENTS)
     site.run("import_cases", "downloads", manifest, "--positive", "neoplastic")
-    first = "from cases.models import Case; c = Case.objects.first(); print(c.pk, c.playable_path)"
+    first = "from cases.models import Media; "
+    first += "m = Media.objects.first(); print(m.case_id, m.playable_path)"
     case, path = site.python(first).strip().split(" ", 1)
     with Path(path).open("ab") as file:
         file.write(struct.pack(">I4s", CLIP_BYTES - file.tell(), b"free"))  # players skip this box

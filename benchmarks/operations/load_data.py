@@ -6,7 +6,7 @@ from django.db import transaction
 from accounts.models import Role
 from accounts.people import add_user, new_token
 from cases.collections.services import create_collection
-from cases.models import Case, Kind, Patient
+from cases.models import Case, Kind, Media, Patient
 from cases.rebuilds import request_rebuild
 from jobs.waiting import wait_for
 from quiz.models import Ability, Answer, Item, Mode, Quiz
@@ -29,10 +29,13 @@ def fill(case_count: int, answer_count: int, trainee_count: int) -> None:
                 name=f"c{n}",
                 patient=patients[n // 4],
                 label=labels[n % 2],
-                kind=Kind.IMAGE,
                 features=(rng.normal(size=100) + 0.2 * (n % 2)).round(3).tolist(),
             )
             for n in range(case_count)
+        )
+        Media.objects.bulk_create(
+            Media(case=case, collection=collection, kind=Kind.IMAGE, checksum=case.name)
+            for case in cases
         )
         for number in range(trainee_count):
             trainee = add_user(f"simulated-{number}", Role.TRAINEE)

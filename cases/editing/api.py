@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import InstructorView, current_user
-from cases.access import managed_case, managed_collection
+from cases.access import managed_case, managed_collection, managed_media
 from cases.editing.services import edit_case
 from cases.models import Case
 from common.limits import LARGEST_PIXEL, SMALLEST_PIXEL
@@ -28,6 +28,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
     diagnosis = serializers.CharField(source="label.name")
     subtype = serializers.CharField(allow_null=True)
     patient = serializers.CharField()
+    key_time = serializers.FloatField(source="cover.key_time", allow_null=True, default=None)
     media_url = serializers.SerializerMethodField()
 
     class Meta:
@@ -38,7 +39,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         ]
 
     def get_media_url(self, case: Case) -> str | None:
-        return reverse("api_case_media", args=[case.pk]) if case.kind else None
+        return reverse("api_case_media", args=[case.pk]) if case.cover else None
 
 
 class CaseChangeSerializer(serializers.Serializer[None]):
@@ -65,7 +66,11 @@ class Cases(InstructorView, ListAPIView[Case]):
 
     def get_queryset(self) -> QuerySet[Case]:
         cases = managed_collection(self.request, self.kwargs["collection_id"]).cases
-        return cases.select_related("patient", "label", "subtype").order_by("name")
+        return (
+            cases.select_related("patient", "label", "subtype")
+            .prefetch_related("media")
+            .order_by("name")
+        )
 
 
 class OneCase(InstructorView):
@@ -86,4 +91,4 @@ class OneCase(InstructorView):
 class CaseMedia(InstructorView):
     @extend_schema(responses={(200, "*/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, case_id: int) -> HttpResponseBase:
-        return send_file(request, managed_case(request, case_id).playable_path)
+        return send_file(request, managed_media(request, case_id).playable_path)

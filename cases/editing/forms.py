@@ -4,8 +4,8 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from cases.editing.services import retimed
-from cases.models import Case, Kind
+from cases.editing.converting import retimed
+from cases.models import Case, Kind, Media
 from common.limits import LARGEST_PIXEL, SMALLEST_PIXEL
 from common.web.forms import EditForm
 
@@ -40,26 +40,28 @@ class CaseForm(EditForm, forms.Form):
 
     edited_together = [("diagnosis", "subtype")]
 
-    def __init__(self, data: QueryDict | None, case: Case) -> None:
-        if data is not None:
-            data = _follow_trim(data, case)
+    def __init__(self, data: QueryDict | None, case: Case, media: Media | None) -> None:
+        if data is not None and media:
+            data = _follow_trim(data, media)
         initial = {name: getattr(case, name, None) for name in self.base_fields}
-        super().__init__(data, initial=initial | {"diagnosis": case.label.name})
+        initial |= {"diagnosis": case.label.name, "key_time": media and media.key_time}
+        super().__init__(data, initial=initial)
         names = case.collection.labels.values_list("name", "name")
         self.fields["diagnosis"] = forms.ChoiceField(choices=list(names))
-        self.fields["key_time"].widget.attrs["data-origin"] = case.trim_start or 0
-        if case.kind != Kind.VIDEO:
+        if media and media.kind == Kind.VIDEO:
+            self.fields["key_time"].widget.attrs["data-origin"] = media.trim_start or 0
+        else:
             del self.fields["key_time"]
 
 
-def _follow_trim(data: QueryDict, case: Case) -> QueryDict:
+def _follow_trim(data: QueryDict, media: Media) -> QueryDict:
     """Convert the key frame's time, if the clip has been trimmed since the page showed it."""
     data = data.copy()
     for name in ("key_time", "initial-key_time"):
         with suppress(KeyError, ValueError):
             seconds, shown_start = float(str(data[name])), float(str(data["clip_start"]))
-            if shown_start != (case.trim_start or 0):
-                data[name] = str(retimed(seconds, shown_start, case.trim_start))
+            if shown_start != (media.trim_start or 0):
+                data[name] = str(retimed(seconds, shown_start, media.trim_start))
     return data
 
 

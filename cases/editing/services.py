@@ -8,19 +8,13 @@ from django.db import transaction
 from accounts.models import User
 from cases.collections.services import lock_collection
 from cases.editing import overrides
-from cases.models import Case, Collection, Correction, Kind, Label, Patient, Subtype
+from cases.models import Case, Collection, Correction, Label, Media, Patient, Subtype
 from cases.rebuilds import request_rebuild
 from common.errors import Conflict, Refusal
 from common.text import fold, plain_name, quoted, tidy
-from jobs.attempt import Attempt
-from jobs.isolation import isolated
-from jobs.models import Job
-from jobs.queue import enqueue
-from jobs.registry import Step
 
-MEDIA_FIELDS = ("kind", "playable", "poster", "width", "height", "frame_rate", "duration")
 # No signature, neighbour or difficulty depends on these.
-DISPLAY_ONLY = {"explanation", "key_time"}
+DISPLAY_ONLY = {"explanation", "history"}
 FIELD_LABELS = {"label": "diagnosis", "microns_per_pixel": "pixel size"}
 
 
@@ -50,10 +44,26 @@ def lock_case(case: Case) -> None:
         raise Conflict("This case has just been erased.") from None
 
 
+def lock_media(media: Media) -> None:
+    """Like `lock_case`, for one of its files."""
+    lock_collection(media.collection)
+    try:
+        media.refresh_from_db()
+    except Media.DoesNotExist:
+        raise Conflict("This file has just been removed.") from None
+
+
 @transaction.atomic
-def edit_case(case: Case, user: User, reason: str = "", **fields: Any) -> None:
-    """Update the given fields of a case. `diagnosis`, `subtype` and `patient` go by name."""
+def edit_case(
+    case: Case, user: User, reason: str = "", media: Media | None = None, **fields: Any
+) -> None:
+    """Update the given fields of a case. `diagnosis`, `subtype` and `patient` go by name.
+
+    `key_time` is that of `media`, by default the case's first file.
+    """
     lock_case(case)
+    if "key_time" in fields:
+        _set_key_frame(media or case.cover, fields.pop("key_time"))
     diagnosis = fields.pop("diagnosis", case.label.name)
     labels = {fold(label.name): label for label in case.collection.labels.all()}
     if not (label := labels.get(fold(diagnosis))):
@@ -65,6 +75,17 @@ def edit_case(case: Case, user: User, reason: str = "", **fields: Any) -> None:
     fields |= {"label": label, "subtype": subtype_named(label, subtype)}
     if set(revise_case(case, fields, user, reason)) - DISPLAY_ONLY:
         request_rebuild(case.collection)
+
+
+def _set_key_frame(media: Media | None, seconds: float | None) -> None:
+    if media:
+        lock_media(media)
+    duration = media.duration if media else 0
+    if (seconds or 0) > duration:
+        raise Refusal(f"The key frame must lie within the clip's {duration:.2f} seconds.")
+    if media:
+        media.key_time = seconds
+        media.save(update_fields=["key_time"])
 
 
 @transaction.atomic
@@ -81,8 +102,6 @@ def revise_case(
     if "patient" in fields:
         fields["patient"] = _new_patient(case, tidy(fields["patient"]))
     changes = {name: value for name, value in fields.items() if getattr(case, name) != value}
-    if (changes.get("key_time") or 0) > case.duration:
-        raise Refusal(f"The key frame must lie within the clip's {case.duration:.2f} seconds.")
     label, subtype = changes.get("label", case.label), changes.get("subtype", case.subtype)
     # Adding a subtype where there was none contradicts nothing.
     if label != case.label or (case.subtype and subtype != case.subtype):
@@ -118,62 +137,3 @@ def _new_patient(case: Case, pseudonym: str) -> Patient:
     if case.patient.reserved:
         raise Refusal(f"The patient {quoted(str(case.patient))} is reserved for an exam.")
     return patient_named(case.collection, pseudonym)
-
-
-def request_trim(case: Case, start: float | None, end: float | None) -> None:
-    if case.kind != Kind.VIDEO:
-        raise Refusal("Only a clip can be trimmed.")
-    if end is not None and end <= (start or 0):
-        raise Refusal("The end must come after the start.")
-    _queue_conversion(case, f"Trimming {case.name}", start or None, end)
-
-
-def request_reconversion(case: Case) -> Job:
-    """Queue the making of a case's playable copy from its original, under its present trim."""
-    return _queue_conversion(case, f"Converting {case.name}", **latest_trim(case))
-
-
-def _queue_conversion(case: Case, title: str, start: float | None, end: float | None) -> Job:
-    step = Step("trim", title, {"case_id": case.pk, "start": start, "end": end})
-    return enqueue(step, subject=case.collection.subject, lock=_trim_lock(case))
-
-
-def latest_trim(case: Case) -> dict[str, float | None]:
-    """Return the start and end that the clip will have once its queued trims are done."""
-    queued = Job.objects.unfinished().filter(kind="trim", lock=_trim_lock(case)).last()
-    if queued:
-        return {name: queued.arguments[name] for name in ("start", "end")}
-    return {"start": case.trim_start, "end": case.trim_end}
-
-
-def _trim_lock(case: Case) -> str:
-    return f"case:{case.pk}"
-
-
-def retimed(seconds: float, old_start: float | None, new_start: float | None) -> float:
-    """Return where a moment of the playable copy lies once the trim starts elsewhere."""
-    return round(seconds + (old_start or 0) - (new_start or 0), 6)
-
-
-def trim(job: Attempt, case: Case, start: float | None, end: float | None) -> None:
-    """Re-encode the playable copy. The original stays whole, so a trim can be undone."""
-    from cases.media.playback import remake_playable
-
-    former_copy = case.playable_path
-    facts, pace = isolated(
-        remake_playable, case.original_path, case.folder, start, end, case.frame_rate
-    )
-    with job.committing():
-        lock_case(case)  # a key frame may have been set while the clip was encoded
-        if case.key_time is not None:
-            case.key_time = round(retimed(case.key_time, case.trim_start, start) * pace, 6)
-            if not 0 <= case.key_time <= facts.duration:
-                case.key_time = None
-                job.warning = "The key frame lay outside the trim. Choose a new one."
-        case.trim_start, case.trim_end = start and start * pace, end and end * pace
-        for name in MEDIA_FIELDS:
-            setattr(case, name, getattr(facts, name))
-        case.save(update_fields=["trim_start", "trim_end", "key_time", *MEDIA_FIELDS])
-        request_rebuild(case.collection)
-    if former_copy != case.playable_path:  # a picture's channels had been taken for a clip
-        former_copy.unlink(missing_ok=True)

@@ -6,9 +6,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
-from cases.access import managed_case, managed_collection
+from cases.access import chosen_media, managed_case, managed_collection, managed_media
+from cases.editing.converting import latest_trim, request_trim
 from cases.editing.forms import CaseForm, TrimForm
-from cases.editing.services import edit_case, latest_trim, lock_case, request_trim
+from cases.editing.services import edit_case, lock_case
 from cases.models import Subtype
 from common.web.files import send_file
 from common.web.forms import form_errors
@@ -31,6 +32,7 @@ def cases(request: HttpRequest, collection_id: int) -> HttpResponse:
         collection.cases.filter(SHOWN.get(shown, SHOWN[""]))
         .filter(Q(name__icontains=text) | Q(patient__pseudonym__icontains=text))
         .select_related("patient", "label", "subtype")
+        .prefetch_related("media")
         .defer("features")
         .order_by("name")
     )
@@ -40,26 +42,29 @@ def cases(request: HttpRequest, collection_id: int) -> HttpResponse:
 
 def case(request: HttpRequest, case_id: int) -> HttpResponse:
     found = managed_case(request, case_id)
-    form, trim = CaseForm(None, found), TrimForm(initial=latest_trim(found))
-    if "trim" in request.POST:
+    media = chosen_media(request, found)
+    form, trim = CaseForm(None, found, media), TrimForm(initial=latest_trim(media) if media else {})
+    if "trim" in request.POST and media:
         trim = TrimForm(request.POST)
         if trim.is_valid():
             with form_errors(trim):
-                request_trim(found, **trim.cleaned_data)
-                return redirect(found)
+                request_trim(media, **trim.cleaned_data)
+                return redirect(request.get_full_path())
     elif request.method == "POST":
         with transaction.atomic():
             lock_case(found)
-            form = CaseForm(request.POST, found)
+            media = chosen_media(request, found)
+            form = CaseForm(request.POST, found, media)
             if form.is_valid():
                 with form_errors(form):
-                    edit_case(found, current_user(request), **form.changes)
+                    edit_case(found, current_user(request), media=media, **form.changes)
         if form.is_valid():
             messages.success(request, "The case is saved.")
-            return redirect(found)
+            return redirect(request.get_full_path())
     context = {
         "collection": found.collection,
         "case": found,
+        "media": media,
         "form": form,
         "trim": trim,
         "subtypes": Subtype.objects.filter(label__collection=found.collection),
@@ -78,11 +83,11 @@ def retire(request: HttpRequest, case_id: int) -> HttpResponse:
 
 
 def poster(request: HttpRequest, case_id: int) -> HttpResponseBase:
-    return send_file(request, managed_case(request, case_id).poster_path)
+    return send_file(request, managed_media(request, case_id).poster_path)
 
 
 def original(request: HttpRequest, case_id: int) -> HttpResponseBase:
-    found = managed_case(request, case_id)
+    media = managed_media(request, case_id)
     return as_attachment(
-        send_file(request, found.original_path), found.name + found.original_path.suffix
+        send_file(request, media.original_path), media.case.name + media.original_path.suffix
     )

@@ -4,7 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from cases.collections.services import lock_collection
-from cases.editing.services import MEDIA_FIELDS, patient_named, subtype_named
+from cases.editing.converting import MEDIA_FIELDS
+from cases.editing.services import patient_named, subtype_named
 from cases.importing.merging import merge_row
 from cases.importing.staging import duplicate_message
 from cases.models import Case, Outcome, Upload, UploadEntry
@@ -19,8 +20,9 @@ from jobs.registry import Step
 def plan_entries(job: Attempt, upload: Upload) -> list[Step]:
     """Finish the entries that need no decoding, and return a step for each of the others."""
     collection = upload.collection
-    stored = {fold(case.name): case for case in collection.cases.only("name", "checksum")}
-    checksums = {case.checksum for case in stored.values()}
+    stored = {fold(case.name): case for case in collection.cases.only("name")}
+    checksums = set(collection.media.values_list("checksum", flat=True))
+    with_media = set(collection.media.values_list("case", flat=True))
     patients = {fold(patient.pseudonym): patient.pseudonym for patient in collection.patients.all()}
     entries = list(upload.entries.filter(outcome=Outcome.WAITING))
     steps, respelt = [], []
@@ -34,7 +36,7 @@ def plan_entries(job: Attempt, upload: Upload) -> list[Step]:
         if spelling != (entry.name, entry.patient):
             entry.name, entry.patient = spelling
             respelt.append(entry)
-        has_media = known and known.checksum
+        has_media = known and known.pk in with_media
         if entry.file and not has_media and entry.details["checksum"] not in checksums:
             steps.append(Step("ingest", f"Converting {entry.file}", {"entry_id": entry.pk}))
         else:
@@ -91,8 +93,8 @@ def _store(entry: UploadEntry, facts: dict[str, Any] | None) -> tuple[Outcome, s
     collection, details = entry.upload.collection, entry.details
     case = entry.case = collection.cases.filter(name=entry.name).first()
     if entry.file:
-        holder = collection.cases.filter(checksum=details["checksum"]).first()
-        if case and case.checksum and holder != case:
+        holder = collection.cases.filter(media__checksum=details["checksum"]).first()
+        if case and case.media.exists() and holder != case:
             raise Refusal("A case of this name has a different file. Give the new one a new name.")
         if holder and holder != case:
             return Outcome.DUPLICATE, duplicate_message(entry, holder.name, holder.label.name)
@@ -117,19 +119,23 @@ def _store(entry: UploadEntry, facts: dict[str, Any] | None) -> tuple[Outcome, s
             **fields,
         )
         outcome = Outcome.IMPORTED, ""
-    if facts and not case.checksum:
+    if facts and not case.media.exists():
         _attach_media(case, entry, facts)
         return Outcome.IMPORTED, outcome[1]
     return outcome
 
 
 def _attach_media(case: Case, entry: UploadEntry, facts: dict[str, Any]) -> None:
-    for name in MEDIA_FIELDS:
-        setattr(case, name, facts[name])
-    case.key = entry.key
-    case.original, case.checksum = entry.details["original"], entry.details["checksum"]
-    case.microns_per_pixel = case.microns_per_pixel or facts["microns_per_pixel"]
     case.collection.bump_bank_version()
-    case.save(update_fields=[*MEDIA_FIELDS, "key", "original", "checksum", "microns_per_pixel"])
-    case.folder.parent.mkdir(exist_ok=True)
-    entry.folder.rename(case.folder)
+    case.microns_per_pixel = case.microns_per_pixel or facts["microns_per_pixel"]
+    case.save(update_fields=["microns_per_pixel"])
+    media = case.media.create(
+        collection=case.collection,
+        key=entry.key,
+        name=entry.file,
+        original=entry.details["original"],
+        checksum=entry.details["checksum"],
+        **{name: facts[name] for name in MEDIA_FIELDS},
+    )
+    media.folder.parent.mkdir(exist_ok=True)
+    entry.folder.rename(media.folder)

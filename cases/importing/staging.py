@@ -105,8 +105,8 @@ def _copy_files(
     entries: list[UploadEntry], locate: Locate, scratch: Path, stored: Iterable[StoredCase]
 ) -> None:
     """Copy the files, marking duplicates now so that the manifest's order picks the one kept."""
-    with_media = {fold(case.name): case.checksum for case in stored if case.checksum}
-    checksums = set(with_media.values())
+    with_media = {fold(case.name): case.checksums for case in stored if case.checksums}
+    checksums = set[str]().union(*with_media.values())
     first_with: dict[str, UploadEntry] = {}
     for entry in entries:
         if not entry.file or entry.outcome != Outcome.WAITING:

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from functools import reduce
 from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from cases.models import Case, Outcome, UploadEntry
+from cases.models import Case, Media, Outcome, UploadEntry
 from common.text import fold, quoted
 
 ERASED = "[erased]"
@@ -21,12 +22,17 @@ _TOKEN = re.compile(r"\d+|[^\W\d_\u0e00-\u0eff\u2e80-\U0010ffff]+|[^\W_]")
 class StoredCase(NamedTuple):
     name: str
     patient: str
-    checksum: str
+    checksums: frozenset[str]  # of its files
 
 
 def stored_cases(cases: QuerySet[Case]) -> dict[int, StoredCase]:
-    rows = cases.values_list("pk", "name", "patient__pseudonym", "checksum")
-    return {pk: StoredCase(*identity) for pk, *identity in rows}
+    checksums = defaultdict(set)
+    for pk, checksum in Media.objects.filter(case__in=cases).values_list("case", "checksum"):
+        checksums[pk].add(checksum)
+    return {
+        pk: StoredCase(name, patient, frozenset(checksums[pk]))
+        for pk, name, patient in cases.values_list("pk", "name", "patient__pseudonym")
+    }
 
 
 class Traces:
@@ -42,7 +48,7 @@ class Traces:
         self._erased = erased
         self._names = {fold(case.name) for case in cases}
         self._patients = {fold(case.patient) for case in cases}
-        self._checksums = {case.checksum for case in cases if case.checksum}
+        self._checksums = {checksum for case in cases for checksum in case.checksums}
 
         rows = [entry for entry in entries if entry.row is not None]
         staying: list[StoredCase | UploadEntry] = [

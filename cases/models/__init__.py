@@ -1,5 +1,6 @@
-from cases.models.cases import Case, Correction, Kind, Patient
+from cases.models.cases import Case, Correction, Patient
 from cases.models.collections import Collection, Label, Subtype
+from cases.models.media import Kind, Media, Shown
 from cases.models.uploads import Outcome, Upload, UploadEntry
 
 __all__ = [
@@ -8,8 +9,10 @@ __all__ = [
     "Correction",
     "Kind",
     "Label",
+    "Media",
     "Outcome",
     "Patient",
+    "Shown",
     "Subtype",
     "Upload",
     "UploadEntry",

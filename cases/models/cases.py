@@ -1,13 +1,12 @@
-import uuid
-from pathlib import Path
+from functools import cache
 
-from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
 from cases.models.collections import Collection, Label, Subtype
+from cases.models.media import Media, Shown
 
 
 class Patient(models.Model):
@@ -24,9 +23,10 @@ class Patient(models.Model):
         return self.pseudonym
 
 
-class Kind(models.TextChoices):
-    VIDEO = "video"
-    IMAGE = "image"
+@cache
+def _has_question() -> models.Exists:
+    """Built once: for every answer, composing a query costs more than running it."""
+    return models.Exists(Media.objects.asked().filter(case=models.OuterRef("pk")))
 
 
 class CaseQuerySet(models.QuerySet["Case"]):
@@ -34,7 +34,8 @@ class CaseQuerySet(models.QuerySet["Case"]):
         return self.filter(retired=False)
 
     def servable(self) -> "CaseQuerySet":
-        return self.active().exclude(kind="")
+        """Filter to the active cases that have a published file to ask."""
+        return self.filter(_has_question(), retired=False)
 
     def for_practice(self) -> "CaseQuerySet":
         return self.servable().filter(patient__reserved=False)
@@ -43,44 +44,25 @@ class CaseQuerySet(models.QuerySet["Case"]):
 class Case(models.Model):
     collection = models.ForeignKey(Collection, models.PROTECT, related_name="cases")
     name = models.CharField(max_length=200)
+    # What trainees see instead of a name that was made from the names of files or folders.
+    alias = models.CharField(max_length=200, blank=True, default="", db_default="")
     patient = models.ForeignKey(Patient, models.PROTECT, related_name="cases")
     label = models.ForeignKey(Label, models.PROTECT, related_name="cases")
     subtype = models.ForeignKey(Subtype, models.PROTECT, null=True, blank=True)
+    history = models.TextField(blank=True, default="", db_default="")  # shown with the question
     explanation = models.TextField(blank=True)
-    microns_per_pixel = models.FloatField(null=True, blank=True)
+    microns_per_pixel = models.FloatField(null=True, blank=True)  # see Media.pixel_size
     features = models.JSONField(null=True, blank=True)
     # By field edited in the app, what the manifest had said. See editing/overrides.py.
     overridden = models.JSONField(default=dict, blank=True, editable=False)
     retired = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
-    # All blank for a case that has only supplied features. The files are in `folder`.
-    kind = models.CharField(max_length=5, choices=Kind, blank=True)
-    key = models.UUIDField(default=uuid.uuid4, unique=True)
-    checksum = models.CharField(max_length=64, blank=True)  # SHA-256 of the stored original
-    original = models.CharField(max_length=100, blank=True)
-    playable = models.CharField(max_length=100, blank=True)
-    poster = models.CharField(max_length=100, blank=True)
-    width = models.PositiveIntegerField(default=0)
-    height = models.PositiveIntegerField(default=0)
-    frame_rate = models.FloatField(default=0)
-    duration = models.FloatField(default=0)  # seconds, of the playable copy
-
-    # Seconds: the trim within the original, the key frame within the playable copy.
-    trim_start = models.FloatField(null=True, blank=True)
-    trim_end = models.FloatField(null=True, blank=True)
-    key_time = models.FloatField(null=True, blank=True)
-
     objects = CaseQuerySet.as_manager()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["collection", "name"], name="case_name_unique"),
-            models.UniqueConstraint(
-                fields=["collection", "checksum"],
-                condition=~models.Q(checksum=""),
-                name="case_file_unique",
-            ),
         ]
 
     def __str__(self) -> str:
@@ -90,21 +72,31 @@ class Case(models.Model):
         return reverse("cases:case", args=[self.pk])
 
     @property
-    def folder(self) -> Path:
-        """Holds the original and everything derived from it."""
-        return Path(settings.MEDIA_ROOT) / "cases" / self.key.hex
+    def public_name(self) -> str:
+        return self.alias or self.name
 
     @property
-    def original_path(self) -> Path:
-        return self.folder / self.original
+    def published_media(self) -> list[Media]:
+        """The files that trainees may come to see: the question, its context, then feedback.
+
+        This and the next three take a query, unless `media` is prefetched.
+        """
+        files = (media for media in self.media.all() if not media.draft)
+        return sorted(files, key=lambda media: Shown.values.index(media.shown))
 
     @property
-    def playable_path(self) -> Path:
-        return self.folder / self.playable
+    def questions(self) -> list[Media]:
+        return [media for media in self.published_media if media.is_question]
 
     @property
-    def poster_path(self) -> Path:
-        return self.folder / self.poster
+    def lead(self) -> Media | None:
+        """The published file that stands for the case, where only one is shown."""
+        return next(iter(self.questions), None)
+
+    @property
+    def cover(self) -> Media | None:
+        """Like `lead`, for those who manage the case: failing that, any file, even a draft."""
+        return min(self.media.all(), key=lambda m: (not m.is_question, m.draft), default=None)
 
 
 class Correction(models.Model):

@@ -1,3 +1,5 @@
+import uuid
+
 from django.contrib.auth.models import Group
 from django.db import models
 from django.db.models import F, Q
@@ -36,6 +38,8 @@ class Collection(models.Model):
     groups = models.ManyToManyField(Group, blank=True)
     parameters = models.JSONField(default=dict, blank=True)
     bank_version = models.PositiveBigIntegerField(default=0, editable=False)
+    # The secret from which pseudonyms are generated, so that a patient always gets the same one.
+    pseudonym_key = models.UUIDField(default=uuid.uuid4, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects = CollectionQuerySet.as_manager()

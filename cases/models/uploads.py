@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts.models import User
 from cases.models.cases import Case
 from cases.models.collections import Collection
+from cases.models.media import cases_folder
 from jobs.models import Job
 
 
@@ -66,10 +67,10 @@ class UploadEntry(models.Model):
 
     @property
     def folder(self) -> Path:
-        """The staging folder of the entry's file. It becomes the case's folder."""
+        """The staging folder of the entry's file. It becomes the folder of a `Media`."""
         return incoming_folder() / self.key.hex
 
     @property
     def case_folder(self) -> Path:
-        """Where `folder` is moved just before the case is committed."""
-        return Case(key=self.key).folder
+        """Where `folder` is moved just before its `Media` is committed."""
+        return cases_folder() / self.key.hex

@@ -5,23 +5,25 @@ from typing import Any
 
 from django import template
 
-from cases.models import Case
+from cases.models import Media
 
 register = template.Library()
 
 
-def describe_clip(case: Case, media_url: str) -> dict[str, Any]:
-    """Return what the viewer needs to play a case. Nothing in it gives the answer away."""
+def describe_clip(media: Media, media_url: str) -> dict[str, Any]:
+    """Return what the viewer needs to play a file. Nothing in it gives the answer away."""
     return {
         "media_url": media_url,
-        "kind": case.kind,
-        "frame_rate": case.frame_rate,
-        "microns_per_pixel": case.microns_per_pixel,
+        "kind": media.kind,
+        "frame_rate": media.frame_rate,
+        "microns_per_pixel": media.pixel_size,
     }
 
 
 @register.simple_tag
-def clip_json(case: Case, media_url: str, poster_url: str | None = None) -> str:
+def clip_json(media: Media | None, media_url: str, poster_url: str | None = None) -> str:
     """Return a `data-clip` attribute's value. It has the key frame, so is not for a question."""
-    extras = {"key_time": case.key_time, "poster_url": poster_url}
-    return json.dumps(describe_clip(case, media_url) | extras)
+    if not media:
+        return ""
+    extras = {"key_time": media.key_time, "poster_url": poster_url}
+    return json.dumps(describe_clip(media, media_url) | extras)

@@ -19,6 +19,7 @@ from courses.exams.release import early_score, is_released, reviewable_answers
 from courses.exams.report_views import trainee_context
 from courses.models import Paper
 from quiz.models import Answer
+from quiz.visibility import lead_of
 
 
 @require_POST
@@ -61,7 +62,7 @@ def review(request: HttpRequest, item_id: UUID) -> HttpResponse:
 
 def review_media(request: HttpRequest, item_id: UUID) -> HttpResponseBase:
     _, answer = _released_answer(request, item_id)
-    return send_file(request, answer.item.case.playable_path)
+    return send_file(request, lead_of(answer.item.case).playable_path)
 
 
 def _reviewable_papers(user: User) -> QuerySet[Paper]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cases.media.decoding import count_frames
-from cases.models import Case
+from cases.models import Media
 from common.errors import Refusal
 from common.progress import ProgressReporter, no_report
 from jobs.isolation import isolated
@@ -13,22 +13,18 @@ from jobs.isolation import isolated
 
 def file_faults(report: ProgressReporter = no_report) -> Iterator[str]:
     """Yield a line for each original that fails its checksum and each copy that fails to decode."""
-    cases = list(
-        Case.objects.exclude(kind="")
-        .select_related("collection")
-        .defer("features")
-        .order_by("collection__name", "name")
-    )
-    for done, case in enumerate(cases):
-        report(done, len(cases), "Cases")
+    files = Media.objects.select_related("collection", "case").defer("case__features")
+    files = files.order_by("collection__name", "case__name", "position")
+    for done, media in enumerate(files):
+        report(done, len(files), "Files")
         checks = (
-            ("original", case.original_path, case.checksum),
-            ("playable copy", case.playable_path, ""),
-            ("poster", case.poster_path, ""),
+            ("original", media.original_path, media.checksum),
+            ("playable copy", media.playable_path, ""),
+            ("poster", media.poster_path, ""),
         )
         for role, path, checksum in checks:
             if fault := _fault(path, checksum):
-                yield f"{case.collection.name}, {case.name}: the {role} {fault} ({path})"
+                yield f"{media.collection.name}, {media.case.name}: the {role} {fault} ({path})"
 
 
 def _fault(path: Path, checksum: str) -> str:

@@ -22,7 +22,7 @@ from endoquiz.backups.schema import Models, Schema, applied_migrations
 # Who is signed in and which workers run is true only of the installation that they came from.
 LEFT_OUT = {"django_session", "jobs_worker"}
 ATTEMPTS = 3
-ERASABLE_TABLES = ("cases_user", "cases_collection", "cases_case")
+ERASABLE_TABLES = ("cases_user", "cases_collection", "cases_case", "cases_media")
 FILE_COLUMNS = ("key", "trim_start", "trim_end", "original", "playable", "poster")
 
 

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from accounts.lockout import forget_sign_in_attempts
 from accounts.models import User
 from cases.importing.traces import ERASED, Traces, stored_cases
-from cases.models import Case, Collection, Correction, Outcome, Patient, UploadEntry
+from cases.models import Case, Collection, Correction, Media, Outcome, Patient, UploadEntry
 from cases.models.uploads import incoming_folder
 from cases.rebuilds import request_rebuild, request_recalibration
 from common.errors import Conflict, Refusal
@@ -59,6 +59,7 @@ def erase_patient(patient: Patient) -> int:
         traces = Traces(stored_cases(collection.cases.all()), case_ids, entries)
         _redact(Job.objects.filter(subject=collection.subject), traces, "title", "note", "error")
         _redact(collection.uploads.all(), traces, "name")
+        _redact(collection.media.all(), traces, "name")
         redact_file_names(collection, traces.redact)
         corrections = Correction.objects.filter(case__collection=collection, from_manifest=True)
         _redact(corrections, traces, "reason")
@@ -128,7 +129,7 @@ def _redact(rows: QuerySet[Any], traces: Traces, *fields: str) -> None:
 
 
 def _erase_cases(cases: QuerySet[Case], deleted_entries: Iterable[UploadEntry]) -> None:
-    folders = [case.folder for case in cases.only("key")]
+    folders = [media.folder for media in Media.objects.filter(case__in=cases).only("key")]
     folders += [entry.case_folder for entry in deleted_entries if entry.outcome == Outcome.WAITING]
     cases.delete()
     request_scrub([*folders, *_unclaimed_incoming()])

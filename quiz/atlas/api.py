@@ -16,7 +16,7 @@ from common.limits import LARGEST_PIXEL, SMALLEST_PIXEL
 from common.web.files import send_file
 from quiz.atlas import browsing
 from quiz.atlas.searching import search_atlas
-from quiz.visibility import Atlas, atlas_case, atlas_of
+from quiz.visibility import Atlas, atlas_case, atlas_of, lead_of
 from retrieval.lookup import Match
 
 CLOSED = "The atlas is closed while you have an unfinished quiz or exam on these cases."
@@ -32,7 +32,7 @@ class AtlasMatchSerializer(serializers.Serializer[Match]):
     media_url = serializers.SerializerMethodField()
 
     def get_media_url(self, match: Match) -> str | None:
-        return reverse("api_atlas_media", args=[match.case.pk]) if match.case.kind else None
+        return reverse("api_atlas_media", args=[match.case.pk]) if match.case.lead else None
 
 
 class NeighboursSerializer(serializers.Serializer[object]):
@@ -60,7 +60,7 @@ def _require_open(atlas: Atlas) -> None:
 def _case_with_media(request: Request, case_id: int) -> Case:
     atlas, case = atlas_case(current_user(request), case_id)
     _require_open(atlas)
-    if not case.kind:
+    if not case.lead:
         raise Http404
     return case
 
@@ -94,14 +94,14 @@ class Media(APIView):
     @extend_schema(responses={(200, "video/mp4"): OpenApiTypes.BINARY, **JPEG})
     def get(self, request: Request, case_id: int) -> HttpResponseBase:
         """The clip or still. Honours `Range`."""
-        return send_file(request, _case_with_media(request, case_id).playable_path)
+        return send_file(request, lead_of(_case_with_media(request, case_id)).playable_path)
 
 
 class Poster(APIView):
     @extend_schema(responses=JPEG)
     def get(self, request: Request, case_id: int) -> HttpResponseBase:
         """A thumbnail."""
-        return send_file(request, _case_with_media(request, case_id).poster_path)
+        return send_file(request, lead_of(_case_with_media(request, case_id)).poster_path)
 
 
 class Words(APIView):

@@ -8,7 +8,7 @@ from django.http import Http404
 from numpy.typing import NDArray
 
 from cases.models import Case
-from quiz.visibility import Atlas
+from quiz.visibility import Atlas, lead_of
 from retrieval.description_cache import case_descriptions, source_of
 from retrieval.lookup import Match, examples_for, live_index, with_cases
 from retrieval.models import Index, Signature
@@ -23,7 +23,7 @@ def browse(
     atlas: Atlas, text: str = "", label: int | None = None, subtype: int | None = None
 ) -> QuerySet[Case]:
     cases = atlas.cases.select_related("label", "subtype", "patient").defer("features")
-    cases = cases.order_by("name")
+    cases = cases.prefetch_related("media").order_by("name")
     if text:
         found = Q(name__icontains=text) | Q(explanation__icontains=text)
         cases = cases.filter(found | Q(patient__pseudonym=text) if atlas.managing else found)
@@ -35,7 +35,7 @@ def browse(
 def neighbours_of(atlas: Atlas, case: Case) -> tuple[list[Match], Match | None]:
     # Cases that have only features can be listed for whoever manages them, though not shown.
     among = atlas.collection.cases.active() if atlas.managing else atlas.cases
-    similar, other = examples_for(case.pk, case.label.positive, SIMILAR_CASES, among)
+    similar, other = examples_for(case.pk, case.label_id, SIMILAR_CASES, among)
     return with_cases(similar), next(iter(with_cases([other] if other else [])), None)
 
 
@@ -47,11 +47,11 @@ def unindexed_reason(case: Case) -> str:
     if case.retired:
         return "It is retired."
     collection = case.collection
-    failure = case.kind and case_descriptions(collection, [case], collection.method)[0].failure
+    failure = case.lead and case_descriptions(collection, [case], collection.method)[0].failure
     if failure:
         return failure
     index = live_index(collection)
-    if index and index.vocabularies and not case.kind:
+    if index and index.vocabularies and not case.lead:
         return "It has only supplied features, and the other cases are compared by their pictures."
     if index and not index.vocabularies and not case.features:
         return "The other cases are compared by supplied features, and it has none."
@@ -78,17 +78,17 @@ def word_bars(signature: Signature) -> list[tuple[str, float]]:
 
 def words_picture(case: Case) -> bytes:
     signature = live_signature(case)
-    if not signature or not (path := case.folder / signature.description).is_file():
+    if not signature or not (paths := signature.description_paths) or not paths[0].is_file():
         raise Http404
-    return paint_words(load_description(path), vocabularies_of(signature.index)[0])
+    return paint_words(load_description(paths[0]), vocabularies_of(signature.index)[0])
 
 
 def mosaics_of(case: Case) -> list[StoredMosaic]:
-    return source_of(case).mosaics() if case.kind else []
+    return source_of(case.lead).mosaics() if case.lead else []
 
 
 def mosaic_path(case: Case, number: int) -> Path:
     mosaics = mosaics_of(case)
     if not 1 <= number <= len(mosaics):
         raise Http404
-    return case.folder / mosaics[number - 1].file
+    return lead_of(case).folder / mosaics[number - 1].file

@@ -60,9 +60,7 @@ def search_atlas(atlas: Atlas, file: UploadedFile, pixel_size: float | None = No
     signature, cooccurrence = signature_and_cooccurrence(description, vocabularies)
     rows, distances = search(signature, cooccurrence, arrays.gallery, index.method)
     visible = set(atlas.cases.values_list("pk", flat=True))
-    ranked = map(
-        Neighbour, arrays.case_ids[rows].tolist(), arrays.positive[rows], distances.tolist()
-    )
+    ranked = map(Neighbour, arrays.case_ids[rows].tolist(), arrays.labels[rows], distances.tolist())
     return SearchResult(
         with_cases([example for example in ranked if example.case_id in visible][:SIMILAR_CASES]),
         description.warnings,

@@ -11,7 +11,7 @@ from common.web.pages import paginate
 from quiz.atlas import browsing
 from quiz.atlas.forms import BrowseForm, SearchForm
 from quiz.atlas.searching import search_atlas
-from quiz.visibility import Atlas, atlas_case, atlas_of
+from quiz.visibility import Atlas, atlas_case, atlas_of, lead_of
 from retrieval.lookup import live_index
 
 TILES = 48
@@ -47,7 +47,8 @@ def case(request: HttpRequest, case_id: int) -> HttpResponse:
         "similar": similar,
         "other_class": other_class,
         "mosaics": [
-            (mosaic, mosaic.first_frame / case.frame_rate) for mosaic in browsing.mosaics_of(case)
+            (mosaic, mosaic.first_frame / lead_of(case).frame_rate)
+            for mosaic in browsing.mosaics_of(case)
         ],
     }
     return render(request, "quiz/atlas/case.html", context)

@@ -15,7 +15,7 @@ from common.web.files import send_file
 from quiz.feedback.services import MAX_COMMENT_LENGTH, Feedback, dispute_case
 from quiz.models import Confidence
 from quiz.taking.answering import record_answer
-from quiz.visibility import example_case, item_case, own_item
+from quiz.visibility import example_case, item_case, lead_of, own_item
 
 _MEDIA = {(status, "*/*"): OpenApiTypes.BINARY for status in (200, 206)}
 
@@ -51,7 +51,10 @@ class FeedbackSerializer(serializers.Serializer[Any]):
     subtype = serializers.CharField(source="case.subtype", allow_null=True)
     explanation = serializers.CharField(source="case.explanation")
     key_time = serializers.FloatField(
-        source="case.key_time", allow_null=True, help_text="The key frame, in seconds."
+        source="case.lead.key_time",
+        allow_null=True,
+        default=None,
+        help_text="The key frame, in seconds.",
     )
     difficulty = serializers.FloatField(
         source="item.difficulty", help_text="As it stood when the case was drawn."
@@ -102,7 +105,8 @@ class ItemMedia(APIView):
     @extend_schema(responses=_MEDIA)
     def get(self, request: Request, item_id: UUID) -> HttpResponseBase:
         """The clip or still. Honours `Range`."""
-        return send_file(request, item_case(own_item(current_user(request), item_id)).playable_path)
+        case = item_case(own_item(current_user(request), item_id))
+        return send_file(request, lead_of(case).playable_path)
 
 
 class ExampleMedia(APIView):
@@ -110,4 +114,4 @@ class ExampleMedia(APIView):
     def get(self, request: Request, item_id: UUID, number: int) -> HttpResponseBase:
         """A case shown in an answer's feedback. Honours `Range`."""
         case = example_case(own_item(current_user(request), item_id), number)
-        return send_file(request, case.playable_path)
+        return send_file(request, lead_of(case).playable_path)

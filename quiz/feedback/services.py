@@ -50,7 +50,13 @@ class Feedback:
     def _examples(self) -> list[Example]:
         """The examples chosen with the answer, less any that have left practice since."""
         ids = [case_id for case_id, _ in self.answer.examples]
-        cases = trainee_cases().select_related("label").defer("features").in_bulk(ids)
+        cases = (
+            trainee_cases()
+            .select_related("label")
+            .prefetch_related("media")
+            .defer("features")
+            .in_bulk(ids)
+        )
         return [
             Example(at, cases[pk], distance, reverse("api_example_media", args=[self.item.pk, at]))
             for at, (pk, distance) in enumerate(self.answer.examples)

@@ -11,7 +11,7 @@ from quiz.feedback.services import (
     MAX_COMMENT_LENGTH,
     Feedback,
 )
-from quiz.visibility import example_case, item_case, own_item, why_closed
+from quiz.visibility import example_case, item_case, lead_of, own_item, why_closed
 
 
 @require_safe
@@ -36,4 +36,4 @@ def feedback(request: HttpRequest, item_id: UUID, template: str) -> HttpResponse
 def poster(request: HttpRequest, item_id: UUID, number: int | None = None) -> HttpResponseBase:
     item = own_item(current_user(request), item_id)
     case = item_case(item) if number is None else example_case(item, number)
-    return send_file(request, case.poster_path)
+    return send_file(request, lead_of(case).poster_path)

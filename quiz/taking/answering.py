@@ -82,7 +82,7 @@ def _choose_examples(answer: Answer) -> None:
     case, quiz = answer.item.case, answer.item.quiz
     to_come = {*quiz.plan, *pending_cases(quiz.ability_id).values()}
     similar, other_class = examples_for(
-        case.pk, case.label.positive, SIMILAR_CASES, trainee_cases(), to_come
+        case.pk, case.label_id, SIMILAR_CASES, trainee_cases(), to_come
     )
     answer.similar = [[match.case_id, match.distance] for match in similar]
     answer.other_class = [other_class.case_id, other_class.distance] if other_class else None

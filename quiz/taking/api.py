@@ -19,7 +19,7 @@ from quiz.models import Quiz
 from quiz.taking.ending import end_quiz
 from quiz.taking.next_item import next_item
 from quiz.taking.starting import DEFAULT_LENGTH, MAX_LENGTH, start_quiz
-from quiz.visibility import own_quiz, own_quizzes
+from quiz.visibility import lead_of, own_quiz, own_quizzes
 
 
 class NewQuizSerializer(serializers.Serializer[Any]):
@@ -105,7 +105,7 @@ class NextItem(APIView):
                 "item": item.pk,
                 "position": item.position,
                 "length": item.quiz.length,
-                **describe_clip(item.case, reverse("api_item_media", args=[item.pk])),
+                **describe_clip(lead_of(item.case), reverse("api_item_media", args=[item.pk])),
                 "choices": [choice["name"] for choice in choices],
                 "subtypes": {choice["name"]: sorted(choice["subtypes"]) for choice in choices},
             }

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from cases.models import Case, Kind
+from cases.models import Case
 from common.errors import Refusal
 from common.progress import ProgressReporter
 from retrieval import indexing
 from retrieval.comparison.features import (
+    baseline_rows,
     extract,
     family_descriptions,
     family_parameters,
-    feature_path,
 )
 from retrieval.comparison.methods import variants
 from retrieval.comparison.methods.baselines import BASELINES, baseline_signatures
@@ -57,10 +57,10 @@ def _outcomes(comparison: Comparison, family: str, report: ProgressReporter) -> 
     descriptions = family_descriptions(comparison, cases, family)
     for description in descriptions:
         extract(description, family)
-    videos = any(case.kind == Kind.VIDEO for case in cases)
+    videos = any(map(indexing.has_clip, cases))
     rng = np.random.default_rng(parameters.seed)
     if family in BASELINES:
-        rows = [unpack(feature_path(d, family).read_bytes())[family] for d in descriptions]
+        rows = [baseline_rows(description, family) for description in descriptions]
         yield family, cohort.outcome(baseline_signatures(family, rows, parameters.words, rng))
         return
     if family == "nbnn":

@@ -1,11 +1,13 @@
-"""What the compared methods need from each case, computed once and kept in the case's folder."""
+"""What the compared methods need from each case, computed once and kept beside its files."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cases.models import Case
 from cases.parameters import Parameters
@@ -13,9 +15,9 @@ from common.errors import Refusal
 from common.files import write_atomically
 from jobs.isolation import isolated
 from retrieval.comparison.methods.baselines import BASELINES, baseline_features
-from retrieval.description_cache import CaseDescription, case_descriptions
+from retrieval.description_cache import CaseDescription, FileDescription, case_descriptions
 from retrieval.models import Comparison
-from retrieval.vision.storage import digest, pack
+from retrieval.vision.storage import digest, pack, unpack
 
 # Raise this when the same frames would give the baselines different features.
 VERSION = 1
@@ -46,14 +48,15 @@ def family_descriptions(
 def feature_files(comparison: Comparison, cases: list[Case]) -> dict[Path, Case]:
     """Return every file that the comparison reads, and the case that it is of."""
     return {
-        feature_path(description, family): description.case
+        _feature_path(file, family): description.case
         for family in comparison.families
         if family != "features"
         for description in family_descriptions(comparison, cases, family)
+        for file in description.files
     }
 
 
-def feature_path(description: CaseDescription, family: str) -> Path:
+def _feature_path(description: FileDescription, family: str) -> Path:
     if family not in BASELINES:
         return description.path
     # The baselines look at the frames that dense SIFT chose.
@@ -63,17 +66,22 @@ def feature_path(description: CaseDescription, family: str) -> Path:
 
 def extract(description: CaseDescription, family: str) -> None:
     """Compute one case's features for a family, unless they are there."""
-    path, source = feature_path(description, family), description.source
-    if path.exists():
-        return
     try:
         description.compute()
-        if family in BASELINES:
-            frames = np.unique(description.load().scales[0].frame)
-            rows = isolated(baseline_features, source.original, source.start, source.end, frames)
-            write_atomically(path, pack(**rows))
+        for file in description.described if family in BASELINES else ():
+            if not (path := _feature_path(file, family)).exists():
+                frames, source = np.unique(file.load().scales[0].frame), file.source
+                rows = isolated(
+                    baseline_features, source.original, source.start, source.end, frames
+                )
+                write_atomically(path, pack(**rows))
     except Refusal as refusal:
         raise Refusal(f"{description.case.name}: {refusal}") from refusal
+
+
+def baseline_rows(description: CaseDescription, family: str) -> NDArray[Any]:
+    paths = (_feature_path(file, family) for file in description.described)
+    return np.concatenate([unpack(path.read_bytes())[family] for path in paths])
 
 
 def extract_all(comparison: Comparison, cases: list[Case]) -> None:

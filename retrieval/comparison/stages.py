@@ -7,7 +7,7 @@ import numpy as np
 from django.conf import settings
 from django.utils import timezone
 
-from cases.models import Case, Collection, Kind
+from cases.models import Case, Collection
 from common.errors import Refusal
 from jobs.isolation import isolated
 from jobs.models import Job
@@ -17,7 +17,7 @@ from retrieval.comparison.features import feature_files
 from retrieval.comparison.methods.baselines import BASELINES
 from retrieval.comparison.methods.catalogue import FAMILIES
 from retrieval.description_cache import case_descriptions
-from retrieval.indexing import step_batches
+from retrieval.indexing import description_paths, has_clip, step_batches
 from retrieval.lookup import live_index
 from retrieval.models import Comparison, Index, Signature
 from retrieval.vision.dinov2 import check_model, is_installed
@@ -38,7 +38,9 @@ def is_comparing(collection: Collection) -> bool:
 def plan_comparison(collection: Collection) -> Comparison | None:
     """Return an unsaved comparison of the live index's cases; None if the stored one is current."""
     index = _comparable_index(collection)
-    signatures = list(index.signatures.select_related("case").order_by("position"))
+    signatures = list(
+        index.signatures.select_related("case").prefetch_related("case__media").order_by("position")
+    )
     cases = [signature.case for signature in signatures]
     patients = np.unique([signature.patient for signature in signatures], return_inverse=True)[1]
     comparison = Comparison(
@@ -98,8 +100,7 @@ def superseded_files(comparison: Comparison) -> set[Path]:
     files -= set(feature_files(comparison, _cases(comparison)))
     wanted = case_descriptions(collection, collection.cases.servable(), collection.method)
     indexed = Signature.objects.filter(index__collection=collection)
-    kept = {*indexed.values_list("description", flat=True), *(d.path.name for d in wanted)}
-    return {path for path in files if path.name not in kept}
+    return files - description_paths(indexed) - {file.path for d in wanted for file in d.files}
 
 
 def finish_comparison(comparison: Comparison, failures: Iterable[Job]) -> None:
@@ -126,9 +127,9 @@ def _comparable_index(collection: Collection) -> Index:
 
 def _families(cases: list[Case]) -> list[str]:
     families = []
-    if all(case.kind for case in cases):
+    if all(case.lead for case in cases):
         families += ["dense-sift", "nbnn", "two-scales", *BASELINES]
-        families += ["mosaics"] * any(case.kind == Kind.VIDEO for case in cases)
+        families += ["mosaics"] * any(map(has_clip, cases))
         families += ["dinov2"] * is_installed()
     return families + ["features"] * all(case.features for case in cases)
 

@@ -1,6 +1,7 @@
 """The types that hold a case's description, whichever descriptor computed it."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -55,3 +56,32 @@ class Description:
     embedding: NDArray[np.float32]  # (e,) for a classifier; empty unless the descriptor has one
     warnings: tuple[str, ...]
     preview: WordPreview
+
+
+def joined(descriptions: Sequence[Description]) -> Description:
+    """Join the descriptions of a case's files, numbering on their frames and sub-sequences.
+
+    The track and the preview are the first file's.
+    """
+    first, *others = descriptions
+    if not others:
+        return first
+    by_scale = zip(*(description.scales for description in descriptions), strict=True)
+    segments = [len(np.unique(description.scales[0].segment)) for description in descriptions]
+    embeddings = np.array([description.embedding for description in descriptions])
+    return replace(
+        first,
+        scales=tuple(_joined_regions(parts) for parts in by_scale),
+        embedding=(np.divide(segments, sum(segments)) @ embeddings).astype(np.float32),
+        warnings=tuple(dict.fromkeys(text for each in descriptions for text in each.warnings)),
+    )
+
+
+def _joined_regions(parts: Sequence[Regions]) -> Regions:
+    shifted = [parts[0]]
+    for part in parts[1:]:
+        frame, segment = shifted[-1].frame.max() + 1, shifted[-1].segment.max() + 1
+        shifted.append(replace(part, frame=part.frame + frame, segment=part.segment + segment))
+    return Regions(
+        *(np.concatenate([getattr(part, f.name) for part in shifted]) for f in fields(Regions))
+    )

@@ -3,7 +3,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from cases.editing.services import edit_case, request_trim
+from cases.editing.converting import request_trim
+from cases.editing.services import edit_case
 from cases.media.decoding import open_recording
 from cases.media.playback import encode_clip
 from cases.models import Case, Patient, Subtype
@@ -103,7 +104,7 @@ def test_an_edit_starts_from_the_case_as_it_is_now(case, instructor):
 def clip(instructor, client_of, tmp_path, monkeypatch):
     """Two seconds at ten frames a second, with the key frame at 1.2 s."""
     monkeypatch.setattr("cases.tasks.request_rebuild", lambda collection: None)
-    monkeypatch.setattr("cases.editing.services.request_rebuild", lambda collection: None)
+    monkeypatch.setattr("cases.editing.converting.request_rebuild", lambda collection: None)
     tissue = np.dstack([texture(False, 1, 260)] * 3)
     frames = (tissue[:160, 4 * n : 4 * n + 160].copy() for n in range(20))
     list(encode_clip(frames, tmp_path / "a.mp4", Fraction(10)))
@@ -113,8 +114,8 @@ def clip(instructor, client_of, tmp_path, monkeypatch):
     }
     client_of(instructor).post(f"/collections/{make_collection().pk}/uploads/", as_form(files))
     run_jobs()
-    edit_case(clip := Case.objects.get(), instructor, key_time=1.2)
-    return clip
+    edit_case(case := Case.objects.get(), instructor, key_time=1.2)
+    return case.lead
 
 
 def trimmed(clip, *trims):
@@ -134,19 +135,19 @@ def test_a_trim_cuts_the_playable_copy_moves_the_key_frame_and_can_be_undone(cli
 
 def test_the_last_trim_asked_for_is_the_one_that_stays(clip, instructor, client_of):
     request_trim(clip, 0.5, 1.5)
-    page = client_of(instructor).get(clip.get_absolute_url()).text
+    page = client_of(instructor).get(clip.case.get_absolute_url()).text
     assert form_data(page, "start")["start"] == "0.5"
     assert trimmed(clip, (1, 1.5), (0.5, 1.5)) == (10, 0.7)
 
 
 def test_a_page_from_before_a_trim_means_the_frames_that_it_showed(clip, instructor, client_of):
-    client, url = client_of(instructor), clip.get_absolute_url()
+    client, url = client_of(instructor), clip.case.get_absolute_url()
     older = client.get(url).text
     trimmed(clip, (0.5, 1.5))
 
     def saved(**typed):
         reply = client.post(url, form_data(older, "patient", **typed))
-        return reply.status_code, Case.objects.get().key_time
+        return reply.status_code, Case.objects.get().lead.key_time
 
     assert saved(explanation="Dark") == (302, 0.7)
     assert saved(key_time="0.2") == (200, 0.7)
@@ -158,5 +159,5 @@ def test_a_key_frame_set_during_a_trim_is_kept(clip, instructor, monkeypatch):
         edit_case(Case.objects.get(), instructor, key_time=0.9)
         return work(*arguments)
 
-    monkeypatch.setattr("cases.editing.services.isolated", encode_while_someone_saves)
+    monkeypatch.setattr("cases.editing.converting.isolated", encode_while_someone_saves)
     assert trimmed(clip, (0.5, 1.5)) == (10, 0.4)

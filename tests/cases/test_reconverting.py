@@ -4,7 +4,7 @@ import tifffile
 from django.core.management import call_command
 
 from cases.media.decoding import grey_frames
-from cases.models import Case
+from cases.models import Media
 from common.errors import Refusal
 from retrieval.lookup import live_index
 from tests.cases.media.media_files import bar_number, moving_bar
@@ -18,34 +18,34 @@ def collection(db):
 
 def reconverted(collection, planes, notes, **stored):
     """Give a case this original and the fields that release 1 stored for it, then reconvert it."""
-    case = collection.cases.get(name="case-000")
-    tifffile.imwrite(case.folder / "original.tif", planes, imagej=True, metadata=notes)
-    case.playable_path.rename(case.folder / "playable.mp4")
+    media = collection.media.get(case__name="case-000")
+    tifffile.imwrite(media.folder / "original.tif", planes, imagej=True, metadata=notes)
+    media.playable_path.rename(media.folder / "playable.mp4")
     stored |= {"kind": "video", "original": "original.tif", "playable": "playable.mp4"}
-    Case.objects.filter(pk=case.pk).update(frame_rate=12, duration=1, **stored)
+    Media.objects.filter(pk=media.pk).update(frame_rate=12, duration=1, **stored)
     call_command("rebuild", collection.name, "--reconvert", "CASE-000")
-    return Case.objects.get(pk=case.pk)
+    return Media.objects.get(pk=media.pk)
 
 
 def test_channels_that_were_a_clip_become_a_still_and_are_described_again(collection):
     def signatures():
-        return dict(live_index(collection).signatures.values_list("case__name", "description"))
+        return dict(live_index(collection).signatures.values_list("case__name", "descriptions"))
 
     rebuild(collection)
     before = signatures()
     planes = np.stack([texture(False, seed) for seed in range(3)])
-    case = reconverted(collection, planes, {"axes": "CYX", "mode": "composite"})
-    assert (case.kind, case.frame_rate) == ("image", 0)
-    assert list(case.folder.glob("playable.*")) == [case.playable_path]
+    media = reconverted(collection, planes, {"axes": "CYX", "mode": "composite"})
+    assert (media.kind, media.frame_rate) == ("image", 0)
+    assert list(media.folder.glob("playable.*")) == [media.playable_path]
     assert [name for name, file in signatures().items() if file != before[name]] == ["case-000"]
 
 
 def test_a_trim_and_key_frame_stay_on_their_frames_when_the_rate_is_corrected(collection):
     times = {"trim_start": 0.25, "trim_end": 0.75, "key_time": 0.25}
-    case = reconverted(collection, moving_bar(), {"axes": "TYX", "finterval": 0.5}, **times)
-    assert [bar_number(frame) for frame in grey_frames(case.playable_path)] == [3, 4, 5, 6, 7, 8]
-    assert (case.frame_rate, case.duration) == (2, 3)
-    assert (case.trim_start, case.trim_end, case.key_time) == (1.5, 4.5, 1.5)
+    media = reconverted(collection, moving_bar(), {"axes": "TYX", "finterval": 0.5}, **times)
+    assert [bar_number(frame) for frame in grey_frames(media.playable_path)] == [3, 4, 5, 6, 7, 8]
+    assert (media.frame_rate, media.duration) == (2, 3)
+    assert (media.trim_start, media.trim_end, media.key_time) == (1.5, 4.5, 1.5)
 
 
 def test_an_unknown_case_is_named(collection):

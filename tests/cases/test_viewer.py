@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from cases.media.playback import make_playable
-from cases.models import Case
+from cases.models import Media
 from common.web.files import send_file
 from endoquiz.urls import urlpatterns as site
 from tests.cases.media.media_files import moving_bar, write_video
@@ -18,7 +18,7 @@ PAGE = """{% extends "base.html" %}{% load static viewer %}
 {% block head %}<link rel="stylesheet" href="{% static 'css/viewer.css' %}">
 <script type="module" src="{% static 'js/viewer/viewer.js' %}"></script>{% endblock %}
 {% block content %}<h1>Viewer</h1><input aria-label="Comment">
-{% clip_json case "/file/playable.mp4" as clip %}{% include "cases/_viewer.html" %}
+{% clip_json media "/file/playable.mp4" as clip %}{% include "cases/_viewer.html" %}
 {% endblock %}"""
 
 # The number of the frame on show, read from its pixels.
@@ -31,8 +31,8 @@ BAR = """number => {
 
 
 def viewer_page(request):
-    case = Case(kind="video", frame_rate=12, microns_per_pixel=2, key_time=0.833)
-    return HttpResponse(engines["django"].from_string(PAGE).render({"case": case}, request))
+    media = Media(kind="video", frame_rate=12, microns_per_pixel=2, key_time=0.833)
+    return HttpResponse(engines["django"].from_string(PAGE).render({"media": media}, request))
 
 
 def stored_file(request, name):

@@ -96,14 +96,14 @@ def test_a_kept_edit_can_be_discarded(page, case):
 
 
 def test_a_kept_key_frame_follows_a_trim(page, case):
-    Case.objects.update(kind="video", duration=2, frame_rate=10, key_time=1.2)
+    case.media.update(kind="video", duration=2, frame_rate=10, key_time=1.2)
     page.goto(case.get_absolute_url())
     page.get_by_label("Key frame, in").fill("0.9")
-    Case.objects.update(trim_start=0.5, key_time=0.7)
+    case.media.update(trim_start=0.5, key_time=0.7)
     press(page, "Retire this case")
     expect(page.get_by_label("Key frame, in")).to_have_value("0.4")
     press(page, "Save")
-    assert Case.objects.get().key_time == 0.4
+    assert case.lead.key_time == 0.4
 
 
 def test_leaving_unsaved_edits_asks_first(page, case):

@@ -75,7 +75,8 @@ def leaks(client, exam, trainee, *, as_asked=False):
     with transaction.atomic():
         for case in exam.cases.all():
             other = exam.collection.labels.exclude(pk=case.label_id).get()
-            Case.objects.filter(pk=case.pk).update(label=other, explanation="Secret", key_time=1)
+            Case.objects.filter(pk=case.pk).update(label=other, explanation="Secret")
+            case.media.update(key_time=1)
             if as_asked:
                 case.items.filter(quiz__mode="exam").update(label=other)
         after = read_site(client, urls)
@@ -84,7 +85,7 @@ def leaks(client, exam, trainee, *, as_asked=False):
 
 
 def shows_exam_pictures(site, exam):
-    pictures = {case.playable_path.read_bytes() for case in exam.cases.all()}
+    pictures = {case.lead.playable_path.read_bytes() for case in exam.cases.all()}
     return [url for url, (_, _, body) in site.items() if body in pictures]
 
 

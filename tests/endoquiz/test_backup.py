@@ -20,7 +20,7 @@ from django.db import connection
 from accounts.models import User
 from accounts.people import new_token
 from cases.media.decoding import count_frames
-from cases.models import Case, Collection
+from cases.models import Case, Collection, Media
 from common.errors import Refusal
 from endoquiz.backups.restoring import restore
 from endoquiz.backups.writing import back_up
@@ -134,8 +134,8 @@ def test_writers_carry_on_and_the_backup_holds_one_moment(collection, tmp_path):
 def test_a_case_erased_during_the_backup_is_not_left_without_its_files(collection, tmp_path):
     def erase(done, total, note=""):
         if note.startswith("Files") and (case := Case.objects.filter(name="case-002").first()):
+            shutil.rmtree(case.lead.folder)
             case.delete()
-            shutil.rmtree(case.folder)
 
     assert back_up(tmp_path / "backup.zip", erase) == []
     assert archived(tmp_path / "backup.zip", "cases_case", "name") == [
@@ -148,14 +148,14 @@ def test_a_case_erased_during_the_backup_is_not_left_without_its_files(collectio
 def test_a_trim_during_the_backup_is_in_the_tables_too(collection, tmp_path):
     def trim(done, total, note=""):
         if note.startswith("Files"):
-            Case.objects.filter(name="case-002").update(trim_end=1.5)
+            Media.objects.filter(case__name="case-002").update(trim_end=1.5)
 
     back_up(tmp_path / "backup.zip", trim)
-    assert archived(tmp_path / "backup.zip", "cases_case", "trim_end") == [None, None, 1.5, None]
+    assert archived(tmp_path / "backup.zip", "cases_media", "trim_end") == [None, None, 1.5, None]
 
 
 def test_a_file_that_was_already_missing_is_named(collection, tmp_path):
-    lost = collection.cases.first().original_path
+    lost = collection.cases.first().lead.original_path
     lost.unlink()
     assert back_up(tmp_path / "backup.zip") == [lost]
 
@@ -179,7 +179,7 @@ def test_an_upgrade_makes_a_backup_first(collection):
     call_command("flush", interactive=False)
     contents = restore(max((settings.DATA_DIR / "backups").iterdir()))
     assert max(name for app, name in contents.migrations if app == "axes").startswith("0008")
-    assert [count_frames(case.playable_path) for case in Case.objects.all()] == [1] * 4
+    assert [count_frames(case.lead.playable_path) for case in Case.objects.all()] == [1] * 4
 
 
 def test_data_is_never_overwritten(backup):
@@ -215,7 +215,7 @@ def test_a_database_with_anything_else_in_it_is_refused(create, drop, tmp_path):
 
 
 def test_a_different_file_in_the_way_is_kept(backup):
-    path = Case.objects.first().playable_path
+    path = Case.objects.first().lead.playable_path
     path.write_bytes(b"newer")
     call_command("flush", interactive=False)
     with pytest.raises(Refusal, match="would overwrite"):
@@ -266,7 +266,7 @@ def test_a_bad_archive_is_refused_and_changes_nothing(backup, spoil, cause):
 def test_check_files_names_each_bad_file(collection):
     output = io.StringIO()
     call_command("check_files")
-    first, second, third, _ = collection.cases.order_by("name")
+    first, second, third, _ = collection.media.order_by("case__name")
     first.original_path.write_bytes(first.original_path.read_bytes() + b"\0")
     second.playable_path.write_bytes(second.playable_path.read_bytes()[:2000])
     third.poster_path.unlink()

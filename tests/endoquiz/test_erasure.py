@@ -39,6 +39,7 @@ def test_erasing_a_patient_leaves_no_trace_and_breaks_no_page_or_quiz(world, adm
     urls = [world.url(route) for route in routes()]
     patients = {asked.patient, world.item.case.patient, world.exam.cases.first().patient}
     cases = list(Case.objects.filter(patient__in=patients).select_related("patient"))
+    folders = [case.lead.folder for case in cases]
     clients = [client_of(admin), client_of(world.trainee)]
     for patient in patients:
         clients[0].post(f"/patients/{patient.pk}/erase/")
@@ -47,7 +48,7 @@ def test_erasing_a_patient_leaves_no_trace_and_breaks_no_page_or_quiz(world, adm
     open_every_page(clients, urls)
 
     assert answer(quiz)
-    assert not [case for case in cases if case.folder.exists()]
+    assert not [folder for folder in folders if folder.exists()]
     assert Rating.objects.count() == 4 * (24 - len(cases))
     left = whole_database()
     assert not [case for case in cases if case.name[-8:] in left or case.patient.pseudonym in left]

@@ -11,7 +11,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from cases.importing import ingesting, staging
-from cases.models import Case, Collection, Patient, Upload, UploadEntry
+from cases.models import Case, Collection, Media, Patient, Upload, UploadEntry
 from endoquiz import tasks
 from endoquiz.backups import writing
 from endoquiz.erasure.scrubbing import remove_leftovers
@@ -139,7 +139,7 @@ def test_copies_left_by_killed_processes_go_too(send):
 
 
 def test_files_of_cases_that_the_database_does_not_know_are_never_removed(send):
-    unknown = Case().original_path / "original.png"  # as when DATABASE_URL is wrong
+    unknown = Media().folder / "original.png"  # as when DATABASE_URL is wrong
     unknown.parent.mkdir()
     unknown.write_bytes(b"a clip")
     erase()

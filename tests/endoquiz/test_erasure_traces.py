@@ -85,7 +85,7 @@ def test_a_case_that_was_moved_to_another_patient_stays_and_forgets_the_first(se
     edit_case(Case.objects.get(name="polyp"), admin, patient="Other")
     erase("Meier")
     assert "meier" not in stored_text()
-    assert Case.objects.get().original_path.exists()
+    assert Case.objects.get().lead.original_path.exists()
 
 
 def test_rows_of_others_forget_the_patients_files_and_waiting_cases(send):

@@ -16,7 +16,8 @@ from tests.support.practice import Player, ready_collection
 def test_the_reply_teaches(player):
     question = player.next(player.start(level=2))
     case = player.case_of(question)
-    player.collection.cases.filter(pk=case.pk).update(explanation="Dark crypts.", key_time=1.5)
+    player.collection.cases.filter(pk=case.pk).update(explanation="Dark crypts.")
+    case.media.update(key_time=1.5)
     reply = player.answer(question, right=False, confidence="high")
     assert set(question) == set(QuestionSerializer().fields)
     assert set(reply) == set(FeedbackSerializer().fields)
@@ -138,4 +139,4 @@ def test_media_honours_range(player):
     question = player.next(player.start())
     response = player.client.get(question["media_url"], headers={"Range": "bytes=2-11"})
     assert response.status_code == 206
-    assert response.getvalue() == player.case_of(question).playable_path.read_bytes()[2:12]
+    assert response.getvalue() == player.case_of(question).lead.playable_path.read_bytes()[2:12]

@@ -41,7 +41,14 @@ def test_pages_and_listings_do_not_mention_the_case(player):
     ):
         response = player.client.get(url)
         assert response.status_code == 200
-        for secret in ("case-0", "patient-0", "SECRET", case.key.hex, case.label.name, '"plan"'):
+        for secret in (
+            "case-0",
+            "patient-0",
+            "SECRET",
+            case.lead.key.hex,
+            case.label.name,
+            '"plan"',
+        ):
             assert secret not in response.text, url
 
 
@@ -149,7 +156,7 @@ def test_the_atlas_and_the_instructors_routes_are_closed(player):
             for name in ("quiz:atlas_case", "api_atlas_media", "api_atlas_neighbours")
         ),
     ]
-    for url in (*atlas, case.get_absolute_url(), f"/media/cases/{case.key.hex}/playable.jpg"):
+    for url in (*atlas, case.get_absolute_url(), f"/media/cases/{case.lead.key.hex}/playable.jpg"):
         assert player.client.get(url).status_code in (403, 404, 409), url
     player.post(f"quizzes/{quiz['id']}/end/")
     assert {player.client.get(url).status_code for url in atlas} == {200}
@@ -157,7 +164,7 @@ def test_the_atlas_and_the_instructors_routes_are_closed(player):
 
 def test_so_is_the_atlas_of_a_collection_with_the_same_files(player, trainee):
     twin, unrelated = make_collection(2), make_collection(2)
-    unrelated.cases.update(checksum="")
+    unrelated.media.all().delete()
     player.start()
     assert is_blinded(trainee, twin)
     assert not is_blinded(trainee, unrelated)

@@ -68,7 +68,7 @@ def test_an_unbuilt_collection_says_so(trainee, client_of):
 
 
 def test_cases_with_only_features_are_never_served(player):
-    player.collection.cases.update(kind="")
+    player.collection.media.all().delete()
     rebuild(player.collection)
     assert player.post("quizzes/", collection=player.collection.name).status_code == 409
 

@@ -29,10 +29,14 @@ def sweep(places=None, seed=0):
 
 def make_clip_case(collection, name, frames, label=None):
     case = make_case(collection, name, name, label or collection.labels.first(), seed=len(frames))
-    original = write_clip(case.folder / "original.avi", frames)
-    facts = make_playable(original, case.folder)
-    case.original, case.checksum = original.name, hashlib.sha256(original.read_bytes()).hexdigest()
+    media = case.lead
+    original = write_clip(media.folder / "original.avi", frames)
+    facts = make_playable(original, media.folder)
+    media.original, media.checksum = (
+        original.name,
+        hashlib.sha256(original.read_bytes()).hexdigest(),
+    )
     for field in ("kind", "playable", "width", "height", "frame_rate", "duration"):
-        setattr(case, field, getattr(facts, field))
-    case.save()
+        setattr(media, field, getattr(facts, field))
+    media.save()
     return case

@@ -84,7 +84,7 @@ def test_only_the_descriptors_own_parameters_need_new_descriptions():
     collection.parameters |= {"second_radius": 8}
     assert pending_cases(collection) == ["case-000", "case-001"]
     assert load_index(reindex(collection)).signatures.shape == (2, 10)
-    assert len(list(collection.cases.first().folder.glob("description-*"))) == 1
+    assert len(list(collection.cases.first().lead.folder.glob("description-*"))) == 1
 
 
 def test_the_radius_is_fixed_in_microns():
@@ -93,23 +93,25 @@ def test_the_radius_is_fixed_in_microns():
     collection.cases.filter(name="case-002").update(microns_per_pixel=1.0)
     cases = collection.cases.order_by("name")
     planned = description_cache.case_descriptions(collection, cases, collection.method)
-    assert [(p.recipe.radii, p.recipe.step) for p in planned] == [((16,), 12)] * 2 + [((8,), 6)]
+    assert [(f.recipe.radii, f.recipe.step) for p in planned for f in p.files] == [
+        ((16,), 12)
+    ] * 2 + [((8,), 6)]
 
 
 def test_a_damaged_case_fails_alone_and_is_tried_again():
     collection = make_collection(4)
     damaged = collection.cases.get(name="case-001")
-    content = damaged.original_path.read_bytes()
-    damaged.original_path.write_bytes(content[:300])
+    content = damaged.lead.original_path.read_bytes()
+    damaged.lead.original_path.write_bytes(content[:300])
     assert load_index(reindex(collection, True)).names == ["case-000", "case-002", "case-003"]
     assert "case-001 is left out" in Job.objects.get(state=State.FAILED).error
-    damaged.original_path.write_bytes(content)
+    damaged.lead.original_path.write_bytes(content)
     assert reindex(collection, True).signatures.count() == 4
 
 
 def test_a_fault_in_one_case_leaves_it_out_but_a_full_disk_stops_the_rebuild(monkeypatch):
     collection = make_collection(3)
-    unlucky = collection.cases.get(name="case-001").checksum
+    unlucky = collection.cases.get(name="case-001").lead.checksum
 
     def failing_with(error):
         def run(function, source, recipe):
@@ -130,7 +132,7 @@ def test_the_live_index_stays_when_no_case_can_be_described():
     collection = make_collection(2)
     live = reindex(collection)
     for case in collection.cases.all():
-        case.original_path.unlink()
+        case.lead.original_path.unlink()
     with pytest.raises(Refusal, match=r"No case could be described.*missing"):
         reindex(collection, True, radius=20)
     assert live_index(collection) == live
@@ -141,7 +143,7 @@ def test_tiny_flat_pictures_of_one_patient_and_class(changes):
     collection = make_collection(3, per_patient=3, parameters={})
     collection.cases.update(label=collection.labels.first())
     for case, size in zip(collection.cases.all(), (16, 40, 90), strict=True):
-        cv2.imwrite(str(case.original_path), np.full((size, size), 100, np.uint8))
+        cv2.imwrite(str(case.lead.original_path), np.full((size, size), 100, np.uint8))
     index = reindex(collection, **changes)
     assert load_index(index).signatures.sum(axis=1) == pytest.approx(1)
     assert list(neighbour_rows(collection)) == [("case", "rank", "neighbour", "distance")]

@@ -20,7 +20,7 @@ SHOWN = Case.objects.for_practice()
 
 
 def similar_cases(case, count):
-    return with_cases(examples_for(case.pk, case.label.positive, count, SHOWN)[0])
+    return with_cases(examples_for(case.pk, case.label_id, count, SHOWN)[0])
 
 
 def names(matches):
@@ -34,7 +34,9 @@ def test_reserved_retired_and_excluded_cases_are_passed_over(django_assert_max_n
     collection.patients.filter(cases__name=first).update(reserved=True)
     collection.cases.filter(name=second).update(retired=True)
     with django_assert_max_num_queries(2):
-        similar, _ = examples_for(cases["case-000"].pk, False, 3, SHOWN, {cases[third].pk})
+        similar, _ = examples_for(
+            cases["case-000"].pk, cases["case-000"].label_id, 3, SHOWN, {cases[third].pk}
+        )
     assert names(with_cases(similar)) == rest[:3]
 
 
@@ -46,8 +48,8 @@ def test_the_search_goes_on_when_the_stored_list_is_used_up(monkeypatch):
     case = collection.cases.get(name="case-000")
     assert names(similar_cases(case, 5)) == order[:5]
     others = [name for name in order if int(name[-1]) % 2]
-    _, nearest = examples_for(case.pk, False, 1, SHOWN)
-    _, second = examples_for(case.pk, False, 1, SHOWN, {nearest.case_id})
+    _, nearest = examples_for(case.pk, case.label_id, 1, SHOWN)
+    _, second = examples_for(case.pk, case.label_id, 1, SHOWN, {nearest.case_id})
     assert names(with_cases([nearest, second])) == others[:2]
 
 
@@ -63,4 +65,4 @@ def test_an_erased_case_vanishes_from_the_lists():
 
 def test_a_case_that_is_not_indexed_has_no_neighbours():
     case = make_collection(2).cases.first()
-    assert examples_for(case.pk, False, 5, SHOWN) == ([], None)
+    assert examples_for(case.pk, case.label_id, 5, SHOWN) == ([], None)

@@ -49,13 +49,24 @@ def make_collection(cases=0, *, per_patient=2, name=None, classes=2, **fields):
 
 
 def make_case(collection, name, patient, label, seed=0, **fields):
-    picture = texture(label.positive, seed)
-    original = cv2.imencode(".png", picture)[1].tobytes()
     case = Case.objects.create(
         collection=collection,
         name=name,
         patient=Patient.objects.get_or_create(collection=collection, pseudonym=patient)[0],
         label=label,
+        **fields,
+    )
+    add_picture(case, seed)
+    return case
+
+
+def add_picture(case, seed, **fields):
+    """A further still of the case. `fields` are those of `Media`, such as `shown` or `draft`."""
+    picture = texture(case.label.positive, seed)
+    original = cv2.imencode(".png", picture)[1].tobytes()
+    media = case.media.create(
+        collection=case.collection,
+        position=case.media.count() + 1,
         kind="image",
         checksum=hashlib.sha256(original).hexdigest(),
         original="original.png",
@@ -65,11 +76,11 @@ def make_case(collection, name, patient, label, seed=0, **fields):
         height=picture.shape[0],
         **fields,
     )
-    case.folder.mkdir(parents=True)
-    case.original_path.write_bytes(original)
-    cv2.imwrite(str(case.playable_path), picture)
-    shutil.copy(case.playable_path, case.poster_path)
-    return case
+    media.folder.mkdir(parents=True)
+    media.original_path.write_bytes(original)
+    cv2.imwrite(str(media.playable_path), picture)
+    shutil.copy(media.playable_path, media.poster_path)
+    return media
 
 
 def run_jobs(allow_failure=False):

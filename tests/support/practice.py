@@ -27,7 +27,7 @@ class Player:
     def __init__(self, client, collection):
         self.client, self.collection = client, collection
         cases = collection.cases.select_related("label", "patient")
-        self.by_picture = {case.playable_path.read_bytes(): case for case in cases}
+        self.by_picture = {case.lead.playable_path.read_bytes(): case for case in cases}
 
     def post(self, url, **body):
         return self.client.post(f"/api/v1/{url}", body, content_type="application/json")

@@ -9,7 +9,8 @@ from tests.support.snapshots import built_once
 
 def cases_and_files():
     return [
-        (vars(case) | {"_state": 0}, case.original_path.read_bytes()) for case in Case.objects.all()
+        (vars(case) | {"_state": 0}, case.lead.original_path.read_bytes())
+        for case in Case.objects.all()
     ]
 
 

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from cases.collections.services import collection_named, rebuild_with
-from cases.editing.services import request_reconversion
+from cases.editing.converting import request_reconversion
 from common.arguments import add_pairs
 from common.errors import Refusal
 from common.text import fold, quoted
@@ -27,9 +27,12 @@ class Command(BaseCommand):
 
     def handle(self, *, collection: str, reconvert: list[str], **options: Any) -> None:
         found = collection_named(collection)
-        cases = {fold(case.name): case for case in found.cases.exclude(kind="").defer("features")}
+        cases = {
+            fold(case.name): case for case in found.cases.exclude(media=None).defer("features")
+        }
         if unknown := [name for name in reconvert if fold(name) not in cases]:
             raise Refusal(f"The collection has no case {quoted(unknown[0])} with a file.")
-        for job in [request_reconversion(cases[fold(name)]) for name in reconvert]:
+        files = [media for name in reconvert for media in cases[fold(name)].media.all()]
+        for job in [request_reconversion(media) for media in files]:
             wait_for(job)
         wait_for(rebuild_with(found, dict(options["set"])))

@@ -43,7 +43,7 @@ def test_an_import_stores_indexes_and_keeps_the_original(run_import):
         True,
         "p0",
     )
-    assert case.original_path.read_bytes() == picture(1)
+    assert case.lead.original_path.read_bytes() == picture(1)
     assert collection.indexes.get(live=True).signatures.count() == 6
 
 
@@ -102,7 +102,7 @@ def test_a_name_is_not_given_to_another_file(run_import):
     run_import(bank(2))
     with pytest.raises(Refusal, match="1 of 2"):
         run_import(bank(2) | {"0.png": picture(8)})
-    assert Case.objects.get(name="c0").original_path.read_bytes() == picture(0)
+    assert Case.objects.get(name="c0").lead.original_path.read_bytes() == picture(0)
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_a_zip_made_by_windows_goes_in(send, code_page, names):
     for stand_in, name in zip(stand_ins, names, strict=True):
         content = content.replace(stand_in.encode(), name.encode(code_page))
     send([f"c{n},{name},p,benign" for n, name in enumerate(names)], {"a.zip": content})
-    stored = [case.original_path.read_bytes() for case in Case.objects.order_by("name")]
+    stored = [case.lead.original_path.read_bytes() for case in Case.objects.order_by("name")]
     assert (stored, UploadEntry.objects.count()) == ([picture(0), picture(1)], 2)
 
 

@@ -29,7 +29,7 @@ def send(instructor, client_of):
 def test_files_go_in_however_they_are_packed(send, files):
     assert send(files).status_code == 302
     run_jobs()
-    assert [case.original_path.read_bytes() for case in Case.objects.order_by("name")] == [
+    assert [case.lead.original_path.read_bytes() for case in Case.objects.order_by("name")] == [
         picture(n) for n in range(4)
     ]
 
@@ -38,7 +38,7 @@ def test_namesakes_in_two_folders_are_told_apart(send):
     manifest = f"{HEADER}\na,a/x.png,p,benign\nb,b/x.png,p,benign\nc,x.png,p,benign".encode()
     send(zipped({"cases.csv": manifest, "a/x.png": picture(0), "b/x.png": picture(1)}))
     run_jobs()
-    assert Case.objects.get(name="b").original_path.read_bytes() == picture(1)
+    assert Case.objects.get(name="b").lead.original_path.read_bytes() == picture(1)
     assert "Several uploaded files" in UploadEntry.objects.get(name="c").message
 
 
@@ -70,7 +70,7 @@ def test_every_file_gets_a_status(send, instructor, client_of):
     [
         ({"0.png": picture(0)}, "There is no manifest"),
         ({"cases.csv": b"case,file\na,b"}, "patient"),
-        (bank(classes=["benign", "cancer"]), "two classes"),
+        (bank(classes=["benign", "cancer"]), "but the classes are"),
         (zipped({"../cases.csv": b"x"}), "outside itself"),
         (bank(1) | {"more.csv": bank(1)["cases.csv"]}, "each a manifest"),
         ({f"{n}.png": b"x" for n in range(501)}, "Put them in a zip"),
@@ -106,11 +106,11 @@ def test_an_acknowledged_upload_survives_a_full_disk(send, monkeypatch, instruct
 def test_a_kill_between_moving_the_files_and_committing_loses_nothing(send):
     send(bank(1))
     entry = UploadEntry.objects.get()
-    moved = Case(key=entry.key).folder
+    moved = entry.case_folder
     moved.parent.mkdir()
     entry.folder.rename(moved)
     run_jobs()
-    assert Case.objects.get().playable_path.exists()
+    assert Case.objects.get().lead.playable_path.exists()
 
 
 def test_the_same_upload_twice_at_once_makes_each_case_once(send):
@@ -148,7 +148,7 @@ def test_an_entry_that_a_backup_holds_in_both_places_goes_in(send, whole):
         getattr(entry, whole) / "original.png"
     )
     run_jobs()
-    assert Case.objects.get().original_path.read_bytes() == picture(0)
+    assert Case.objects.get().lead.original_path.read_bytes() == picture(0)
 
 
 def test_an_entry_whose_file_is_lost_says_so(send):

@@ -122,7 +122,7 @@ def test_words_colour_the_disc_and_not_its_margin(clip, client_of, trainee):
 def test_a_case_that_could_not_be_described_says_why(client_of, instructor):
     collection = make_collection(3)
     case = collection.cases.get(name="case-000")
-    case.original_path.write_bytes(b"")
+    case.lead.original_path.write_bytes(b"")
     reindex(collection, allow_failure=True)
     client = client_of(instructor)
     assert "The file is empty." in client.get(reverse("quiz:atlas_case", args=[case.pk])).text

@@ -29,7 +29,7 @@ def test_a_trainee_browses_opens_a_clip_and_searches(open_page, trainee, device)
     assert_accessible(page)
 
     page.goto(reverse("quiz:atlas_search", args=[collection.pk]))
-    page.get_by_label("Clip or picture").set_input_files(clip.original_path)
+    page.get_by_label("Clip or picture").set_input_files(clip.lead.original_path)
     page.get_by_role("button", name="Find similar cases").click()
     expect(page.locator(".tile").first).to_contain_text("a-clip")
     expect(page.get_by_text("For teaching, not diagnosis.")).to_be_visible()

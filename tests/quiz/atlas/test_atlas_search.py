@@ -20,7 +20,7 @@ def case():
 
 def search(client, case, content=None, route="api_atlas_search", **more):
     file = SimpleUploadedFile(
-        "mine", case.original_path.read_bytes() if content is None else content
+        "mine", case.lead.original_path.read_bytes() if content is None else content
     )
     return client.post(reverse(route, args=[case.collection_id]), {"file": file, **more})
 

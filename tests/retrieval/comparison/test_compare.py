@@ -92,7 +92,7 @@ def test_the_result_is_kept_until_the_index_changes_and_features_beyond_that():
 def test_features_of_earlier_settings_are_deleted():
     collection = indexed(4)
     compare(collection)
-    folder = collection.cases.first().folder
+    folder = collection.cases.first().lead.folder
     before = set(folder.glob("*.npz"))
     reindex(collection, radius=12)
     compare(collection)

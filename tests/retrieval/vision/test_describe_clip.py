@@ -95,16 +95,15 @@ def test_a_trim_is_honoured_by_frames_and_mosaics():
     case = make_clip_case(collection, "clip", sweep(straight(12)) + sweep(straight(6), seed=1))
     reindex(collection)
     header, still, _, *rows = frame_rows(collection)
-    assert header == ("case", "frame", "segment", "dx", "dy")
-    assert still == ("case-000", 0, 0, 0, 0)
+    assert header == ("case", "frame", "segment", "dx", "dy", "position")
+    assert still == ("case-000", 0, 0, 0, 0, 1)
     assert [row[2] for row in rows] == [0] * 12 + [1] * 6
-    assert rows[1][3:] == pytest.approx((-15, -0.7), abs=0.5)
-    assert [mosaic.first_frame for mosaic in source_of(case).mosaics()] == [0, 12]
+    assert rows[1][3:5] == pytest.approx((-15, -0.7), abs=0.5)
+    assert [mosaic.first_frame for mosaic in source_of(case.lead).mosaics()] == [0, 12]
 
-    case.trim_start = 1.0
-    case.save()
+    case.media.update(trim_start=1.0)
     assert pending_cases(collection) == ["clip"]
     reindex(collection)
     assert [row[1] for row in frame_rows(collection) if row[0] == "clip"] == list(range(6))
-    (mosaic,) = source_of(case).mosaics()
-    assert [path.name for path in case.folder.glob("mosaic-*.jpg")] == [mosaic.file]
+    (mosaic,) = source_of(case.lead).mosaics()
+    assert [path.name for path in case.lead.folder.glob("mosaic-*.jpg")] == [mosaic.file]

@@ -1,0 +1,105 @@
+import uuid
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+
+from cases.models.collections import Collection
+
+
+def cases_folder() -> Path:
+    return Path(settings.MEDIA_ROOT) / "cases"
+
+
+class Kind(models.TextChoices):
+    VIDEO = "video"
+    IMAGE = "image"
+
+
+class Shown(models.TextChoices):
+    QUESTION = "question", "As the question"  # the only kind that is analysed
+    CONTEXT = "context", "Beside the question"
+    FEEDBACK = "feedback", "After the answer"
+
+
+class MediaQuerySet(models.QuerySet["Media"]):
+    def published(self) -> "MediaQuerySet":
+        return self.filter(draft=False)
+
+    def asked(self) -> "MediaQuerySet":
+        """Filter to the published files that are a question. Only these are analysed."""
+        return self.filter(draft=False, shown=Shown.QUESTION)
+
+
+class Media(models.Model):
+    """One of a case's clips or stills. Its original and all that is derived lie in `folder`."""
+
+    case = models.ForeignKey("cases.Case", models.CASCADE, related_name="media")
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="media")  # the case's
+    position = models.PositiveIntegerField(default=1)
+    shown = models.CharField(max_length=10, choices=Shown, default=Shown.QUESTION)
+    draft = models.BooleanField(default=False)  # kept from trainees until it is published
+    name = models.TextField(blank=True)  # the file's, as imported. Never for trainees.
+
+    key = models.UUIDField(default=uuid.uuid4, unique=True)
+    checksum = models.CharField(max_length=64)  # SHA-256 of the stored original
+    original = models.CharField(max_length=100)
+    playable = models.CharField(max_length=100)
+    poster = models.CharField(max_length=100)
+
+    # Of the playable copy.
+    kind = models.CharField(max_length=5, choices=Kind)
+    width = models.PositiveIntegerField(default=0)
+    height = models.PositiveIntegerField(default=0)
+    frame_rate = models.FloatField(default=0)
+    duration = models.FloatField(default=0)  # seconds
+    mask = models.JSONField(null=True, blank=True)  # what is blacked out
+    field = models.FloatField(null=True, blank=True)  # share of the picture in the field of view
+    microns_per_pixel = models.FloatField(null=True, blank=True)  # only if not the case's
+
+    # Seconds: the trim within the original, the key frame within the playable copy.
+    trim_start = models.FloatField(null=True, blank=True)
+    trim_end = models.FloatField(null=True, blank=True)
+    key_time = models.FloatField(null=True, blank=True)
+
+    objects = MediaQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["case", "checksum"], name="file_once_in_a_case"),
+            # Two lesions may share a white-light picture or a slide, but not a question.
+            models.UniqueConstraint(
+                fields=["collection", "checksum"],
+                condition=models.Q(shown="question"),
+                name="question_once_in_a_collection",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"File {self.position}"
+
+    @property
+    def is_question(self) -> bool:
+        return self.shown == Shown.QUESTION
+
+    @property
+    def pixel_size(self) -> float | None:
+        """In µm. The case's holds for its questions, and not for other kinds of picture."""
+        return self.microns_per_pixel or (self.case.microns_per_pixel if self.is_question else None)
+
+    @property
+    def folder(self) -> Path:
+        return cases_folder() / self.key.hex
+
+    @property
+    def original_path(self) -> Path:
+        return self.folder / self.original
+
+    @property
+    def playable_path(self) -> Path:
+        return self.folder / self.playable
+
+    @property
+    def poster_path(self) -> Path:
+        return self.folder / self.poster
