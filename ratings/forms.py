@@ -79,7 +79,7 @@ class ChoicesForm(forms.Form):
             self._title(*title) for title in islice(findings.titles.items(), MOST_VALUES)
         ]
         if findings.scores or choices.threshold is not None:
-            label = f"Lowest score that means {preview.catalogue.labels[True]}"
+            label = f"Lowest score that means {preview.catalogue.sole_class(True) or 'positive'}"
             field = forms.FloatField(label=label, required=False, initial=choices.threshold)
             self.threshold = self._add("threshold", field)
         if findings.repeats or choices.keep:
@@ -168,16 +168,20 @@ class ChoicesForm(forms.Form):
 
     def _values(self) -> list[tuple[str, int, forms.BoundField]]:
         catalogue, findings = self.preview.catalogue, self.preview.findings
+        # A choice is stored by name, so a subtype that shares its name cannot be offered.
+        named = [d for d in catalogue.diagnoses if catalogue.spelt_out(d.subtype or d.label) == d]
         options = [
             (_UNSETTLED, "Choose…"),
             *(
                 (_MEANS + (subtype or label), f"{label}: {subtype}" if subtype else label)
-                for label, subtype in catalogue.diagnoses
+                for label, subtype in named
             ),
             (f"{_MEANS}correct", "The reader was right"),
             (f"{_MEANS}wrong", "The reader was wrong"),
             (_MEANS, "Skip these cells"),
         ]
+        if len(catalogue.labels) > 2 and "wrong" not in map(catalogue.meaning, findings.values):
+            del options[-2]  # it would name no class
         spellings: dict[str, tuple[str, int]] = {}
         for text, count in findings.values.most_common():
             first, before = spellings.get(fold(text), (text, 0))

@@ -37,7 +37,7 @@ def imports_of(collection: Collection) -> QuerySet[RatingImport]:
     ratings = Rating.objects.filter(rating_import=OuterRef("pk"))
     counts = RatingCount.objects.filter(rating_import=OuterRef("pk"))
     return collection.rating_imports.select_related("user").annotate(
-        in_use=_total("COUNT", ratings, "pk") + _total("SUM", counts, "readers")
+        in_use=_total("COUNT", ratings, "pk") + _total("SUM", counts, "votes")
     )
 
 

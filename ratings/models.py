@@ -1,7 +1,7 @@
 from typing import TypeVar
 
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
@@ -9,6 +9,8 @@ from accounts.models import User
 from cases.models import Case, Collection, Label, Subtype
 
 Row = TypeVar("Row", bound=models.Model)
+
+MAX_STORED_NAME = 255  # of a reader
 
 
 class Expertise(models.TextChoices):
@@ -18,10 +20,12 @@ class Expertise(models.TextChoices):
 
 class Reader(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="readers")
-    name = models.CharField(max_length=255)
+    name = models.CharField(max_length=MAX_STORED_NAME)
     expertise = models.CharField(max_length=10, choices=Expertise, blank=True)
     # Set by the first renaming, so that files which use that name still find the reader.
-    imported_as = models.CharField(max_length=255, blank=True, default="", db_default="")
+    imported_as = models.CharField(
+        max_length=MAX_STORED_NAME, blank=True, default="", db_default=""
+    )
 
     class Meta:
         db_table = "difficulty_reader"
@@ -67,7 +71,7 @@ class CurrentManager(models.Manager[Row]):
 class Rating(models.Model):
     case = models.ForeignKey(Case, models.CASCADE, related_name="+", db_index=False)
     reader = models.ForeignKey(Reader, models.CASCADE, related_name="+")
-    label = models.ForeignKey(Label, models.CASCADE, related_name="+")
+    label = models.ForeignKey(Label, models.RESTRICT, related_name="+")
     subtype = models.ForeignKey(Subtype, models.SET_NULL, null=True, related_name="+")
     rating_import = models.ForeignKey(RatingImport, models.CASCADE, related_name="+")
     current = models.BooleanField(default=True)
@@ -91,15 +95,14 @@ class Rating(models.Model):
 
 
 class RatingCount(models.Model):
-    """Votes on a case by readers who are not named."""
+    """Votes for one class on one case, by readers who are not named."""
 
     case = models.ForeignKey(Case, models.CASCADE, related_name="+")
     expertise = models.CharField(max_length=10, choices=Expertise, blank=True)
-    readers = models.PositiveIntegerField()
-    positive_votes = models.PositiveIntegerField()
-    # Taken off the file's numbers to give the two above, since these readers are also named.
-    named_readers = models.PositiveIntegerField(default=0, db_default=0)
-    named_positive_votes = models.PositiveIntegerField(default=0, db_default=0)
+    label = models.ForeignKey(Label, models.RESTRICT, related_name="+")
+    votes = models.PositiveIntegerField()
+    # Taken off the file's number to give `votes`, since these readers are also named.
+    named_votes = models.PositiveIntegerField(default=0, db_default=0)
     rating_import = models.ForeignKey(RatingImport, models.CASCADE, related_name="+")
     current = models.BooleanField(default=True)
 
@@ -110,15 +113,15 @@ class RatingCount(models.Model):
         db_table = "difficulty_ratingcount"
         constraints = [
             models.UniqueConstraint(
-                fields=["case", "expertise"], condition=Q(current=True), name="one_current_count"
+                fields=["case", "expertise", "label"],
+                condition=Q(current=True),
+                name="one_current_count",
             ),
-            models.CheckConstraint(
-                condition=Q(readers__gt=0, positive_votes__lte=F("readers")), name="votes_add_up"
-            ),
+            models.CheckConstraint(condition=Q(votes__gt=0), name="count_has_votes"),
         ]
 
     def __str__(self) -> str:
-        return f"{self.case}: {self.positive_votes} of {self.readers} positive"
+        return f"{self.case}: {self.votes} for {self.label}"
 
 
 class RatingUpload(models.Model):

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from django.db import models
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from cases.models import Case
 from ratings.models import Rating, RatingCount
@@ -43,20 +42,9 @@ def anonymous_votes(cases: Cases) -> list[Votes]:
     return _summed(_counted(cases))
 
 
-def named_votes(cases: Cases) -> QuerySet[Any]:
-    ratings = Rating.objects.filter(case__in=cases).values_list("case", "reader__expertise")
-    return ratings.annotate(total=Count("pk"), votes=Count("pk", filter=Q(label__positive=True)))
-
-
 def _counted(cases: Cases) -> QuerySet[Any]:
-    label = "case__collection__labels"
-    rows = RatingCount.objects.filter(case__in=cases)
-    return rows.values_list("case", "expertise", label, f"{label}__positive").annotate(
-        votes=models.Case(
-            models.When(**{f"{label}__positive": True}, then="positive_votes"),
-            default=F("readers") - F("positive_votes"),
-            output_field=models.IntegerField(),
-        )
+    return RatingCount.objects.filter(case__in=cases).values_list(
+        "case", "expertise", "label", "label__positive", "votes"
     )
 
 
@@ -66,5 +54,5 @@ def _summed(rows: Iterable[tuple[int, str, int, bool, int]]) -> list[Votes]:
     for case, expertise, label, is_positive, votes in rows:
         groups.setdefault((case, expertise), Counter())[label] += votes
         positive[case, expertise] += votes * is_positive
-    summed = [Votes(*key, dict(+votes), positive[key]) for key, votes in groups.items()]
+    summed = [Votes(*key, dict(votes), positive[key]) for key, votes in groups.items()]
     return sorted(summed, key=lambda votes: (not votes.expertise, votes.expertise, votes.case_id))

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from django.db.models import F
+
 from cases.models import Collection, Subtype
 from common.tables.reading import Table, read_tables
 from common.text import counted, listed, quoted
@@ -11,7 +13,7 @@ from ratings.importing import counts
 from ratings.importing.identities import KnownReader, match_readers
 from ratings.importing.privacy import without_locations
 from ratings.layouts.catalogue import Catalogue, Diagnosis
-from ratings.layouts.findings import Findings, VoteCount
+from ratings.layouts.findings import Findings
 from ratings.layouts.layout import Choices
 from ratings.layouts.reading import read_ratings
 from ratings.layouts.vocabulary import expertise_of
@@ -43,7 +45,8 @@ class Preview:
     people: list[ReaderPreview] = field(default_factory=list)
     cases: int = 0
     count: int = 0
-    wrong: int = 0
+    # By the reference diagnosis and the class that was chosen.
+    confusion: Counter[tuple[str, str]] = field(default_factory=Counter)
     readers: int = 0  # for counts, the most that any case has
     added: int = 0
     changed: int = 0
@@ -58,6 +61,10 @@ class Preview:
         }
 
     @property
+    def wrong(self) -> int:
+        return sum(n for (truth, chosen), n in self.confusion.items() if chosen != truth)
+
+    @property
     def has_changes(self) -> bool:
         return bool(self.added or self.changed or self.changes_expertise)
 
@@ -67,7 +74,7 @@ def catalogue_of(collection: Collection, choices: Choices) -> Catalogue:
     subtypes = Subtype.objects.filter(label__collection=collection)
     return Catalogue(
         {name: Diagnosis(label) for name, label in cases},
-        dict(collection.labels.values_list("positive", "name")),
+        dict(collection.labels.values_list("name", "positive")),
         [Diagnosis(*names) for names in subtypes.values_list("label__name", "name")],
         choices,
     )
@@ -93,14 +100,19 @@ def preview_ratings(collection: Collection, tables: Sequence[Table], choices: Ch
     else:
         _compare_ratings(collection, preview)
     if preview.count >= _FEWEST_TO_JUDGE and preview.wrong > preview.count / 2:
-        coded = choices.values or choices.threshold is not None
-        suspect = "values are not mapped" if coded else "columns or diagnoses are not"
-        findings.notices.insert(
-            0,
-            f"{preview.wrong / preview.count:.0%} of the ratings are wrong, which is worse than "
-            f"guessing. Check that the {suspect} the wrong way round.",
-        )
+        findings.notices.insert(0, _mostly_wrong(preview, choices))
     return preview
+
+
+def _mostly_wrong(preview: Preview, choices: Choices) -> str:
+    share, classes = preview.wrong / preview.count, len(preview.catalogue.labels)
+    coded = choices.values or choices.threshold is not None
+    suspect = "values are not mapped" if coded else "columns or diagnoses are not"
+    verdict = ", which is worse than guessing" if share > (classes - 1) / classes else ""
+    return (
+        f"{share:.0%} of the ratings are wrong{verdict}. "
+        f"Check that the {suspect} the wrong way round."
+    )
 
 
 def _compare_ratings(collection: Collection, preview: Preview) -> None:
@@ -131,7 +143,9 @@ def _compare_ratings(collection: Collection, preview: Preview) -> None:
         preview.people.append(ReaderPreview(reader, name, name in expertise, level, answers, wrong))
     preview.count, preview.readers = len(findings.entries), len(given)
     preview.cases = len({entry.case for entry in findings.entries})
-    preview.wrong = sum(person.wrong for person in preview.people)
+    preview.confusion.update(
+        (references[case].label, label) for case, _, (label, _) in findings.entries if label
+    )
     if findings.problems:
         return
     if replaced:
@@ -146,24 +160,20 @@ def _compare_ratings(collection: Collection, preview: Preview) -> None:
 
 def _find_among_counts(collection: Collection, preview: Preview, stored: Ratings) -> None:
     """Say so if the file's new ratings will be taken off earlier counts."""
-    imports: dict[int, list[VoteCount]] = {}
-    for row in RatingCount.objects.filter(case__collection=collection).values_list(
-        "rating_import", "case__name", "expertise", "readers", "positive_votes"
-    ):
-        imports.setdefault(row[0], []).append(VoteCount(*row[1:]))
-    if not imports:
+    rows = RatingCount.objects.filter(case__collection=collection)
+    if not (imports := counts.by_import(rows, F("votes"))):
         return
-    references, positive = preview.catalogue.references, preview.catalogue.labels[True]
+    references = preview.catalogue.references
     votes = [
         counts.NamedVote(
-            case, person.name, person.expertise, label == positive, label != references[case].label
+            case, person.name, person.expertise, label, label != references[case].label
         )
         for person in preview.people
         for case, (label, _) in person.answers.items()
         if case not in stored.get(person.stored_as, ())
     ]
     for tallies in imports.values():
-        _note_overlap(preview, counts.without_panels(counts.by_group(tallies), [votes])[1])
+        _note_overlap(preview, counts.without_panels(tallies, [votes])[1])
 
 
 def _note_overlap(preview: Preview, readers: Sequence[str]) -> None:
@@ -227,26 +237,24 @@ def _labels(answers: Mapping[str, Diagnosis]) -> dict[str, str]:
 
 
 def _compare_counts(collection: Collection, preview: Preview) -> None:
-    tallies, catalogue = preview.findings.tallies, preview.catalogue
-    imports = counts.stated_counts(collection)
-    latest = counts.latest_counts(imports)
-    stored = {count for rows in imports.values() for pk, count in rows.items() if pk in latest}
-    rated = {(case, expertise) for case, expertise, *_ in stored}
-    repeated = counts.repeats_named_ratings(collection, tallies)
+    given, references = counts.by_group(preview.findings.tallies), preview.catalogue.references
+    latest = counts.latest_counts(counts.stated_counts(collection))
+    stored = {key: votes for rows in latest.values() for key, votes in rows.items()}
+    repeated = counts.repeats_named_ratings(collection, given)
     panels = [] if repeated or preview.new_readers else [*counts.named_panels(collection).values()]
-    unnamed, named = counts.without_panels(counts.by_group(tallies), panels)
+    unnamed, named = counts.without_panels(given, panels)
     _note_overlap(preview, named)
-    readers: dict[str, int] = {}
-    for tally in tallies:
-        readers[tally.case] = readers.get(tally.case, 0) + tally.readers
-        positive = catalogue.references[tally.case].label == catalogue.labels[True]
-        preview.wrong += tally.readers - tally.positive_votes if positive else tally.positive_votes
-        if repeated or tally in stored:
+    readers: Counter[str] = Counter()
+    for key, votes in given.items():
+        case = key[0]
+        readers[case] += votes.total()
+        preview.confusion.update({(references[case].label, c): n for c, n in votes.items()})
+        if repeated or stored.get(key) == votes:
             continue
-        if (tally.case, tally.expertise) in rated:
-            preview.changed += tally.readers
+        if key in stored:
+            preview.changed += votes.total()
         else:
-            preview.added += unnamed[tally.case, tally.expertise].readers
+            preview.added += unnamed[key].total()
     preview.count, preview.cases = sum(readers.values()), len(readers)
     preview.readers = max(readers.values())
     if repeated:

@@ -1,5 +1,6 @@
 """Importing ratings, whole or not at all, and undoing an import."""
 
+from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from django.db import transaction
@@ -12,11 +13,19 @@ from cases.rebuilds import request_rebuild
 from common.errors import Conflict, Refusal
 from common.text import fold, quoted
 from ratings.importing.counts import mark_current_counts
-from ratings.importing.previews import Preview, import_ids, preview_ratings, rating_tables
+from ratings.importing.previews import (
+    Preview,
+    catalogue_of,
+    import_ids,
+    preview_ratings,
+    rating_tables,
+)
+from ratings.layouts.findings import Entry, VoteCount
 from ratings.layouts.layout import Choices
 from ratings.models import Rating, RatingCount, RatingImport, Reader
 
 _AS_DETECTED = Choices()
+_BATCH = 5000
 _READER_GONE = "That reader has just been removed."
 
 
@@ -41,14 +50,17 @@ def store_ratings(
         return None
     with transaction.atomic():
         lock_collection(collection)
-        cases = dict(collection.cases.values_list("name", "pk"))
+        catalogue = catalogue_of(collection, _AS_DETECTED)
         readers = set(collection.readers.values_list("name", flat=True))
         if (
             import_ids(collection) != preview.imports
-            or preview.catalogue.references.keys() - cases
+            or preview.catalogue.references.keys() - catalogue.references.keys()
+            or set(preview.catalogue.diagnoses) - set(catalogue.diagnoses)
             or any(person.known != (person.stored_as in readers) for person in preview.people)
         ):
-            raise Conflict("The collection's cases or ratings have just changed. Try again.")
+            raise Conflict(
+                "The collection's cases, classes or ratings have just changed. Try again."
+            )
         record = RatingImport.objects.create(
             collection=collection,
             name=preview.name,
@@ -58,20 +70,64 @@ def store_ratings(
             may_overlap=not preview.new_readers,
             user=user,
         )
-        _store_answers(record, preview, cases)
-        RatingCount.with_replaced.bulk_create(
-            RatingCount(
-                case_id=cases[tally.case],
-                expertise=tally.expertise,
-                readers=tally.readers,
-                positive_votes=tally.positive_votes,
-                rating_import=record,
-                current=False,
-            )
-            for tally in preview.findings.tallies
+        entries = (
+            Entry(case, person.stored_as, diagnosis)
+            for person in preview.people
+            for case, diagnosis in person.answers.items()
         )
-        _mark_current(collection)
+        expertise = {person.stored_as: person.expertise for person in preview.people}
+        fill_import(record, expertise, entries, preview.findings.tallies)
     return record
+
+
+def fill_import(
+    record: RatingImport,
+    expertise: Mapping[str, str],
+    entries: Iterable[Entry],
+    tallies: Iterable[VoteCount],
+) -> None:
+    """Store a new import's rows and ask for a refit. Lock the collection and check them first.
+
+    `expertise` has each reader of the entries, by their stored name.
+    """
+    collection = record.collection
+    readers = _store_readers(record, expertise)
+    cases = dict(collection.cases.values_list("name", "pk"))
+    labels = dict(collection.labels.values_list("name", "pk"))
+    subtypes = {
+        (label, name): pk
+        for label, name, pk in Subtype.objects.filter(label__collection=collection).values_list(
+            "label__name", "name", "pk"
+        )
+    }
+    ratings = (
+        Rating(
+            case_id=cases[case],
+            reader_id=readers[reader].pk,
+            label_id=labels[diagnosis.label],
+            subtype_id=subtypes.get(diagnosis),
+            rating_import_id=record.pk,
+            current=False,
+        )
+        for case, reader, diagnosis in entries
+    )
+    while batch := list(islice(ratings, _BATCH)):
+        Rating.with_replaced.bulk_create(batch)
+    counts = (
+        RatingCount(
+            case_id=cases[tally.case],
+            expertise=tally.expertise,
+            label_id=labels[label],
+            votes=votes,
+            rating_import_id=record.pk,
+            current=False,
+        )
+        for tally in tallies
+        for label, votes in tally.votes.items()
+        if votes
+    )
+    RatingCount.with_replaced.bulk_create(counts, batch_size=_BATCH)
+    _mark_current(collection)
 
 
 def undo_import(record: RatingImport) -> None:
@@ -110,41 +166,18 @@ def rename_reader(reader: Reader, name: str) -> None:
         request_rebuild(reader.collection)  # the dashboard's report holds readers' names
 
 
-def _store_answers(record: RatingImport, preview: Preview, cases: dict[str, int]) -> None:
+def _store_readers(record: RatingImport, expertise: Mapping[str, str]) -> dict[str, Reader]:
     collection = record.collection
     readers = {reader.name: reader for reader in collection.readers.all()}
     new = []
-    for person in preview.people:
-        if not (reader := readers.get(person.stored_as)):
-            new.append(
-                Reader(collection=collection, name=person.stored_as, expertise=person.expertise)
-            )
-        elif reader.expertise != person.expertise:
-            record.earlier_expertise[reader.pk] = [reader.expertise, person.expertise]
-            Reader.objects.filter(pk=reader.pk).update(expertise=person.expertise)
+    for name, level in expertise.items():
+        if not (reader := readers.get(name)):
+            new.append(Reader(collection=collection, name=name, expertise=level))
+        elif reader.expertise != level:
+            record.earlier_expertise[reader.pk] = [reader.expertise, level]
+            Reader.objects.filter(pk=reader.pk).update(expertise=level)
     record.save(update_fields=["earlier_expertise"])
-    readers |= {reader.name: reader for reader in Reader.objects.bulk_create(new, batch_size=2000)}
-    labels = dict(collection.labels.values_list("name", "pk"))
-    subtypes = {
-        (label, name): pk
-        for label, name, pk in Subtype.objects.filter(label__collection=collection).values_list(
-            "label__name", "name", "pk"
-        )
-    }
-    rows = (
-        Rating(
-            case_id=cases[case],
-            reader_id=readers[person.stored_as].pk,
-            label_id=labels[diagnosis.label],
-            subtype_id=subtypes.get(diagnosis),
-            rating_import_id=record.pk,
-            current=False,
-        )
-        for person in preview.people
-        for case, diagnosis in person.answers.items()
-    )
-    while batch := list(islice(rows, 5000)):
-        Rating.with_replaced.bulk_create(batch)
+    return readers | {r.name: r for r in Reader.objects.bulk_create(new, batch_size=2000)}
 
 
 def _mark_current(collection: Collection) -> None:

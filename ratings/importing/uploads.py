@@ -11,10 +11,11 @@ from accounts.models import User
 from cases.models import Collection, Patient
 from common.errors import Conflict
 from common.tables.reading import Row, Table
-from common.text import tidy
+from common.text import fold, tidy
 from ratings.importing.mentions import Mentions
 from ratings.importing.previews import Preview, catalogue_of, preview_ratings, rating_tables
 from ratings.importing.storing import store_ratings
+from ratings.layouts.catalogue import MARKS
 from ratings.layouts.layout import Choices
 from ratings.models import RatingImport, RatingUpload
 
@@ -52,6 +53,8 @@ def sheet_names(upload: RatingUpload) -> list[str]:
 
 def preview_upload(upload: RatingUpload, choices: Choices | None = None) -> Preview:
     """Preview an upload, and save any new choices unless they are refused."""
+    if not choices:
+        _forget_lost_meanings(upload)
     preview = preview_ratings(upload.collection, _tables(upload), choices or choices_of(upload))
     if choices:
         upload.choices = asdict(choices)
@@ -85,6 +88,17 @@ def discard_uploads_naming(patient: Patient) -> int:
 def discard_upload(upload: RatingUpload) -> bool:
     """Delete the upload, and return whether it was still there."""
     return bool(RatingUpload.objects.filter(pk=upload.pk).delete()[0])
+
+
+def _forget_lost_meanings(upload: RatingUpload) -> None:
+    """Unsettle the values whose class or subtype has since been renamed or removed."""
+    if values := upload.choices.get("values"):
+        catalogue = catalogue_of(upload.collection, Choices())
+        upload.choices["values"] = {
+            value: name
+            for value, name in values.items()
+            if not name or fold(name) in MARKS or catalogue.spelt_out(name)
+        }
 
 
 def _tables(upload: RatingUpload) -> list[Table]:

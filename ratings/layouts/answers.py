@@ -10,7 +10,7 @@ from common.text import counted, fold, is_missing, listed, plain_name, quoted
 from ratings.layouts import vocabulary
 from ratings.layouts.catalogue import NO_RATING, Diagnosis
 from ratings.layouts.findings import Entry, Findings, Problem
-from ratings.layouts.guessing.draft import MOST_CODES, REFERENCE_DISAGREEMENT
+from ratings.layouts.guessing.draft import REFERENCE_DISAGREEMENT
 from ratings.layouts.layout import Choices, Column, Role
 from ratings.layouts.references import References
 from ratings.layouts.rows import row_list, without_repeats
@@ -33,6 +33,10 @@ def read_answers(
     reader.finish()
 
 
+def _bit(text: str) -> bool | None:
+    return {"0": False, "1": True}.get(fold(text).partition(".")[0])
+
+
 class _AnswerReader:
     def __init__(self, findings: Findings, references: References, choices: Choices) -> None:
         self.findings, self.references, self.choices = findings, references, choices
@@ -46,10 +50,12 @@ class _AnswerReader:
         self.unexplained: dict[str, str] = {}
         self.faults: dict[str, list[str]] = {}
         self.skipped: list[int] = []
+        self.only_wrong: list[int] = []  # rows that do not say which other class was chosen
         self.without_case: list[int] = []
         self.without_name: list[int] = []
         self.titles = Titles(findings, choices)
         self.truths: set[str] = set()  # the "readers" that are the reference diagnosis
+        self.binary: set[str] = set()  # those of them that are given as iMRMC does, by 0 and 1
         self.summaries: dict[str, None] = {}
         self.by_record = any(column.is_named(vocabulary.RECORD) for column in self.names) or not (
             self.cases or any(column.is_named(*vocabulary.NAMES) for column in self.names)
@@ -62,9 +68,13 @@ class _AnswerReader:
         """Find the "readers" that are the truth. For "GT" or "Gold", the answers must show it."""
         names = dict.fromkeys(map(self._name, rows)) if self.names else {}
         for name in filter(vocabulary.is_truth, names):
+            own = [row for row in rows if self._name(row) == name]
+            texts = {row.cell(column.position) for row, column in product(own, self.answers)}
+            if self.cases and all(_bit(text) is not None or is_missing(text) for text in texts):
+                self.binary.add(name)
             if vocabulary.TRUTH_OR_NAME.fullmatch(vocabulary.heading_words(name)):
                 told = self.titles.told(name)
-                if told or self._errs([row for row in rows if self._name(row) == name]):
+                if told or self._errs(name, own):
                     self.findings.notices.append(
                         f"Taking {quoted(name)} for a reader, not for the reference diagnosis."
                     )
@@ -78,7 +88,7 @@ class _AnswerReader:
                 f"Taking {quoted(name)} for the reference diagnosis, not for a reader.{remedy}"
             )
 
-    def _errs(self, rows: Sequence[Row]) -> bool:
+    def _errs(self, name: str, rows: Sequence[Row]) -> bool:
         """Return whether the rows differ from the collection more than a reference would."""
         catalogue, as_answers, as_truth = self.catalogue, [], []
         for row, column in product(rows, self.answers):
@@ -87,13 +97,17 @@ class _AnswerReader:
             if case and (found := catalogue.diagnosis(text)) and found.label:
                 reference = catalogue.references[case].label
                 as_answers.append(found.label != reference)
-                as_truth.append((self._imrmc_truth(text) or found.label) != reference)
+                as_truth.append((self._imrmc_truth(name, case, text) or found.label) != reference)
         return min(sum(as_answers), sum(as_truth)) > REFERENCE_DISAGREEMENT * len(as_answers)
 
-    def _imrmc_truth(self, text: str) -> str:
-        """Return the class as iMRMC's truth rows give it: 1 is positive and 0 the other."""
-        code = fold(text).partition(".")[0]
-        return self.catalogue.labels[code == "1"] if self.cases and code in ("0", "1") else ""
+    def _imrmc_truth(self, name: str, case: str, text: str) -> str:
+        """Return what an iMRMC truth row says of a case: only whether it is positive (1) or not."""
+        if name not in self.binary or (positive := _bit(text)) is None:
+            return ""
+        reference = self.catalogue.references[case].label
+        if self.catalogue.labels[reference] == positive:
+            return reference
+        return self.catalogue.sole_class(positive) or ("positive" if positive else "negative")
 
     def _name(self, row: Row) -> str:
         return " ".join(row.cell(column.position) for column in self.names).strip()
@@ -130,7 +144,8 @@ class _AnswerReader:
 
     def _read_cell(self, row: Row, column: Column, case: str, name: str) -> None:
         if name in self.truths:
-            self.references.check(row, column, case, self._imrmc_truth(row.cell(column.position)))
+            truth = self._imrmc_truth(name, case, row.cell(column.position))
+            self.references.check(row, column, case, truth)
             return
         if self.names and vocabulary.is_summary(name):
             self.summaries[quoted(name)] = None
@@ -159,15 +174,17 @@ class _AnswerReader:
         else:
             self.findings.values[text] += 1
         if right is not None:
-            return Diagnosis(truth if right else self.catalogue.opposite(truth))
+            if label := truth if right else self.catalogue.opposite(truth):
+                return Diagnosis(label)
+            self.only_wrong.append(row.number)
+            return Diagnosis("", "wrong")
         diagnosis = self.catalogue.diagnosis(text)
         if diagnosis is None:
             self.unexplained.setdefault(fold(text), f"{quoted(text)} (row {row.number}, {column})")
             # Stands in for its meaning, so that repeats come to light in the same pass.
             return Diagnosis("", fold(text))
         for subtype in self.subtypes:
-            finer = self.catalogue.diagnosis(row.cell(subtype.position))
-            if finer and finer.subtype and finer.label == diagnosis.label:
+            if finer := self.catalogue.subtype_of(diagnosis.label, row.cell(subtype.position)):
                 return finer
         return diagnosis
 
@@ -181,6 +198,14 @@ class _AnswerReader:
         findings = self.findings
         for fault, rows in self.faults.items():
             findings.problems.append(Problem(f"{fault}, row {listed(rows)}. Correct the file."))
+        if self.only_wrong:
+            findings.problems.append(
+                Problem(
+                    f"A wrong answer is ambiguous with {len(self.catalogue.labels)} classes: the "
+                    f"file does not say which was chosen in {row_list(self.only_wrong)}. "
+                    "Give the diagnosis that each reader chose."
+                )
+            )
         if self.unexplained:
             findings.problems.append(self._unexplained_problem())
         answers = without_repeats(findings, self.choices, self.found)
@@ -203,22 +228,33 @@ class _AnswerReader:
             yield f"Left out, with no rating of this collection's cases: {listed(silent, 10)}."
 
     def _unexplained_problem(self) -> Problem:
-        negative, positive = self.catalogue.labels[False], self.catalogue.labels[True]
-        values = listed(self.unexplained.values())
+        catalogue, values = self.catalogue, listed(self.unexplained.values())
         numbers = sum(text[-1:].isdigit() for text in self.unexplained)
-        self.findings.scores = numbers > 0
-        if numbers > MOST_CODES and numbers == len(self.unexplained):
+        are_scores = numbers > catalogue.most_codes and numbers == len(self.unexplained)
+        unsplit = [side for side in (True, False) if not catalogue.sole_class(side)]
+        self.findings.scores = numbers > 0 and not unsplit
+        classes = ", ".join(map(quoted, catalogue.labels))
+        mapping = "--map VALUE=LABEL for each value, or --map VALUE= to skip it"
+        if unsplit and (are_scores or (numbers and self.choices.threshold is not None)):
+            return Problem(
+                "A threshold only tells positive from negative, and "
+                f"{' and '.join(map(catalogue.why_no_sole_class, unsplit))}. So these scores name "
+                f"no single class: {values}. Map each to one of {classes}, or give the diagnoses.",
+                mapping,
+            )
+        if are_scores:
             return Problem(
                 f"The ratings are scores: {values}. Give the score from which a rating means "
-                f"{quoted(positive)}.",
+                f"{quoted(catalogue.sole_class(True))}.",
                 "--threshold SCORE",
             )
+        marks = ", “correct” or “wrong”," if len(catalogue.labels) == 2 else ","
+        may_be_scores = numbers > 2 and not unsplit
         return Problem(
             f"Not a diagnosis of this collection: {values}. Map each such value to "
-            f"{quoted(negative)}, {quoted(positive)}, a subtype, “correct” or “wrong”, or skip it."
-            + (" If the numbers are scores, give a threshold." if numbers > 2 else ""),
-            "--map VALUE=LABEL for each value, or --map VALUE= to skip it"
-            + (", or --threshold SCORE" if numbers > 2 else ""),
+            f"{classes}, a subtype{marks} or skip it."
+            + (" If the numbers are scores, give a threshold." if may_be_scores else ""),
+            mapping + (", or --threshold SCORE" if may_be_scores else ""),
         )
 
     def _place_readers(self) -> None:

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple, TypeVar
 
 from common.errors import Refusal
-from common.text import fold, is_missing, parse_number, quoted
+from common.text import fold, is_missing, listed, parse_number, quoted
 from ratings.layouts import vocabulary
 from ratings.layouts.layout import Choices
 
@@ -23,6 +23,8 @@ class Diagnosis(NamedTuple):
 
 NO_RATING = Diagnosis("")
 MARKS = {"correct": True, "wrong": False}
+SIDES = {"positive": True, "negative": False}
+_SPARE_CODES = 6  # for subtypes, "unsure" and the like
 
 
 class Catalogue:
@@ -31,19 +33,25 @@ class Catalogue:
     def __init__(
         self,
         references: Mapping[str, Diagnosis],
-        labels: Mapping[bool, str],
+        labels: Mapping[str, bool],
         subtypes: Sequence[Diagnosis],
         choices: Choices,
     ) -> None:
+        """`labels` are the classes in order, each with whether it is positive."""
         self.references, self.labels = references, labels
+        self.most_codes = len(labels) + _SPARE_CODES  # more distinct values are no set of codes
         self._threshold = choices.threshold
         self._cases = _index({name: name for name in references}, fold, name_parts)
         self._longest_name = max((len(_WORD.findall(name)) for name in references), default=0)
-        classes = {name: Diagnosis(name) for name in labels.values()}
+        classes = {name: Diagnosis(name) for name in labels}
         self._diagnoses = _unambiguous(
             (key(subtype.subtype), subtype) for subtype in subtypes for key in (fold, _joined)
         ) | _index(classes, fold, _joined)
         self.diagnoses = [*classes.values(), *subtypes]
+        self._subtypes = {
+            label: _index({s.subtype: s for s in subtypes if s.label == label}, fold, _joined)
+            for label in labels
+        }
         self._mapped: dict[str, Diagnosis] = {}
         self._marks: dict[str, bool] = {}
         for value, name in choices.values.items():
@@ -55,6 +63,7 @@ class Catalogue:
         self.case: Callable[[str], str] = cache(self._case)
         self.case_in: Callable[[str], str] = cache(self._case_in)
         self.spelt_out: Callable[[str], Diagnosis | None] = cache(self._spelt_out)
+        self.subtype_of: Callable[[str, str], Diagnosis | None] = cache(self._subtype_of)
         self.diagnosis: Callable[[str], Diagnosis | None] = cache(self._diagnosis)
 
     def mapped(self, text: str) -> Diagnosis | None:
@@ -81,7 +90,21 @@ class Catalogue:
         return None
 
     def opposite(self, label: str) -> str:
-        return next((name for name in self.labels.values() if name != label), "")
+        """Return the class that a wrong answer must have chosen, or "" if there are several."""
+        return _only([name for name in self.labels if name != label])
+
+    def sole_class(self, positive: bool) -> str:
+        """Return the positive or the negative class, or "" unless there is exactly one."""
+        return _only(self._side(positive))
+
+    def why_no_sole_class(self, positive: bool) -> str:
+        names, side = self._side(positive), "positive" if positive else "negative"
+        if not names:
+            return f"no class of this collection is {side}"
+        return f"{len(names)} classes are {side} ({listed(list(map(quoted, names)), len(names))})"
+
+    def _side(self, positive: bool) -> list[str]:
+        return [name for name, is_positive in self.labels.items() if is_positive == positive]
 
     def _case(self, text: str) -> str:
         key = fold(text)
@@ -128,10 +151,16 @@ class Catalogue:
         if self._threshold is None:
             return None
         try:
-            label = self.labels.get(parse_number(text) >= self._threshold)
+            label = self.sole_class(parse_number(text) >= self._threshold)
         except ValueError:
             return None
         return Diagnosis(label) if label else None
+
+    def _subtype_of(self, label: str, text: str) -> Diagnosis | None:
+        """Return the subtype of this class that a value means. Classes may share such a name."""
+        own = self._subtypes.get(label, {})
+        found = self.mapped(text) or own.get(fold(text)) or own.get(_joined(text))
+        return found if found and found.subtype and found.label == label else None
 
     def _target(self, name: str) -> Diagnosis:
         if not name:
@@ -140,6 +169,10 @@ class Catalogue:
             return diagnosis
         names = ", ".join(quoted(known.subtype or known.label) for known in self.diagnoses)
         raise Refusal(f"{quoted(name)} is not a diagnosis of this collection, which has {names}.")
+
+
+def _only(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else ""
 
 
 @lru_cache(maxsize=1024)

@@ -17,8 +17,11 @@ class Entry(NamedTuple):
 class VoteCount(NamedTuple):
     case: str
     expertise: str
-    readers: int
-    positive_votes: int
+    votes: Counter[str]  # by class
+
+    @property
+    def readers(self) -> int:
+        return self.votes.total()
 
 
 class Problem(NamedTuple):

@@ -129,7 +129,7 @@ class Choices:
     sheet: str = ""
     columns: Mapping[str, str] = field(default_factory=dict)  # "ROLE" or "ROLE:NAME"
     values: Mapping[str, str] = field(default_factory=dict)  # label, subtype, mark, or "" to skip
-    threshold: float | None = None  # scores from here up mean the positive class
+    threshold: float | None = None  # scores from here up are positive
     rows: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the values to keep
     keep: str = ""  # "first" or "last" of repeated ratings
     expertise: Mapping[str, str] = field(default_factory=dict)  # by reader, or by a column's value

@@ -182,7 +182,7 @@ def _no_header(layout: Layout, catalogue: Catalogue) -> Problem | None:
 def _unusable(findings: Findings, catalogue: Catalogue) -> Problem | None:
     layout = findings.layout
     if len(catalogue.labels) < 2:
-        return Problem("Import cases of both diagnoses before their ratings.")
+        return Problem("Import cases of two or more diagnoses before their ratings.")
     for role in (Role.CASE, Role.TRUTH, Role.EXPERTISE, Role.SUBTYPE):
         if len(columns := layout.having(role)) > 1:
             return Problem(f"Only one column can give the {role}: {columns[0]} or {columns[1]}.")

@@ -20,11 +20,11 @@ CODES = {"1": B, "2": N}
 WIDE = f"case,Ann,Bob\npolyp_1,{B},{N}\npolyp_2,{N},{N}\npolyp_10,{B},{N}\n"
 
 
-def read(text, truth=TRUTH, **choices):
+def read(text, truth=TRUTH, labels=None, **choices):
     choices = Choices(**choices)
     catalogue = Catalogue(
         {case: Diagnosis(label) for case, label in truth.items()},
-        {False: B, True: N},
+        labels or {B: False, N: True},
         [Diagnosis(B, "hyperplastic"), Diagnosis(N, "adenoma")],
         choices,
     )

@@ -31,7 +31,7 @@ def stored():
 
 
 def count():
-    return Rating.objects.count() + sum(RatingCount.objects.values_list("readers", flat=True))
+    return Rating.objects.count() + sum(RatingCount.objects.values_list("votes", flat=True))
 
 
 def test_an_import_stores_its_ratings_and_asks_for_a_refit():
@@ -101,7 +101,7 @@ def test_totals_give_way_to_the_ratings_behind_them():
     named = bring(collection, WIDE)
     assert (count(), RatingCount.objects.count()) == (6, 0)
     undo_import(named)
-    assert (count(), RatingCount.objects.count()) == (6, 3)
+    assert (count(), RatingCount.objects.count()) == (6, 5)
 
 
 def test_another_panels_totals_add_and_corrected_totals_replace():

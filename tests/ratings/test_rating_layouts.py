@@ -2,7 +2,6 @@
 
 import pytest
 
-from ratings.layouts.findings import VoteCount
 from tests.common.table_files import as_workbook
 from tests.ratings.rating_files import CODES, RATINGS, TRUTH, WIDE, B, N, ratings, read
 
@@ -165,7 +164,7 @@ def test_cases_and_readers_that_go_by_numbers(text, code):
 def test_counts(text):
     findings = read(text)
     assert not findings.problems
-    assert findings.tallies == [VoteCount("polyp_1", "", 7, 2), VoteCount("polyp_2", "", 5, 4)]
+    assert findings.tallies == [("polyp_1", "", {B: 5, N: 2}), ("polyp_2", "", {B: 1, N: 4})]
 
 
 @pytest.mark.parametrize(
@@ -176,7 +175,10 @@ def test_counts(text):
     ],
 )
 def test_counts_by_expertise(text):
-    assert read(text).tallies == [("polyp_1", "expert", 4, 1), ("polyp_1", "non_expert", 3, 2)]
+    assert read(text).tallies == [
+        ("polyp_1", "expert", {B: 3, N: 1}),
+        ("polyp_1", "non_expert", {B: 1, N: 2}),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -152,7 +152,7 @@ def test_any_table_gives_problems_or_sound_ratings():
     for findings in accepted:
         assert findings.entries or findings.tallies
         assert all(e.case in TRUTH and e.diagnosis.label in (B, N) for e in findings.entries)
-        assert all(0 <= t.positive_votes <= t.readers > 0 for t in findings.tallies)
+        assert all(min(t.votes.values()) > 0 and t.votes.keys() <= {B, N} for t in findings.tallies)
 
 
 def table(header, *rows):
@@ -253,8 +253,8 @@ def test_counted_groups_add_up_and_their_total_does_not():
     rows = ("polyp_1,resident,3,1", "polyp_1,student,3,1", "polyp_1,Consultant,2,0")
     text = table("case,expertise,readers,wrong", *rows, "polyp_1,all,8,2")
     assert read(text, expertise={"consultant": "expert"}).tallies == [
-        ("polyp_1", "non_expert", 6, 2),
-        ("polyp_1", "expert", 2, 0),
+        ("polyp_1", "non_expert", {B: 4, N: 2}),
+        ("polyp_1", "expert", {B: 2}),
     ]
 
 

@@ -120,12 +120,12 @@ def test_a_few_answers_in_common_make_nobody_the_same(bring):
 
 def test_named_readers_are_taken_off_the_counts_that_include_them(collection, bring, preview):
     bring(totals(range(5)))
-    before = [(v.case_id, v.readers, v.positive) for v in physician_votes(collection.cases.all())]
+    before = physician_votes(collection.cases.all())
     named = survey({"Ann": answers(0), "Bob": answers(1)})
     assert "“Ann”, “Bob” fit within the counts" in preview(named).findings.notices[0]
     assert bring(named) == bring(survey({"Cat": answers(2)})) == bring(totals(range(5))) == 5
-    after = [(v.case_id, v.readers, v.positive) for v in physician_votes(collection.cases.all())]
-    assert sorted(after) == sorted(before)
+    after = physician_votes(collection.cases.all())
+    assert after == before
     for record in RatingImport.objects.all()[:2]:
         undo_import(record)
     assert (votes(collection), Rating.objects.count()) == (5, 0)

@@ -11,8 +11,7 @@ from ratings.layouts import surveys, vocabulary
 from ratings.layouts.catalogue import Catalogue
 from ratings.layouts.layout import Column, Layout, Question, Role
 
-# More distinct values than this are no set of codes.
-MOST_CODES = 8
+_MOST_LEVELS = 8  # of expertise
 # A study's own reference may differ a little from the collection's. A reader differs more.
 REFERENCE_DISAGREEMENT = 0.05
 
@@ -108,10 +107,11 @@ class Draft:
         )
 
     def is_coded(self, column: Column) -> bool:
+        catalogue = self.catalogue
         values = {fold(text) for text in self.values(column) if not is_missing(text)}
         return (
             bool(values)
-            and (len(values) <= MOST_CODES or all(map(self.catalogue.diagnosis, values)))
+            and (len(values) <= catalogue.most_codes or all(map(catalogue.diagnosis, values)))
             and not column.mentions(vocabulary.ASIDE)
         )
 
@@ -165,7 +165,7 @@ class Draft:
         telling = [
             column
             for column in self.free
-            if len(self.values(column)) <= MOST_CODES
+            if len(self.values(column)) <= _MOST_LEVELS
             and any(map(vocabulary.expertise_of, self.values(column)))
         ]
         # "expert1@example.org" is a reader's name, and "ask an expert" a comment.

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 from ratings.layouts import vocabulary
+from ratings.layouts.catalogue import SIDES
 from ratings.layouts.guessing.draft import REFERENCE_DISAGREEMENT, Draft
 from ratings.layouts.layout import Column, Role
 
@@ -118,15 +119,21 @@ def _person(column: Column) -> str:
 
 
 def _count_role(draft: Draft, column: Column) -> tuple[Role, str] | None:
-    if not column.headings or re.search(r"%|percent|rate\b", column.heading.lower()):
+    if not column.headings:
         return None
     heading, catalogue = vocabulary.PANEL_SIZE.sub("", column.headings[-1]), draft.catalogue
     voted = vocabulary.VOTES.sub("", heading)
-    if diagnosis := catalogue.spelt_out(voted) or (voted[:1].isalpha() and catalogue.mapped(voted)):
+    # The whole heading first, as a class may be called "Type 1/2" or "Stenosis over 50%".
+    whole = catalogue.spelt_out(column.headings[-1])
+    others = " ".join(column.headings[:-1]) if whole else column.heading
+    if re.search(r"%|percent|(?<![a-z])rate\b", others.lower()):
+        return None
+    if diagnosis := (
+        whole or catalogue.spelt_out(voted) or (voted[:1].isalpha() and catalogue.mapped(voted))
+    ):
         return Role.VOTES, diagnosis.subtype or diagnosis.label
-    for positive, label in catalogue.labels.items():
-        if vocabulary.counted(voted).removesuffix("s") == ("positive" if positive else "negative"):
-            return Role.VOTES, label
+    if (side := vocabulary.counted(voted).removesuffix("s")) in SIDES:
+        return Role.VOTES, catalogue.sole_class(SIDES[side]) or side
     counted = vocabulary.counted(heading)
     for role, pattern in ((Role.WRONG, vocabulary.WRONG), (Role.CORRECT, vocabulary.CORRECT)):
         if pattern.fullmatch(counted):
