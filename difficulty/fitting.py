@@ -18,7 +18,8 @@ from difficulty.prediction.readings import ANONYMOUS, EXPERTISES, Readings
 from difficulty.prediction.report import build_report
 from difficulty.prediction.validation import fit_panels
 from jobs.batches import delete_in_batches, in_batches
-from ratings.models import Rating, RatingCount
+from ratings.models import Rating
+from ratings.votes import anonymous_votes
 from retrieval.evaluation import retrieval_figures
 from retrieval.lookup import load_index
 from retrieval.models import Index
@@ -118,9 +119,10 @@ def load_readings(collection: Collection, case_ids: Sequence[int]) -> tuple[Read
     ratings = Rating.objects.filter(case__collection=collection).values_list(
         "case", "reader__name", "reader__expertise", "label__positive"
     )
-    counts = RatingCount.objects.filter(case__collection=collection).values_list(
-        "case", "expertise", "readers", "positive_votes"
-    )
+    counts = [
+        (votes.case_id, votes.expertise, votes.readers, votes.positive)
+        for votes in anonymous_votes(collection.cases.all())
+    ]
     named = [rating for rating in ratings if rating[0] in position]
     names = sorted({name for _, name, _, _ in named})
     reader = {name: number for number, name in enumerate(names)}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from django.db.models import F
 
 from cases.models import Collection, Subtype
+from common.confusion import Confusion
 from common.tables.reading import Table, read_tables
 from common.text import counted, listed, quoted
 from ratings.importing import counts
@@ -46,7 +47,7 @@ class Preview:
     cases: int = 0
     count: int = 0
     # By the reference diagnosis and the class that was chosen.
-    confusion: Counter[tuple[str, str]] = field(default_factory=Counter)
+    calls: Counter[tuple[str, str]] = field(default_factory=Counter)
     readers: int = 0  # for counts, the most that any case has
     added: int = 0
     changed: int = 0
@@ -62,7 +63,11 @@ class Preview:
 
     @property
     def wrong(self) -> int:
-        return sum(n for (truth, chosen), n in self.confusion.items() if chosen != truth)
+        return sum(n for (truth, chosen), n in self.calls.items() if chosen != truth)
+
+    @property
+    def confusion(self) -> Confusion:
+        return Confusion.of({name: name for name in self.catalogue.labels}, self.calls)
 
     @property
     def has_changes(self) -> bool:
@@ -143,7 +148,7 @@ def _compare_ratings(collection: Collection, preview: Preview) -> None:
         preview.people.append(ReaderPreview(reader, name, name in expertise, level, answers, wrong))
     preview.count, preview.readers = len(findings.entries), len(given)
     preview.cases = len({entry.case for entry in findings.entries})
-    preview.confusion.update(
+    preview.calls.update(
         (references[case].label, label) for case, _, (label, _) in findings.entries if label
     )
     if findings.problems:
@@ -248,7 +253,7 @@ def _compare_counts(collection: Collection, preview: Preview) -> None:
     for key, votes in given.items():
         case = key[0]
         readers[case] += votes.total()
-        preview.confusion.update({(references[case].label, c): n for c, n in votes.items()})
+        preview.calls.update({(references[case].label, c): n for c, n in votes.items()})
         if repeated or stored.get(key) == votes:
             continue
         if key in stored:
