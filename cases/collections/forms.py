@@ -31,10 +31,14 @@ class NewCollectionForm(forms.Form):
 class CollectionForm(EditForm, forms.ModelForm[Collection]):
     class Meta:
         model = Collection
-        fields = ["name", "description", "owner"]
-        widgets = {"description": forms.Textarea({"rows": 3})}
+        fields = ["name", "description", "credit", "owner"]
+        widgets = {
+            "description": forms.Textarea({"rows": 3}),
+            "credit": forms.Textarea({"rows": 2}),
+        }
         help_texts = {
-            "description": "Shown to trainees. Credit the source of the cases here.",
+            "description": "Shown to trainees.",
+            "credit": "Whose cases these are, and on what terms. Shown to trainees.",
             "owner": "With no owner, every instructor can manage the collection.",
         }
 

@@ -32,6 +32,7 @@ class Collection(models.Model):
     name = models.CharField(max_length=100)
     description = models.TextField(blank=True)
     criteria = models.TextField(blank=True)
+    credit = models.TextField(blank=True, default="", db_default="")  # source and terms of use
     synthetic = models.BooleanField(default=False)
     owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True)
     restricted = models.BooleanField(default=False)  # to the members of `groups`

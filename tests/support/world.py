@@ -30,7 +30,7 @@ class World:
         self.classmates = [make_user("trainee") for _ in range(classmates)]
         User.objects.update(first_name=MARKUP)
         name = f"{MARKUP}{cases}"
-        texts = {"name": name, "description": MARKUP, "criteria": MARKUP}
+        texts = {"name": name, "description": MARKUP, "criteria": MARKUP, "credit": MARKUP}
         collection = self.collection = make_collection(cases, owner=self.owner, **texts)
         for case in collection.cases.all():
             Case.objects.filter(pk=case.pk).update(name=MARKUP + case.name, explanation=MARKUP)
