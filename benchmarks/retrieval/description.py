@@ -20,7 +20,7 @@ def main() -> None:
     cv2.setNumThreads(1)
     frame = next(islice(grey_frames(DATA / "pcle/colon.mpeg"), 120, None))
     frame = resized(frame, 500 / frame.shape[1])
-    for name, field in ("disc", find_field(frame)), ("whole", np.ones(frame.shape, bool)):
+    for name, field in ("disc", find_field(frame).interior), ("whole", np.ones(frame.shape, bool)):
         compare(name, frame, field)
 
 

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Literal
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from PIL import Image
 
 from cases.media.decoding import note_decoder, open_recording
+from cases.media.masks import MaskJson, fingerprint, masked, resolve
 from cases.media.recording import Frame
 from common.errors import Refusal
 from common.files import atomic_write
@@ -36,33 +38,53 @@ class MediaFacts:
     microns_per_pixel: float | None
     playable: str
     poster: str
+    mask: MaskJson | None
+    field: float  # the share of the picture inside the field of view
 
 
 def make_playable(
-    original: Path, folder: Path, start: float | None = None, end: float | None = None
+    original: Path,
+    folder: Path,
+    start: float | None = None,
+    end: float | None = None,
+    mask: MaskJson | str | None = None,
 ) -> MediaFacts:
-    """Write a playable copy and a poster into `folder`, from `start` to `end` seconds."""
+    """Write a playable copy and a poster into `folder`, from `start` to `end` seconds.
+
+    The mask "field" blacks out all but the field of view. The files are named after their mask,
+    so that a copy under one mask is never taken for that under another.
+    """
     recording = open_recording(original)
     wanted = recording.between(start, end)
     frames = recording.read(wanted, True)
-    poster = next(frames, None)
-    if poster is None:
+    first = next(frames, None)
+    if first is None:
         raise Refusal("The trim leaves no frame of the clip.")
-    height, width = poster.shape[:2]
+    height, width = first.shape[:2]
     count, rate = 1, 0.0
     is_still = recording.frame_count == 1
+
+    def grey() -> Iterable[Frame]:
+        if is_still:  # spares decoding it twice
+            return [np.asarray(cv2.cvtColor(first, cv2.COLOR_RGB2GRAY), np.uint8)]
+        return recording.read(wanted, False)
+
+    mask, field = resolve(mask, first.shape, grey)
+    frames = masked(chain([first], frames), mask)
+    poster = next(frames)
+    playable = _named(STILL if is_still else CLIP, mask)
     if is_still:
-        _write_jpeg(Image.fromarray(poster), folder / STILL, quality=95)
+        _write_jpeg(Image.fromarray(poster), folder / playable, quality=95)
     else:
         rate = float(recording.frame_rate)
-        with atomic_write(folder / CLIP) as draft:
+        with atomic_write(folder / playable) as draft:
             encoded = encode_clip(chain([poster], frames), draft, recording.frame_rate)
             for count, frame in enumerate(encoded, 1):
                 if count <= len(wanted) // 2 + 1:
                     poster = frame
     thumbnail = Image.fromarray(poster)
     thumbnail.thumbnail((POSTER_SIDE, POSTER_SIDE))
-    _write_jpeg(thumbnail, folder / POSTER, quality=85)
+    _write_jpeg(thumbnail, folder / _named(POSTER, mask), quality=85)
     note_decoder(folder)
     return MediaFacts(
         kind="image" if is_still else "video",
@@ -72,13 +94,24 @@ def make_playable(
         frame_rate=rate,
         duration=count / rate if rate else 0.0,
         microns_per_pixel=recording.microns_per_pixel,
-        playable=STILL if is_still else CLIP,
-        poster=POSTER,
+        playable=playable,
+        poster=_named(POSTER, mask),
+        mask=mask,
+        field=round(field.share, 4),
     )
 
 
+def _named(name: str, mask: MaskJson | None) -> str:
+    return name.replace(".", f"-{fingerprint(mask)}.") if mask else name
+
+
 def remake_playable(
-    original: Path, folder: Path, start: float | None, end: float | None, former_rate: float
+    original: Path,
+    folder: Path,
+    start: float | None,
+    end: float | None,
+    former_rate: float,
+    mask: MaskJson | str | None = None,
 ) -> tuple[MediaFacts, float]:
     """Like `make_playable`, for times that were read off a copy at `former_rate` frames a second.
 
@@ -86,7 +119,7 @@ def remake_playable(
     them on their frames.
     """
     pace = former_rate / float(open_recording(original).frame_rate) or 1
-    return make_playable(original, folder, start and start * pace, end and end * pace), pace
+    return make_playable(original, folder, start and start * pace, end and end * pace, mask), pace
 
 
 def encode_clip(frames: Iterable[Frame], target: Path, rate: Fraction) -> Iterator[Frame]:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cases.media.decoding import noted_decoder
 from cases.media.images import to_jpeg
+from cases.media.masks import MaskJson, fingerprint
 from common.files import write_atomically
 from retrieval.vision.extraction import describe
 from retrieval.vision.footage import Footage
@@ -31,6 +32,10 @@ class Source:
     checksum: str
     start: float | None
     end: float | None
+    mask: MaskJson | None = None
+
+    def footage(self) -> Footage:
+        return Footage(self.original, self.start, self.end, self.mask)
 
     def description_path(self, recipe: Recipe) -> Path:
         return self.original.with_name(f"description-{self._key(asdict(recipe))}.npz")
@@ -51,12 +56,14 @@ class Source:
     def _key(self, *more: object) -> str:
         if decoder := noted_decoder(self.original.parent):
             more = (*more, decoder)
+        if self.mask:
+            more = (*more, fingerprint(self.mask))
         return digest(VERSION, self.checksum, self.start, self.end, *more)[:20]
 
 
 def derive(source: Source, recipe: Recipe) -> None:
     """Store the mosaics, then the description, so that its presence implies theirs."""
-    footage = Footage(source.original, source.start, source.end)
+    footage = source.footage()
     description = describe(footage, recipe)
     if not footage.is_still and not source.mosaics_path.exists():
         _store_mosaics(footage, source.mosaics_path)

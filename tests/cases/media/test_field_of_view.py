@@ -7,6 +7,13 @@ import pytest
 from cases.media.decoding import grey_frames
 from cases.media.field_of_view import diameter, find_clip_field, find_field
 from retrieval.vision.grid import disk_grid
+from tests.cases.media.field_stops import (
+    FAULTS,
+    SHAPES,
+    WITHOUT_STOP,
+    endoscope_picture,
+    picture_without_stop,
+)
 from tests.support.factories import texture
 from tests.support.real_data import real_data
 
@@ -32,18 +39,18 @@ def assert_is(found, inside):
 @pytest.mark.parametrize("margin", [0, 16])
 @pytest.mark.parametrize("inside", [disc(), disc(x=200), disc(x=160, radius=145)])
 def test_the_disc_is_found_without_logo_or_scale_bar(inside, margin):
-    assert_is(find_field(export(inside, margin)), inside)
+    assert_is(find_field(export(inside, margin)).interior, inside)
 
 
 def test_black_tissue_at_the_rim_is_still_inside():
     picture = export(disc())
     picture[disc(x=250, radius=50)] = 0
-    assert_is(find_field(picture), disc())
+    assert_is(find_field(picture).interior, disc())
 
 
 def test_a_dark_opening_is_read_past():
     frames = [np.zeros((260, 320), np.uint8)] * 30 + [export(disc())]
-    assert_is(find_clip_field(frames), disc())
+    assert_is(find_clip_field(frames).interior, disc())
 
 
 @pytest.mark.parametrize(
@@ -57,12 +64,12 @@ def test_a_dark_opening_is_read_past():
     ids=["texture", "black", "spots on black", "letterbox"],
 )
 def test_a_picture_with_no_disc_is_used_whole(picture):
-    assert find_field(picture).all()
+    assert find_field(picture).interior.all()
 
 
 def test_every_frame_of_a_real_export_gives_its_disc():
     for frame in islice(grey_frames(real_data("pcle/colon.mpeg")), 0, None, 20):
-        assert diameter(find_field(frame)) == pytest.approx(572, abs=4)
+        assert diameter(find_field(frame).interior) == pytest.approx(572, abs=4)
 
 
 def test_disks_lie_wholly_inside_the_field():
@@ -70,3 +77,28 @@ def test_disks_lie_wholly_inside_the_field():
     assert np.linalg.norm(grid.centres - (150, 130), axis=1).max() <= 110 - 30 + 1
     assert len(grid.centres) == pytest.approx(np.pi * 80**2 / 20**2, rel=0.15)
     assert (np.diff(grid.centres, axis=0) == 20 * np.diff(grid.cells, axis=0)).all()
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_discs_and_octagons_are_found_through_the_faults_of_real_pictures(fault):
+    for shape in SHAPES:
+        picture, inside = endoscope_picture(shape, fault, seed=2)
+        field = find_field(picture)
+        assert field.share == pytest.approx(inside.mean(), abs=0.03), shape
+        assert (field.interior & ~inside).mean() < 0.03, shape
+
+
+@pytest.mark.parametrize("kind", WITHOUT_STOP)
+def test_a_dark_picture_with_no_field_stop_is_used_whole(kind):
+    assert [find_field(picture_without_stop(kind, seed)).share for seed in range(3)] == [1, 1, 1]
+
+
+def test_a_disc_on_white_is_found():
+    assert find_field(np.where(disc(), export(disc()), 255)).share == pytest.approx(0.457, abs=0.02)
+
+
+@pytest.mark.parametrize("folder", ["colon-histology", "mitoses", "animals"])
+def test_no_real_picture_without_a_field_stop_is_cropped(folder):
+    paths = sorted(real_data(f"{folder}/cases.csv").with_name("images").iterdir())
+    assert paths
+    assert [path.name for path in paths if find_field(next(grey_frames(path))).share < 1] == []

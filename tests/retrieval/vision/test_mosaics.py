@@ -19,7 +19,7 @@ def likeness(picture):
 
 def test_a_mosaic_shows_the_tissue_that_was_swept():
     frames = sweep(PLACES)
-    picture, field, scale = stitch(frames, OFFSETS, find_field(frames[0]))
+    picture, field, scale = stitch(frames, OFFSETS, find_field(frames[0]).interior)
     assert picture.shape[1] == pytest.approx(242 + 13 * 22, abs=6)
     assert likeness(picture) > 0.95
     assert not picture[~field].any()
@@ -29,7 +29,7 @@ def test_a_mosaic_shows_the_tissue_that_was_swept():
 def test_optical_flow_undoes_deformation(monkeypatch):
     rng = np.random.default_rng(0)
     frames = sweep(PLACES)
-    field = find_field(frames[0])
+    field = find_field(frames[0]).interior
     rows, columns = np.mgrid[:256, :256].astype(np.float32)
     for number in range(1, len(frames)):
         dx, dy = (5 * np.sin(axis / 45 + rng.uniform(0, 6.3)) for axis in (rows, columns))
@@ -47,6 +47,6 @@ def test_optical_flow_undoes_deformation(monkeypatch):
 def test_a_large_mosaic_is_reduced(monkeypatch):
     monkeypatch.setattr(mosaics, "MOST_PIXELS", 40_000)
     frames = sweep(PLACES)
-    picture, _, scale = stitch(frames, OFFSETS, find_field(frames[0]))
+    picture, _, scale = stitch(frames, OFFSETS, find_field(frames[0]).interior)
     assert picture.size < 40_000
     assert picture.shape[1] / scale == pytest.approx(242 + 13 * 22, abs=12)

@@ -11,7 +11,7 @@ from tests.support.sweeps import probe_frames, wander
 
 
 def track_of(frames):
-    return follow(frames, find_clip_field(frames))
+    return follow(frames, find_clip_field(frames).interior)
 
 
 def test_the_real_clip():
