@@ -23,6 +23,7 @@ urlpatterns = [
     path("jobs/", activity.jobs, name="jobs"),
     path("jobs/<int:job_id>/", activity.job, name="job"),
     path("jobs/<int:job_id>/retry/", activity.retry, name="retry"),
+    path("jobs/<int:job_id>/dismiss/", activity.dismiss, name="dismiss"),
     path("collections/", collections.collections, name="collections"),
     path("collections/<int:collection_id>/", include(collection_tabs)),
     path("cases/<int:case_id>/", editing.case, name="case"),

@@ -59,6 +59,7 @@ class Job(models.Model):
     total = models.PositiveIntegerField(default=0)
     note = models.TextField(blank=True)
     error = models.TextField(blank=True)
+    dismissed = models.BooleanField(default=False, db_default=False)  # its failure has been seen
     created_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
 

@@ -56,6 +56,7 @@ def retry(job: Job) -> None:
             total=0,
             note="",
             error="",
+            dismissed=False,
             sent_at=None,
             ended_at=None,
         )

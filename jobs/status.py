@@ -12,8 +12,13 @@ def with_failures(jobs: JobQuerySet) -> JobQuerySet:
 
 
 def needing_attention(subject: str) -> JobQuerySet:
-    """Return unfinished jobs, and failures that no later run of the same work has replaced."""
+    """Return unfinished jobs, and failures that are neither dismissed nor replaced by a rerun."""
     jobs = Job.objects.filter(subject=subject, parent=None)
     later = jobs.filter(kind=OuterRef("kind"), title=OuterRef("title"), pk__gt=OuterRef("pk"))
-    failed = Q(state=State.FAILED) | Q(failed_steps__gt=0)
+    failed = (Q(state=State.FAILED) | Q(failed_steps__gt=0)) & Q(dismissed=False)
     return with_failures(jobs).filter(Q(state__in=UNFINISHED) | failed & ~Exists(later))
+
+
+def dismiss(job: Job) -> None:
+    """Stop calling attention to an ended job. One that has been retried meanwhile is left alone."""
+    Job.objects.filter(pk=job.pk).exclude(state__in=UNFINISHED).update(dismissed=True)

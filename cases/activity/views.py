@@ -10,7 +10,7 @@ from cases.access import managed_collection, visible_jobs
 from cases.models import Collection
 from cases.templatetags.activity import activity_context
 from common.web.pages import paginate
-from jobs import queue
+from jobs import queue, status
 from jobs.models import State, Worker
 
 
@@ -40,6 +40,14 @@ def retry(request: HttpRequest, job_id: int) -> HttpResponse:
     queue.retry(get_object_or_404(visible_jobs(current_user(request)), pk=job_id))
     messages.success(request, "The job is queued again.")
     return redirect("cases:job", job_id)
+
+
+@instructor_required
+@require_POST
+def dismiss(request: HttpRequest, job_id: int) -> HttpResponse:
+    """Reply with nothing, which takes the banner's place."""
+    status.dismiss(get_object_or_404(visible_jobs(current_user(request)), pk=job_id))
+    return HttpResponse()
 
 
 def activity(request: HttpRequest, collection_id: int) -> HttpResponse:
