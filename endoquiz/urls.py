@@ -7,6 +7,7 @@ from courses import urls as courses
 from difficulty import urls as difficulty
 from endoquiz import views
 from endoquiz.erasure import views as erasure
+from endoquiz.overview.views import overview
 from quiz import urls as quiz
 from ratings import urls as ratings
 from retrieval import urls as retrieval
@@ -17,6 +18,7 @@ urlpatterns = [
     path("healthz", views.healthz),
     path("api/v1/schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     *(path("api/v1/", include(app.api_patterns)) for app in APPS),
+    path("collections/<int:collection_id>/", overview, name="overview"),
     path("people/<int:user_id>/erase/", erasure.erase_person, name="erase_person"),
     path("patients/<int:patient_id>/erase/", erasure.erase_patient, name="erase_patient"),
     path(

@@ -1,4 +1,5 @@
 import uuid
+from typing import TypeVar
 
 from django.contrib.auth.models import Group
 from django.db import models
@@ -9,6 +10,8 @@ from django.utils import timezone
 
 from accounts.models import User
 from cases.parameters import Parameters
+
+Row = TypeVar("Row", bound=models.Model)
 
 
 class CollectionQuerySet(models.QuerySet["Collection"]):
@@ -59,7 +62,7 @@ class Collection(models.Model):
         return self.name
 
     def get_absolute_url(self) -> str:
-        return reverse("cases:cases", args=[self.pk])
+        return reverse("overview", args=[self.pk])
 
     def bump_bank_version(self) -> None:
         """Invalidate cached banks. Call when practice cases, classes or difficulties change.
@@ -78,6 +81,13 @@ class Collection(models.Model):
         return f"collection:{self.pk}"
 
 
+class OfferedManager(models.Manager[Row]):
+    """A manager that hides removed classes and subtypes. They are kept only for logs to name."""
+
+    def get_queryset(self) -> models.QuerySet[Row]:
+        return super().get_queryset().filter(removed=False)
+
+
 class Label(models.Model):
     """One of a collection's classes: a diagnosis that trainees can choose."""
 
@@ -85,11 +95,18 @@ class Label(models.Model):
     name = models.CharField(max_length=100)
     position = models.PositiveSmallIntegerField(default=0)
     positive = models.BooleanField()  # must not be missed: true of any number of classes, or none
+    former_names = models.JSONField(default=list, blank=True)  # which files may still use
+    removed = models.BooleanField(default=False, db_default=False)
+
+    objects = OfferedManager["Label"]()
+    with_removed = models.Manager["Label"]()
 
     class Meta:
         ordering = ["position", "positive", "pk"]
         constraints = [
-            models.UniqueConstraint(fields=["collection", "name"], name="label_name_unique"),
+            models.UniqueConstraint(
+                fields=["collection", "name"], condition=Q(removed=False), name="label_name_unique"
+            ),
         ]
 
     def __str__(self) -> str:
@@ -99,11 +116,18 @@ class Label(models.Model):
 class Subtype(models.Model):
     label = models.ForeignKey(Label, models.CASCADE, related_name="subtypes")
     name = models.CharField(max_length=100)
+    former_names = models.JSONField(default=list, blank=True)  # which files may still use
+    removed = models.BooleanField(default=False, db_default=False)
+
+    objects = OfferedManager["Subtype"]()
+    with_removed = models.Manager["Subtype"]()
 
     class Meta:
         ordering = ["name"]
         constraints = [
-            models.UniqueConstraint(fields=["label", "name"], name="subtype_name_unique")
+            models.UniqueConstraint(
+                fields=["label", "name"], condition=Q(removed=False), name="subtype_name_unique"
+            )
         ]
 
     def __str__(self) -> str:

@@ -32,7 +32,7 @@ def erase_patient(request: HttpRequest, patient_id: int) -> HttpResponse:
     if discarded:
         files = counted(discarded, "unconfirmed rating file")
         messages.warning(request, f"Also discarded, for naming this patient's cases: {files}.")
-    return redirect(patient.collection)
+    return redirect("cases:cases", patient.collection_id)
 
 
 @admin_required

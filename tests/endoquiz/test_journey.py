@@ -46,7 +46,7 @@ def test_upload_quiz_and_dashboard(open_page, device, instructor, trainee, admin
     page.get_by_label("Explanation").fill("Round blobs")
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("The case is saved.")).to_be_visible()
-    for tab in ("Cases", "Criteria", "Settings", "Ratings"):
+    for tab in ("Overview", "Cases", "Teaching", "Settings", "Calibration"):
         follow(page, tab)
     page.get_by_label("Rating file").set_input_files(files({"simulated.csv": simulated_ratings()}))
     page.get_by_role("button", name="Preview").click()

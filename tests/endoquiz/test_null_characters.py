@@ -55,7 +55,7 @@ def test_no_route_fails_on_a_null_character(client_of):
 
 def test_a_page_drops_it_and_goes_on(instructor, client_of):
     collection, client = make_collection(2), client_of(instructor)
-    assert "case-001" in client.get(collection.get_absolute_url(), {"q": "ca\0se"}).text
+    assert "case-001" in client.get(f"/collections/{collection.pk}/cases/", {"q": "ca\0se"}).text
     client.post(f"/collections/{collection.pk}/criteria/", {"criteria": TEXT})
     collection.refresh_from_db()
     assert collection.criteria == "ab"
