@@ -26,7 +26,7 @@ NO_FILE = "It has no published file to analyse."
 
 
 def source_of(media: Media) -> Source:
-    return Source(media.original_path, media.checksum, media.trim_start, media.trim_end)
+    return Source(media.original_path, media.checksum, media.trim_start, media.trim_end, media.mask)
 
 
 def pixel_size_of(collection: Collection) -> float | None:

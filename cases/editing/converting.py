@@ -11,7 +11,17 @@ from jobs.queue import enqueue
 from jobs.registry import Step
 
 # What a `Media` takes from the `MediaFacts` of its playable copy.
-MEDIA_FIELDS = ("kind", "playable", "poster", "width", "height", "frame_rate", "duration")
+MEDIA_FIELDS = (
+    "kind",
+    "playable",
+    "poster",
+    "width",
+    "height",
+    "frame_rate",
+    "duration",
+    "mask",
+    "field",
+)
 
 
 def request_trim(media: Media, start: float | None, end: float | None) -> None:
@@ -58,7 +68,7 @@ def trim(job: Attempt, media: Media, start: float | None, end: float | None) -> 
 
     former_copy = media.playable_path
     facts, pace = isolated(
-        remake_playable, media.original_path, media.folder, start, end, media.frame_rate
+        remake_playable, media.original_path, media.folder, start, end, media.frame_rate, media.mask
     )
     with job.committing():
         lock_media(media)  # a key frame may have been set while the clip was encoded

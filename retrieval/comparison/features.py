@@ -70,10 +70,8 @@ def extract(description: CaseDescription, family: str) -> None:
         description.compute()
         for file in description.described if family in BASELINES else ():
             if not (path := _feature_path(file, family)).exists():
-                frames, source = np.unique(file.load().scales[0].frame), file.source
-                rows = isolated(
-                    baseline_features, source.original, source.start, source.end, frames
-                )
+                frames = np.unique(file.load().scales[0].frame)
+                rows = isolated(baseline_features, file.source, frames)
                 write_atomically(path, pack(**rows))
     except Refusal as refusal:
         raise Refusal(f"{description.case.name}: {refusal}") from refusal

@@ -1,7 +1,6 @@
 """The signatures of the paper's baselines: sparse SIFT, textons and Haralick's statistics."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from common.arrays import Floats
 from retrieval.comparison.methods import textures
 from retrieval.similarity.signatures import feature_signatures
 from retrieval.similarity.vocabulary import assign_words, learn_words, sample_descriptors
-from retrieval.vision.footage import Footage
+from retrieval.vision.derived import Source
 from retrieval.vision.overlap import evenly_spaced
 
 BASELINES = ("sparse-sift", "textons", "haralick")
@@ -21,11 +20,9 @@ MOST_POINTS = 4000  # in a case
 MOST_PIXELS = 2_000_000  # SIFT's pyramid takes some 250 bytes a pixel
 
 
-def baseline_features(
-    path: Path, start: float | None, end: float | None, frames: NDArray[np.int32]
-) -> dict[str, NDArray[Any]]:
+def baseline_features(source: Source, frames: NDArray[np.int32]) -> dict[str, NDArray[Any]]:
     """Return each baseline's rows of features, from a few of these frames spread evenly."""
-    footage = Footage(path, start, end)
+    footage = source.footage()
     chosen = evenly_spaced(frames, MOST_FRAMES)
     scale = min(1, np.sqrt(MOST_PIXELS / footage.field.size))
     field = resized(footage.field.astype(np.uint8), scale) > 0
