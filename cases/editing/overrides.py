@@ -18,6 +18,7 @@ UNITS = {
     "diagnosis": ("label", "subtype"),
     "patient": ("patient",),
     "explanation": ("explanation",),
+    "history": ("history",),
     "microns_per_pixel": ("microns_per_pixel",),
 }
 

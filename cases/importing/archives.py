@@ -77,7 +77,7 @@ def _members(archive: zipfile.ZipFile) -> dict[Path, zipfile.ZipInfo]:
         parts = PurePosixPath(name).parts
         if name.startswith("/") or ".." in parts or any(PureWindowsPath(p).drive for p in parts):
             raise Refusal(f"The zip names a path outside itself: {name}")
-        if name.endswith("/") or not parts or _is_junk(parts):
+        if name.endswith("/") or not parts or is_junk(parts):
             continue
         if stat.S_ISLNK(member.external_attr >> 16):
             raise Refusal(f"{name} in the zip is a link. Put the file itself in the zip.")
@@ -108,7 +108,7 @@ def _name(member: zipfile.ZipInfo) -> str:
     return unicodedata.normalize("NFC", name).replace("\\", "/")
 
 
-def _is_junk(parts: tuple[str, ...]) -> bool:
+def is_junk(parts: tuple[str, ...]) -> bool:
     return parts[-1].startswith(("._", "~$")) or any(part.lower() in JUNK_NAMES for part in parts)
 
 

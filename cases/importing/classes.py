@@ -43,7 +43,7 @@ def resolve_classes(
     for row in rows:
         if fold(row.diagnosis) not in names and len(names) == most:
             raise Refusal(
-                f"Row {row.row} has the diagnosis {quoted(row.diagnosis)}, but the classes are "
+                f"{row.place} has the diagnosis {quoted(row.diagnosis)}, but the classes are "
                 f"{_listed(names, 'and')}. Put finer diagnoses in the subtype column or, on the "
                 "command line, use --map VALUE=LABEL or name every class with --class."
             )
@@ -113,7 +113,7 @@ def _check_lengths(rows: Sequence[ManifestRow]) -> None:
     for row in rows:
         for column, longest in MAX_LENGTHS.items():
             if len(getattr(row, column)) > longest:
-                raise Refusal(f"Row {row.row}: the {column} is over {longest} characters long.")
+                raise Refusal(f"{row.place}: the {column} is over {longest} characters long.")
 
 
 def evident_positive(names: Sequence[str]) -> str | None:

@@ -4,11 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from cases.collections.services import lock_collection
-from cases.editing.converting import MEDIA_FIELDS
-from cases.editing.services import patient_named, subtype_named
-from cases.importing.merging import merge_row
-from cases.importing.staging import duplicate_message
-from cases.models import Case, Outcome, Upload, UploadEntry
+from cases.importing.copying import is_question
+from cases.importing.storing import store_entry
+from cases.models import Outcome, Shown, Upload, UploadEntry
 from common.errors import Refusal
 from common.files import remove
 from common.text import fold
@@ -21,8 +19,8 @@ def plan_entries(job: Attempt, upload: Upload) -> list[Step]:
     """Finish the entries that need no decoding, and return a step for each of the others."""
     collection = upload.collection
     stored = {fold(case.name): case for case in collection.cases.only("name")}
-    checksums = set(collection.media.values_list("checksum", flat=True))
-    with_media = set(collection.media.values_list("case", flat=True))
+    held = set(collection.media.values_list("case", "checksum"))
+    asked = set(collection.media.filter(shown=Shown.QUESTION).values_list("checksum", flat=True))
     patients = {fold(patient.pseudonym): patient.pseudonym for patient in collection.patients.all()}
     entries = list(upload.entries.filter(outcome=Outcome.WAITING))
     steps, respelt = [], []
@@ -36,8 +34,11 @@ def plan_entries(job: Attempt, upload: Upload) -> list[Step]:
         if spelling != (entry.name, entry.patient):
             entry.name, entry.patient = spelling
             respelt.append(entry)
-        has_media = known and known.pk in with_media
-        if entry.file and not has_media and entry.details["checksum"] not in checksums:
+        checksum = entry.details.get("checksum")
+        is_stored = (known and (known.pk, checksum) in held) or (
+            is_question(entry) and checksum in asked
+        )
+        if entry.file and not is_stored:
             steps.append(Step("ingest", f"Converting {entry.file}", {"entry_id": entry.pk}))
         else:
             _finish_entry(job, entry)
@@ -80,62 +81,10 @@ def _finish_entry(
         if not facts:
             remove(entry.case_folder)  # see _take_back_folder
         try:
-            result = (Outcome.FAILED, problem) if problem else _store(entry, facts)
+            result = (Outcome.FAILED, problem) if problem else store_entry(entry, facts)
         except Refusal as refusal:
             result = Outcome.FAILED, str(refusal)
         entry.outcome, entry.message = result
         entry.details = {}
         entry.save()
     remove(entry.folder)
-
-
-def _store(entry: UploadEntry, facts: dict[str, Any] | None) -> tuple[Outcome, str]:
-    collection, details = entry.upload.collection, entry.details
-    case = entry.case = collection.cases.filter(name=entry.name).first()
-    if entry.file:
-        holder = collection.cases.filter(media__checksum=details["checksum"]).first()
-        if case and case.media.exists() and holder != case:
-            raise Refusal("A case of this name has a different file. Give the new one a new name.")
-        if holder and holder != case:
-            return Outcome.DUPLICATE, duplicate_message(entry, holder.name, holder.label.name)
-    elif not case and not details.get("features"):
-        raise Refusal("The row names no file.")
-
-    label = collection.labels.get(name=details["diagnosis"])
-    # An empty cell leaves what is stored as it is.
-    optional = ("explanation", "microns_per_pixel", "features")
-    fields = {name: details[name] for name in optional if details.get(name)}
-    subtype = subtype_named(label, details["subtype"])
-    if case:
-        outcome = merge_row(case, entry, fields | {"label": label, "subtype": subtype})
-    else:
-        patient = patient_named(collection, entry.patient)
-        case = entry.case = Case.objects.create(
-            collection=collection,
-            name=entry.name,
-            patient=patient,
-            label=label,
-            subtype=subtype,
-            **fields,
-        )
-        outcome = Outcome.IMPORTED, ""
-    if facts and not case.media.exists():
-        _attach_media(case, entry, facts)
-        return Outcome.IMPORTED, outcome[1]
-    return outcome
-
-
-def _attach_media(case: Case, entry: UploadEntry, facts: dict[str, Any]) -> None:
-    case.collection.bump_bank_version()
-    case.microns_per_pixel = case.microns_per_pixel or facts["microns_per_pixel"]
-    case.save(update_fields=["microns_per_pixel"])
-    media = case.media.create(
-        collection=case.collection,
-        key=entry.key,
-        name=entry.file,
-        original=entry.details["original"],
-        checksum=entry.details["checksum"],
-        **{name: facts[name] for name in MEDIA_FIELDS},
-    )
-    media.folder.parent.mkdir(exist_ok=True)
-    entry.folder.rename(media.folder)

@@ -1,7 +1,10 @@
 """Reading manifests, which list cases, and feature files."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from common.errors import Refusal
 from common.tables.reading import Record, body_rows, find_header, read_records, read_tables
@@ -22,12 +25,19 @@ _OPTIONAL = {
     "file": ("file name", "file path", "path", "video", "clip", "image"),
     "subtype": (),
     "explanation": (),
+    "history": ("clinical history",),
+    "shown": (),
     "microns_per_pixel": ("µm per pixel", "um per pixel", "µm/pixel", "µm/px", "mpp"),
 }
+SHOWN = ("question", "context", "feedback")
+# These describe the case, so one of its rows is enough to give them.
+_OF_THE_CASE = ("patient", "diagnosis", "subtype", "explanation", "history")
 
 
 @dataclass(frozen=True)
 class ManifestRow:
+    """A file of a case, or a case that has none. An empty value leaves a stored one as it is."""
+
     row: int
     case: str
     file: str
@@ -36,24 +46,51 @@ class ManifestRow:
     subtype: str = ""
     explanation: str = ""
     microns_per_pixel: float | None = None
+    history: str = ""
+    shown: str = ""  # one of SHOWN; a new file is by default a question
+    alias: str = ""  # for trainees, if `case` was made from a path
+    media_fields: dict[str, Any] = field(default_factory=dict)  # further ones for a new `Media`
+    from_path: bool = False
+
+    @property
+    def place(self) -> str:
+        """How a message points to the row."""
+        return self.file if self.from_path else f"Row {self.row}"
 
 
-def read_manifest(data: bytes, name: str) -> list[ManifestRow]:
-    """Return a row for each case. Names that differ only in letter case count as one."""
-    records = read_records(data, name, _REQUIRED, _OPTIONAL)
+def read_manifest(
+    data: bytes, name: str, names_patient: Callable[[str], bool] | None = None
+) -> list[ManifestRow]:
+    """Return a row for each file. Names that differ only in letter case count as one.
+
+    The patient may be left out for a case with a file for which `names_patient` holds.
+    """
+    try:
+        return _read_rows(data, name, _REQUIRED)
+    except Refusal:
+        if names_patient:
+            with suppress(Refusal):
+                required = {key: _REQUIRED[key] for key in ("case", "diagnosis")}
+                rows = _read_rows(data, name, required)
+                known = {row.case for row in rows if row.patient or names_patient(row.file)}
+                if known == {row.case for row in rows}:
+                    return rows
+        raise
+
+
+def _read_rows(data: bytes, name: str, required: dict[str, tuple[str, ...]]) -> list[ManifestRow]:
+    optional = {
+        key: titles for key, titles in (_REQUIRED | _OPTIONAL).items() if key not in required
+    }
+    records = read_records(data, name, required, optional)
     mark = decimal_mark(record["microns_per_pixel"] for record in records)
     spellings: dict[tuple[str, str], str] = {}
-    rows: dict[str, ManifestRow] = {}
+    cases: dict[str, list[ManifestRow]] = {}
 
     def spelt(record: Record, column: str) -> str:
         text = record[column]
         # "-" may be a diagnosis and "NA" a case, but unknown patients must not become one person.
         if not text or (column in ("patient", "subtype") and is_missing(text)):
-            if column in _REQUIRED:
-                raise Refusal(
-                    f"{name}, row {record.row}: the {column} is missing. "
-                    "Fill it in or remove the row."
-                )
             return ""
         if column in ("diagnosis", "subtype"):
             text = text.removesuffix(".") or text
@@ -69,13 +106,51 @@ def read_manifest(data: bytes, name: str) -> list[ManifestRow]:
             subtype=spelt(record, "subtype"),
             explanation=_optional(record["explanation"]),
             microns_per_pixel=_pixel_size(record, mark, name),
+            history=_optional(record["history"]),
+            shown=_shown(record, name),
         )
-        first = rows.setdefault(row.case, row)
+        _require(row, ["case"], name)
+        cases.setdefault(row.case, []).append(row)
+    if not cases:
+        raise Refusal(f"{name} lists no cases below its header.")
+    rows = [row for own in cases.values() for row in _files_of_case(own, name)]
+    for row in rows:
+        _require(row, [*required], name)
+    return rows
+
+
+def _require(row: ManifestRow, columns: list[str], name: str) -> None:
+    for column in columns:
+        if not getattr(row, column):
+            raise Refusal(
+                f"{name}, row {row.row}: the {column} is missing. Fill it in or remove the row."
+            )
+
+
+def _files_of_case(rows: list[ManifestRow], name: str) -> list[ManifestRow]:
+    """Return one case's rows, each with all that is said of the case, and each file once."""
+    shared: dict[str, Any] = {}
+    for column in _OF_THE_CASE:
+        first, *others = [row for row in rows if getattr(row, column)] or rows
+        shared[column] = getattr(first, column)
+        if other := next((row for row in others if getattr(row, column) != shared[column]), None):
+            raise _listed_twice(name, first.case, first.row, other.row, f" in the {column}")
+    by_file: dict[str, ManifestRow] = {}
+    for row in (replace(row, **shared) for row in [row for row in rows if row.file] or rows):
+        first = by_file.setdefault(row.file, row)
         if replace(row, row=first.row) != first:
             raise _listed_twice(name, row.case, first.row, row.row)
-    if not rows:
-        raise Refusal(f"{name} lists no cases below its header.")
-    return list(rows.values())
+    return list(by_file.values())
+
+
+def _shown(record: Record, name: str) -> str:
+    text = fold(_optional(record["shown"])).removesuffix(".")
+    if text and text not in SHOWN:
+        raise Refusal(
+            f"{name}, row {record.row}: shown is {quoted(record['shown'])}. "
+            "Write question, context or feedback, or leave it empty."
+        )
+    return text
 
 
 def read_features(data: bytes, name: str) -> dict[str, list[float]]:
@@ -137,8 +212,9 @@ def _number(text: str, mark: str, name: str, row: int, heading: str) -> float:
         raise Refusal(f"{name}, row {row}, column {quoted(heading)}: {problem}.") from error
 
 
-def _listed_twice(name: str, case: str, first: int, second: int) -> Refusal:
+def _listed_twice(name: str, case: str, first: int, second: int, where: str = "") -> Refusal:
     return Refusal(
-        f"{name}: rows {first} and {second} both list the case {quoted(case)}, and they differ. "
+        f"{name}: rows {first} and {second} both list the case {quoted(case)}, and they differ"
+        f"{where}. "
         "Rename or remove one."
     )

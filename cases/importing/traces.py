@@ -57,7 +57,7 @@ class Traces:
         ]
         kept = {word for each in staying for word in (each.name, each.patient)}
         # A pseudonym that was corrected in the app, unless it is someone else's.
-        former = {fold(row.patient) for row in rows if row.case_id in erased}
+        former = {fold(row.patient) for row in rows if row.case_id in erased and row.patient}
         self._patients |= former - {fold(each.patient) for each in staying}
 
         own = [row for row in rows if self._is_own(row)]

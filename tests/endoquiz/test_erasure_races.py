@@ -86,7 +86,7 @@ def assert_gone(*pictures):
 @pytest.mark.parametrize(
     ("module", "function"),
     [
-        (staging, "_copy_files"),
+        (staging, "copy_files"),
         (ingesting, "_finish_entry"),
         (ingesting, "isolated"),
         (indexing, "signatures_from_descriptions"),
@@ -168,7 +168,7 @@ def test_a_collection_can_be_erased_under_its_import(collection, send, once_befo
 
 def test_a_collection_can_be_erased_while_its_files_are_copied(collection, send, once_before):
     once_before(
-        staging, "_copy_files", elsewhere(lambda: erase_collection(Collection.objects.get()))
+        staging, "copy_files", elsewhere(lambda: erase_collection(Collection.objects.get()))
     )
     assert "just been erased" in send(files(6)).text
     run_jobs()

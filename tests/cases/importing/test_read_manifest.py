@@ -28,7 +28,7 @@ def test_a_row_given_twice_counts_once():
         ("", "lists no cases"),
         ("a,a.png,,x,\n", "row 2: the patient is missing"),
         ("a,a.png,NA,x,\n", "row 2: the patient is missing"),
-        ("a,a.png,p,x,\nA,b.png,p,x,\n", "rows 2 and 3 both list the case “a”"),
+        ("a,a.png,p,x,\nA,b.png,q,x,\n", "rows 2 and 3 both list the case “a”"),
         ("a,a.png,p,x,wide\n", "row 2, column “microns_per_pixel”: “wide” is not a number"),
         ("a,a.png,p,x,0\n", "must be above 0"),
         ('a,a.png,p,x,"1,250"\n', "decimal comma or a thousands separator"),

@@ -1,0 +1,132 @@
+"""Applying one staged entry: making or updating its case, and giving it the entry's file.
+
+Entries that release 1 queued have fewer `details`, so the later ones are read with a default.
+"""
+
+from typing import Any
+
+from django.db.models import Max
+
+from cases.editing.converting import MEDIA_FIELDS
+from cases.editing.services import patient_named, subtype_named
+from cases.importing.copying import duplicate_message, is_question
+from cases.importing.merging import merge_row
+from cases.models import Case, Label, Media, Outcome, Shown, UploadEntry
+from common.errors import Refusal
+from common.text import fold, quoted
+
+Facts = dict[str, Any]  # `MediaFacts`, if the file has just been converted
+
+
+def store_entry(entry: UploadEntry, facts: Facts | None) -> tuple[Outcome, str]:
+    """Store an entry, or refuse before anything has changed. Call with the collection locked."""
+    collection, details = entry.upload.collection, entry.details
+    case = entry.case = collection.cases.filter(name=entry.name).first()
+    if not (label := collection.labels.filter(name=details["diagnosis"]).first()):
+        raise Refusal(f"The class {quoted(details['diagnosis'])} has been renamed or removed.")
+    media = None
+    if entry.file:
+        same = collection.media.filter(checksum=details["checksum"])
+        media = same.filter(case=case).first() if case else None
+        if case and not media and not _may_join(case, entry, label):
+            raise Refusal("A case of this name has a different file. Give the new one a new name.")
+        asked = same.filter(shown=Shown.QUESTION).select_related("case__label").first()
+        becomes_question = details.get("shown") == Shown.QUESTION if media else is_question(entry)
+        if asked and asked != media and becomes_question:
+            return Outcome.DUPLICATE, duplicate_message(
+                entry, asked.case.name, asked.case.label.name
+            )
+        if not media and not facts:
+            raise Refusal("The file's stored copy was removed meanwhile. Upload it again.")
+    elif not case and not details.get("features"):
+        raise Refusal("The row names no file.")
+
+    # An empty cell leaves what is stored as it is.
+    optional = ("explanation", "history", "microns_per_pixel", "features")
+    fields = {name: details[name] for name in optional if details.get(name)}
+    fields |= {"label": label, "subtype": subtype_named(label, details["subtype"])}
+    if case:
+        outcome = merge_row(case, entry, fields, _revise_file(media, entry) if media else [])
+    else:
+        case = entry.case = Case.objects.create(
+            collection=collection,
+            name=entry.name,
+            alias=details.get("alias", ""),
+            patient=patient_named(collection, entry.patient or entry.name),
+            **fields,
+        )
+        outcome = Outcome.IMPORTED, ""
+    if facts and not media:
+        _attach_file(case, entry, facts)
+        return Outcome.IMPORTED, outcome[1]
+    return outcome
+
+
+def _may_join(case: Case, entry: UploadEntry, label: Label) -> bool:
+    """Return whether a new file belongs to a stored case, and not to a namesake of it."""
+    stored, details = list(case.media.all()), entry.details
+    if any(media.checksum in details.get("siblings", ()) for media in stored):
+        return not any(_is_replaced(media, entry) for media in stored)
+    if not (is_question(entry) and any(media.is_question for media in stored)):
+        return not stored or _is_same_lesion(case, entry, label)
+    # A lesion's folder may get more files; a manifest that means so lists the stored ones too.
+    from_folder = details.get("alias") or details.get("draft")
+    replaces = any(_is_replaced(media, entry) for media in stored)
+    return bool(from_folder) and _is_same_lesion(case, entry, label) and not replaces
+
+
+def _is_same_lesion(case: Case, entry: UploadEntry, label: Label) -> bool:
+    return case.label == label and fold(entry.patient) in ("", fold(case.patient.pseudonym))
+
+
+def _is_replaced(media: Media, entry: UploadEntry) -> bool:
+    is_listed = media.checksum in entry.details.get("siblings", ())
+    return fold(media.name) == fold(entry.file) and not is_listed
+
+
+def _position(case: Case, entry: UploadEntry) -> int:
+    """Return the row's place among its case's rows, after the stored files that are not listed."""
+    unlisted = case.media.exclude(checksum__in=entry.details.get("siblings", ()))
+    last: int = unlisted.aggregate(last=Max("position", default=0))["last"]
+    return last + int(entry.details.get("position", 1))
+
+
+def _revise_file(media: Media, entry: UploadEntry) -> list[str]:
+    """Apply what a row says of a stored file, and return the names of what changed."""
+    details = entry.details
+    said = {"shown": details.get("shown"), "microns_per_pixel": details.get("own_pixel_size")}
+    if not media.case.media.exclude(checksum__in=details.get("siblings", ())).exists():
+        said["position"] = details.get("position")
+    changes = {name: new for name, new in said.items() if new and new != getattr(media, name)}
+    if changes:
+        media.collection.bump_bank_version()
+        Media.objects.filter(pk=media.pk).update(**changes)
+    return [name.replace("microns_per_pixel", "pixel size") for name in changes]
+
+
+def _attach_file(case: Case, entry: UploadEntry, facts: Facts) -> None:
+    details, own_size = entry.details, entry.details.get("own_pixel_size")
+    case.collection.bump_bank_version()
+    others = case.media.filter(shown=Shown.QUESTION).exclude(
+        checksum__in=details.get("siblings", ())
+    )
+    if details.get("leads", True) and not others.exists():
+        case.microns_per_pixel = case.microns_per_pixel or facts["microns_per_pixel"]
+        case.save(update_fields=["microns_per_pixel"])
+    elif not (is_question(entry) and details["microns_per_pixel"]):
+        own_size = own_size or facts["microns_per_pixel"]
+    media = case.media.create(
+        collection=case.collection,
+        key=entry.key,
+        name=entry.file,
+        position=_position(case, entry),
+        shown=details.get("shown") or Shown.QUESTION,
+        draft=details.get("draft", False),
+        original=details["original"],
+        checksum=details["checksum"],
+        microns_per_pixel=own_size,
+        **{name: facts[name] for name in MEDIA_FIELDS},
+        **details.get("media_fields", {}),
+    )
+    media.folder.parent.mkdir(exist_ok=True)
+    entry.folder.rename(media.folder)
