@@ -57,7 +57,8 @@ def ingest(job: Attempt, entry: UploadEntry) -> None:
     try:
         if not original.exists():
             raise Refusal("The server no longer has the file. Upload it again.")
-        facts = isolated(make_playable, original, entry.folder)
+        mask = "field" if entry.details.get("mask_field") else None
+        facts = isolated(make_playable, original, entry.folder, None, None, mask)
     except Refusal as refusal:
         _finish_entry(job, entry, problem=str(refusal))
     else:

@@ -13,7 +13,8 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from PIL import Image
 
-from cases.media.decoding import note_decoder, open_recording
+from cases.media.decoding import grey_frames, note_decoder, open_recording
+from cases.media.field_of_view import find_clip_field
 from cases.media.masks import MaskJson, fingerprint, masked, resolve
 from cases.media.recording import Frame
 from common.errors import Refusal
@@ -120,6 +121,11 @@ def remake_playable(
     """
     pace = former_rate / float(open_recording(original).frame_rate) or 1
     return make_playable(original, folder, start and start * pace, end and end * pace, mask), pace
+
+
+def field_share(original: Path, start: float | None, end: float | None) -> float:
+    """Return `MediaFacts.field` without making a copy."""
+    return round(find_clip_field(grey_frames(original, start, end)).share, 4)
 
 
 def encode_clip(frames: Iterable[Frame], target: Path, rate: Fraction) -> Iterator[Frame]:

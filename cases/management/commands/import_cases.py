@@ -67,11 +67,15 @@ class Command(BaseCommand):
         return stage_import(collection, manifest.name, rows, locate, **staging)
 
     def _stage_folder(self, source: Path, pattern: str, options: dict[str, Any]) -> Upload:
-        from cases.media.originals import is_medium
+        from cases.media.decoding import SUFFIXES, is_medium
 
         name = source.resolve().name
         with opened_folder(source) as files:
-            media = {file: path for file, path in files.items() if is_medium(path)}
+            media = {
+                file: path
+                for file, path in files.items()
+                if path.suffix.lower() in SUFFIXES or is_medium(path)
+            }
             for file in sorted(files.keys() - media):
                 self.stderr.write(f"{file}: skipped. It is not a clip or a picture.")
             rows, locate = matching_rows(media, pattern), media.__getitem__

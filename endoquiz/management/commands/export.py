@@ -6,6 +6,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from cases.collections.services import collection_named
+from cases.exports import media_rows
 from common.errors import Refusal
 from common.tables.writing import csv_lines
 from courses.records.exports import answer_rows, imrmc_rows
@@ -18,6 +19,7 @@ Table = Callable[..., Iterable[Sequence[Any]]]
 OF_TRAINEES: dict[str, Table] = {"answers": answer_rows, "imrmc": imrmc_rows}
 TABLES: dict[str, Table] = {
     "cases": case_rows,
+    "media": media_rows,
     "neighbours": neighbour_rows,
     "frames": frame_rows,
     "ratings": rating_rows,

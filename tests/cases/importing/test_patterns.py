@@ -1,12 +1,16 @@
 import io
 
+import cv2
+import numpy as np
 import pytest
 from django.core.management import call_command
 
+from cases.exports import media_rows
 from cases.importing.patterns import rows_from_pattern, with_distinct_names
 from cases.models import Case, Collection, Media
 from common.errors import Refusal
 from tests.cases.importing.manifest_files import picture, saved, zipped
+from tests.support.factories import texture
 
 NESTED = "{diagnosis}/{patient}/{case}/*"
 
@@ -100,3 +104,26 @@ def test_files_that_do_not_fit_are_named(tmp_path):
     with pytest.raises(Refusal, match="1 of 4 files"):
         run(tmp_path, "--pattern", NESTED)
     assert Case.objects.count() == 2
+
+
+@pytest.mark.django_db
+def test_the_media_table_gives_the_field_even_where_none_is_stored(tmp_path):
+    disc = texture(False, 1) * (np.hypot(*np.mgrid[-80:80, -80:80]) < 70)
+    saved(FOLDER | {"benign/MRN1/lesion/1.png": cv2.imencode(".png", disc)[1].tobytes()}, tmp_path)
+    run(tmp_path, "--pattern", NESTED, "--mask", "field")
+    assert Media.objects.get(name="benign/MRN1/lesion/1.png").mask
+    for _ in ("stored", "measured"):
+        header, first, second, _ = media_rows(Collection.objects.get())
+        assert header[:3] + header[-1:] == ("case", "position", "file", "field")
+        assert first[:8] == (
+            "MRN1-lesion",
+            1,
+            "benign/MRN1/lesion/1.png",
+            "image",
+            "question",
+            160,
+            160,
+            0,
+        )
+        assert (first[8], second[8]) == (pytest.approx(0.6, abs=0.03), 1)
+        Media.objects.update(field=None)
