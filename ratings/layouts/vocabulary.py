@@ -87,6 +87,7 @@ VOTES = re.compile(r"(?i)^((n|votes?|count)( for)?[\W_]+)|[\W_]+(n|votes?|count)
 _TRUTH_ROW = re.compile(
     f"({TRUTH.pattern}|{HISTOLOGY.pattern}|biopsy| |standard|diagnosis|result|ground)+"
 )
+_GROUP = re.compile(rf"\b({_NON_EXPERT}|{_EXPERT})(?<=s)\b")  # "Expert" is one reader
 _NEGATION = re.compile(r"\b(not|non|never|less|least|little|slightly|barely|hardly|peu|pas)\b")
 _HEDGE = re.compile(
     r"\b(somewhat|moderately|fairly|quite|partly|partially|semi|almost|nearly|neither|mid|medium"
@@ -117,6 +118,11 @@ def is_everyone(group: str) -> bool:
 def counted(heading: str) -> str:
     """Return a count's heading without its filler: "wrong" for "No. of experts wrong"."""
     return " ".join(re.sub(_COUNT_FILLER, " ", heading_words(heading)).split())
+
+
+def without_group(heading: str) -> str:
+    """Return a heading less a group of readers: "benign" for "Benign (novices)"."""
+    return _GROUP.sub("", heading_words(heading)).strip()
 
 
 def is_group(text: str) -> bool:

@@ -1,6 +1,6 @@
 """One invented study, and ways to read any text as ratings of its cases."""
 
-from cases.models import Case, Patient, Subtype
+from cases.models import Case, Label, Patient, Subtype
 from common.tables.reading import read_tables
 from ratings.importing.privacy import without_locations
 from ratings.layouts.catalogue import Catalogue, Diagnosis
@@ -17,6 +17,8 @@ RATINGS = {
     for case, label in zip(TRUTH, labels, strict=True)
 }
 CODES = {"1": B, "2": N}
+GRADES = {"mild": False, "moderate": True, "severe": True}
+GRADED = {"a1": "mild", "a2": "moderate", "a3": "severe"}
 WIDE = f"case,Ann,Bob\npolyp_1,{B},{N}\npolyp_2,{N},{N}\npolyp_10,{B},{N}\n"
 
 
@@ -50,4 +52,19 @@ def study(truth=TRUTH, **fields):
     for name, label in truth.items():
         patient = Patient.objects.create(collection=collection, pseudonym=name)
         Case.objects.create(collection=collection, name=name, patient=patient, label=labels[label])
+    return collection
+
+
+def graded_study(truth=GRADED, labels=GRADES, **fields):
+    """The same with any classes, each given with whether it is positive."""
+    collection = make_collection(classes=0, **fields)
+    stored = {
+        name: Label.objects.create(collection=collection, name=name, position=n, positive=positive)
+        for n, (name, positive) in enumerate(labels.items())
+    }
+    patient = Patient.objects.create(collection=collection, pseudonym="any")
+    Case.objects.bulk_create(
+        Case(collection=collection, name=name, patient=patient, label=stored[label])
+        for name, label in truth.items()
+    )
     return collection

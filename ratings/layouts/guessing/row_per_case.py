@@ -144,6 +144,9 @@ def _count_role(draft: Draft, column: Column) -> tuple[Role, str] | None:
         return Role.TOTAL, ""
     is_count = vocabulary.HEAD_COUNT.search(words) or heading != column.headings[-1]
     has_numbers = any(text[0].isdigit() for text in draft.values(column))
-    if is_count and has_numbers and (diagnosis := catalogue.diagnosis_ending(heading)):
+    diagnosis = catalogue.spelt_out(vocabulary.without_group(voted)) or (
+        catalogue.diagnosis_ending(heading) if is_count else None
+    )
+    if has_numbers and diagnosis:
         return Role.VOTES, diagnosis.subtype or diagnosis.label
     return None
