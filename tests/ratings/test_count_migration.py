@@ -43,7 +43,9 @@ def test_counts_keep_their_votes_and_can_still_be_undone():
 def upgrade():
     """Fill release 1's tables, upgrade, and print the counts before and after an undo."""
     released = [("difficulty", "0002_difficulties")]
-    old = MigrationExecutor(connection).migrate(released).apps.get_model
+    executor = MigrationExecutor(connection)
+    executor.migrate(released)
+    old = executor.loader.project_state(released).apps.get_model
     for name in ("another", "study"):
         collection = old("cases", "Collection").objects.create(name=name)
         own = {"collection": collection}

@@ -63,7 +63,7 @@ def test_classes_that_go_by_numbers():
     [
         "case,expertise,mild,moderate,severe\na1,expert,2,0,1\na1,novice,1,2,0",
         "case,experts mild,experts moderate,experts severe,"
-        "novices mild,novices moderate,novices severe\na1,2,0,1,1,2,0",
+        "novices mild,Moderate (novices),non-experts: severe\na1,2,0,1,1,2,0",
     ],
 )
 def test_votes_by_expertise(text):
