@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
 from common.arrays import Flags, Integers
@@ -45,7 +45,7 @@ def wilson_interval(hits: int, total: int) -> tuple[float, float]:
 
 
 class GradedAnswer(NamedTuple):
-    """One answer and its reference diagnosis."""
+    """One answer and its reference diagnosis. It can be on the right side and yet be wrong."""
 
     positive: bool
     said_positive: bool
@@ -80,21 +80,25 @@ class DiagnosticFigures:
 
     @classmethod
     def counted(cls, counts: Mapping[GradedAnswer, int]) -> Self:
-        def right(among: Callable[[GradedAnswer], bool]) -> Proportion:
+        def share(
+            among: Callable[[GradedAnswer], bool], hit: Callable[[GradedAnswer], bool]
+        ) -> Proportion:
             calls = list(filter(among, counts))
-            hits = sum(counts[call] for call in calls if call.correct)
+            hits = sum(counts[call] for call in calls if hit(call))
             return Proportion(hits, sum(counts[call] for call in calls))
 
+        right = partial(share, hit=lambda call: call.correct)
+        right_side = partial(share, hit=lambda call: call.said_positive == call.positive)
         everything = right(lambda call: True)
         sure = right(lambda call: call.confidence == "high")
         return cls(
             accuracy=everything,
-            sensitivity=right(lambda call: call.positive),
-            specificity=right(lambda call: not call.positive),
-            npv=right(lambda call: not call.said_positive),
+            sensitivity=right_side(lambda call: call.positive),
+            specificity=right_side(lambda call: not call.positive),
+            npv=right_side(lambda call: not call.said_positive),
             high_confidence_accuracy=sure,
             low_confidence_accuracy=right(lambda call: call.confidence == "low"),
-            high_confidence_npv=right(
+            high_confidence_npv=right_side(
                 lambda call: call.confidence == "high" and not call.said_positive
             ),
             high_confidence_share=Proportion(sure.total, everything.total),

@@ -14,7 +14,7 @@ from courses.exams.reports import ExamReport, Pair, TraineeReport, exam_report
 from courses.exams.sittings import sit
 from courses.models import Course, Exam, Occasion, Sitting
 from courses.statistics.gain import Gain
-from quiz.progress.api import IntervalSerializer, TraineeFiguresSerializer
+from quiz.progress.api import ConfusionSerializer, IntervalSerializer, TraineeFiguresSerializer
 from quiz.taking.api import QuizSerializer
 
 
@@ -58,6 +58,7 @@ class PaperSerializer(serializers.Serializer[Any]):
         child=serializers.CharField(),
         help_text="For each threshold: shown, reached, below or unknown.",
     )
+    confusion = ConfusionSerializer(allow_null=True, help_text="Null while unfinished.")
 
 
 class TraineeResultSerializer(serializers.Serializer[Any]):
@@ -138,6 +139,7 @@ def _trainee(report: ExamReport, own: TraineeReport) -> dict[str, Any]:
                 "patients_seen": marks.paper.patients_seen,
                 "figures": marks.figures,
                 "verdicts": marks.verdicts,
+                "confusion": marks.confusion,
             }
             for occasion, marks in own.marks.items()
         ],

@@ -10,6 +10,7 @@ from common.web.forms import EditForm
 from courses.exams.services import MAX_EXAM_CASES
 from courses.models import Exam, Occasion, Sitting
 from courses.statistics.thresholds import FIGURE_NAMES
+from quiz.figures import Classes
 
 _WITH_THRESHOLDS = [name for name in FIGURE_NAMES if name != "low_confidence_accuracy"]
 
@@ -88,11 +89,15 @@ class StandardsForm(EditForm, forms.Form):
     def __init__(self, data: Any, exam: Exam) -> None:
         rates = {name: getattr(exam, name) for name in self.base_fields}
         super().__init__(data, initial=rates | exam.thresholds)
-        for name in _WITH_THRESHOLDS:
+        self.classes, self._stored = Classes(exam.collection), exam.thresholds
+        self._offered = [name for name in _WITH_THRESHOLDS if self.classes.has_figure(name)]
+        for name in self._offered:
             self.fields[name] = _percent(FIGURE_NAMES[name], required=False, most=100)
 
     def threshold_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in _WITH_THRESHOLDS]
+        return [self[name] for name in self._offered]
 
     def thresholds(self) -> dict[str, int]:
-        return {name: least for name in _WITH_THRESHOLDS if (least := self.cleaned_data[name])}
+        """Return the thresholds. One that is not on offer stays, for when its figure returns."""
+        values = self._stored | self.cleaned_data
+        return {name: least for name in _WITH_THRESHOLDS if (least := values.get(name))}

@@ -40,7 +40,7 @@ def course_report(request: HttpRequest, exam_id: int) -> HttpResponse:
         "thresholds": [
             (label, least, [_verdicts(report, name, occasion) for occasion in report.sittings])
             for name, label in FIGURE_NAMES.items()
-            if (least := report.exam.thresholds.get(name))
+            if (least := report.exam.thresholds.get(name)) and report.classes.has_figure(name)
         ],
     }
     return render(request, "courses/exams/course_report.html", context)
@@ -87,6 +87,7 @@ def trainee_context(exam: Exam, trainee: User) -> dict[str, Any]:
         "rows": [
             (label, exam.thresholds.get(name), [cell(paper, name) for paper in marks])
             for name, label in FIGURE_NAMES.items()
+            if report.classes.has_figure(name)
         ],
         "signal": report.cusum.signal(own.outcomes),
         "chart": cusum_chart(report.cusum, own.outcomes, lengths) if lengths else "",
@@ -100,5 +101,10 @@ def _context(report: ExamReport) -> dict[str, Any]:
         "made_at": timezone.now(),
         "exam": exam,
         "collection": exam.collection,
-        "positive": exam.collection.labels.filter(positive=True).first(),
+        "classes": report.classes,
+        "confusions": [
+            (occasion.label, confusion)
+            for occasion in report.sittings
+            if (confusion := report.confusion(occasion)).worth_showing
+        ],
     }

@@ -6,12 +6,15 @@ from itertools import combinations
 from typing import NamedTuple
 
 from accounts.models import User
-from common.proportions import DiagnosticFigures, GradedAnswer
+from common.confusion import Confusion
+from common.proportions import DiagnosticFigures
 from courses.models import Exam, Occasion, Paper, Sitting
 from courses.statistics import cusum
 from courses.statistics.gain import Gain, course_gain, trainee_gain
 from courses.statistics.thresholds import Verdict, verdict
+from quiz.figures import Classes
 from quiz.models import Answer
+from quiz.models.answers import Call
 
 Pair = tuple[Occasion, Occasion]
 
@@ -21,9 +24,10 @@ class PaperResult:
     """One paper's results. Only a finished one has figures: a trainee might stop at a hard case."""
 
     paper: Paper
-    calls: dict[int, GradedAnswer]  # by case id, in the order answered
+    calls: dict[int, Call]  # by case id, in the order answered
     figures: DiagnosticFigures | None
     verdicts: dict[str, Verdict]
+    confusion: Confusion | None
 
 
 @dataclass
@@ -56,6 +60,12 @@ class ExamReport:
     trainees: list[TraineeReport]
     gains: dict[Pair, CourseGain]
     cusum: cusum.Cusum
+    classes: Classes
+
+    def confusion(self, occasion: Occasion) -> Confusion:
+        """Pool the finished papers of one sitting."""
+        papers = [each.marks[occasion] for each in self.trainees if each.finished(occasion)]
+        return self.classes.confusion(call for paper in papers for call in paper.calls.values())
 
 
 def exam_report(exam: Exam, only: User | None = None) -> ExamReport:
@@ -63,12 +73,13 @@ def exam_report(exam: Exam, only: User | None = None) -> ExamReport:
     reports = {each.pk: TraineeReport(each) for each in ([only] if only else exam.trainees)}
     papers = Paper.objects.filter(sitting__exam=exam, trainee__in=list(reports))
     patient_of = dict(exam.cases.active().values_list("pk", "patient"))
-    calls: dict[int, dict[int, GradedAnswer]] = defaultdict(dict)
+    calls: dict[int, dict[int, Call]] = defaultdict(dict)
     answers = Answer.objects.filter(item__quiz__paper__in=papers, item__case__retired=False)
     for quiz, case, call in answers.calls():
         calls[quiz][case] = call
+    classes = Classes(exam.collection)
     for paper in papers.select_related("sitting", "quiz").order_by("sitting__occasion"):
-        marks = _marks(paper, calls[paper.quiz_id], exam.thresholds)
+        marks = _marks(paper, calls[paper.quiz_id], exam.thresholds, classes)
         reports[paper.trainee_id].marks[Occasion(paper.sitting.occasion)] = marks
 
     sittings = {Occasion(sitting.occasion): sitting for sitting in exam.sittings.all()}
@@ -88,15 +99,19 @@ def exam_report(exam: Exam, only: User | None = None) -> ExamReport:
         horizon=len(Occasion) * max(len(patient_of), 1),
     )
     patients = len(set(patient_of.values()))
-    return ExamReport(exam, len(patient_of), patients, sittings, [*reports.values()], gains, test)
+    return ExamReport(
+        exam, len(patient_of), patients, sittings, [*reports.values()], gains, test, classes
+    )
 
 
-def _marks(paper: Paper, calls: dict[int, GradedAnswer], thresholds: dict[str, int]) -> PaperResult:
+def _marks(
+    paper: Paper, calls: dict[int, Call], thresholds: dict[str, int], classes: Classes
+) -> PaperResult:
     if paper.quiz.finished_at is None:
-        return PaperResult(paper, calls, None, {})
-    figures = DiagnosticFigures.of(calls.values())
+        return PaperResult(paper, calls, None, {}, None)
+    figures = classes.figures(calls.values())
     verdicts = {name: verdict(getattr(figures, name), least) for name, least in thresholds.items()}
-    return PaperResult(paper, calls, figures, verdicts)
+    return PaperResult(paper, calls, figures, verdicts, classes.confusion(calls.values()))
 
 
 def _paired(reports: list[TraineeReport], pair: Pair) -> list[list[list[bool]]]:

@@ -12,8 +12,10 @@ from django.utils.crypto import salted_hmac
 
 from accounts.models import User
 from cases.models import Collection
+from common.errors import Refusal
 from courses.models import Occasion
 from courses.records.services import visible_answers
+from quiz.figures import Classes
 from quiz.models.answers import CORRECT
 
 _EXAM = "item__quiz__paper__sitting__exam"
@@ -63,6 +65,11 @@ def imrmc_rows(
 
     It allows one score for each reader, case and modality, so practice gives first answers only.
     """
+    if not Classes(collection).has_split:
+        raise Refusal(
+            "iMRMC scores an answer as positive or not. Mark some diagnoses of "
+            f"{collection}, but not all, as ones that must not be missed."
+        )
     learner = _learner_namer(collection, pseudonymise)
     truths: dict[str, int] = {}
     scores: dict[tuple[str, str, str], int] = {}

@@ -14,6 +14,7 @@ from common.errors import Refusal
 from common.web.pages import csv_download, paginate
 from courses.records import disputes, services
 from courses.records.exports import answer_rows, imrmc_rows
+from quiz.figures import Classes
 from quiz.models import Dispute
 
 
@@ -26,6 +27,7 @@ def records(request: HttpRequest, collection_id: int) -> HttpResponse:
     log = Paginator(services.corrections(collection), 20).get_page(request.GET.get("corrections"))
     context = {
         "collection": collection,
+        "classes": Classes(collection),
         "sees_everyone": services.sees_everyone(user, collection),
         "totals": services.visible_answers(collection, user).aggregate(
             answers=Count("pk"), people=Count("item__quiz__trainee", distinct=True)

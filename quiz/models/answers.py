@@ -1,4 +1,5 @@
 from functools import cached_property
+from typing import NamedTuple
 
 from django.db import models
 from django.db.models import BooleanField, ExpressionWrapper, Q
@@ -7,7 +8,6 @@ from django.utils import timezone
 from accounts.models import User
 from cases.grading import correct_condition, is_correct
 from cases.models import Case, Label, Subtype
-from common.proportions import GradedAnswer
 from quiz.models.quizzes import PRACTICE_MODES, Item
 
 # By the case's present diagnosis, so that a correction regrades.
@@ -20,15 +20,27 @@ class Confidence(models.TextChoices):
     LOW = "low"
 
 
+class Call(NamedTuple):
+    """An answer beside its case's present diagnosis, both as label ids."""
+
+    truth: int
+    choice: int
+    confidence: str = ""
+
+    @property
+    def correct(self) -> bool:
+        return is_correct(self.choice, self.truth)
+
+
 class AnswerQuerySet(models.QuerySet["Answer"]):
     def in_practice(self) -> "AnswerQuerySet":
         return self.filter(item__quiz__mode__in=PRACTICE_MODES)
 
-    def calls(self) -> list[tuple[int, int, GradedAnswer]]:
+    def calls(self) -> list[tuple[int, int, Call]]:
         """Return each answer's quiz id, case id and call, in the order answered."""
-        columns = "item__case__label__positive", "choice__positive", CORRECT, "confidence"
+        columns = "item__case__label", "choice", "confidence"
         rows = self.order_by("pk").values_list("item__quiz", "item__case", *columns)
-        return [(quiz, case, GradedAnswer(*call)) for quiz, case, *call in rows]
+        return [(quiz, case, Call(*call)) for quiz, case, *call in rows]
 
 
 class Answer(models.Model):

@@ -25,7 +25,17 @@ class ProportionSerializer(serializers.Serializer[Any]):
     high = serializers.FloatField(source="estimate.high", allow_null=True)
 
 
+class ConfusionSerializer(serializers.Serializer[Any]):
+    classes = serializers.ListField(child=serializers.CharField())
+    counts = serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField()),
+        help_text="A row for each true class, and a column for each chosen one.",
+    )
+
+
 class DiagnosticFiguresSerializer(serializers.Serializer[Any]):
+    """All but accuracy rest on no answer unless some classes are positive and some are not."""
+
     accuracy = ProportionSerializer()
     sensitivity = ProportionSerializer()
     specificity = ProportionSerializer()
@@ -74,6 +84,7 @@ class ProgressSerializer(serializers.Serializer[Any]):
     recent = TraineeFiguresSerializer(help_text=f"The last {RECENT_ANSWERS} counted answers.")
     comparison = WithPhysiciansSerializer(allow_null=True)
     review = MissSerializer(many=True, help_text=f"Up to {_MISSES_LISTED}, confident ones first.")
+    confusion = ConfusionSerializer()
 
 
 class OwnProgress(APIView):

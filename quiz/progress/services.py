@@ -1,21 +1,23 @@
 """A trainee's progress in one collection. It rests on practice alone, never on an exam."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
 from django.db.models import F, Max, QuerySet
 from django.db.models.lookups import Exact
 
 from accounts.models import User
 from cases.models import Collection
 from common.arrays import Floats
-from common.proportions import DiagnosticFigures, Estimate, GradedAnswer
+from common.confusion import Confusion
+from common.proportions import DiagnosticFigures, Estimate
 from quiz.banks import current_bank
+from quiz.figures import Classes
 from quiz.learning.learner import accuracy_range
 from quiz.level_names import Level, level_of
 from quiz.models import Ability, Answer, Confidence
-from quiz.models.answers import CORRECT
+from quiz.models.answers import CORRECT, Call
 from quiz.visibility import trainee_cases, without_reserved
 from ratings.votes import physician_votes
 
@@ -46,6 +48,8 @@ class Progress:
     figures: DiagnosticFigures  # without fresh repeats, which test memory
     recent: DiagnosticFigures
     comparison: PhysicianComparison | None
+    classes: Classes
+    confusion: Confusion
 
 
 def practised_collections(trainee: User) -> QuerySet[Collection]:
@@ -62,6 +66,7 @@ def progress(trainee: User, collection: Collection) -> Progress:
     )
     counted = without_reserved(answers.filter(weight__gt=0))
     calls = [(case, call) for _, case, call in counted.calls()]
+    classes = Classes(collection)
     bank = current_bank(collection.pk)
     estimates = list(answers.values_list("ability", "ability_sd"))
     ability = Ability.objects.filter(trainee=trainee, collection=collection).defer("memory").first()
@@ -69,9 +74,11 @@ def progress(trainee: User, collection: Collection) -> Progress:
         answers=len(estimates),
         curve=_curve(estimates, bank.logit),
         level=level_of(ability, bank) if ability else None,
-        figures=DiagnosticFigures.of([call for _, call in calls]),
-        recent=DiagnosticFigures.of([call for _, call in calls[-RECENT_ANSWERS:]]),
-        comparison=_compare(calls),
+        figures=classes.figures([call for _, call in calls]),
+        recent=classes.figures([call for _, call in calls[-RECENT_ANSWERS:]]),
+        comparison=_compare(calls, classes),
+        classes=classes,
+        confusion=classes.confusion(call for _, call in calls),
     )
 
 
@@ -84,17 +91,17 @@ def _curve(estimates: list[tuple], logits: Floats) -> list[CurvePoint]:
     ]
 
 
-def _compare(calls: list[tuple[int, GradedAnswer]]) -> PhysicianComparison | None:
-    positive = {case: call.positive for case, call in calls}
+def _compare(calls: list[tuple[int, Call]], classes: Classes) -> PhysicianComparison | None:
+    truth = {case: call.truth for case, call in calls}
     # As ids: with stale statistics, PostgreSQL has taken minutes over a subquery of the answers.
-    if not (votes := physician_votes(list(positive))):
+    if not (votes := physician_votes(list(truth))):
         return None
-    rows = [(positive[each.case_id], each.readers, each.positive) for each in votes]
-    truth, readers, positive_votes = np.array(rows, int).reshape(-1, 3).T
-    physicians = DiagnosticFigures.of_votes(truth.astype(bool), readers, positive_votes)
+    pooled = Counter[Call]()
+    for each in votes:
+        pooled.update({Call(truth[each.case_id], label): n for label, n in each.by_label.items()})
     rated = {each.case_id for each in votes}
-    own = DiagnosticFigures.of([call for case, call in calls if case in rated])
-    return PhysicianComparison(len(rated), own, physicians)
+    own = classes.figures([call for case, call in calls if case in rated])
+    return PhysicianComparison(len(rated), own, classes.figures(pooled))
 
 
 def missed_answers(trainee: User, collection: Collection) -> QuerySet[Answer]:

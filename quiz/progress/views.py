@@ -44,7 +44,7 @@ def progress_context(
         "trainee": trainee,
         "collections": collections,
         "collection": collection,
-        "positive": collection.labels.filter(positive=True).first(),
+        "classes": found.classes,
         "progress": found,
         "expected": curve.get(found.answers),
         "chart": ability_chart(curve) if curve else "",

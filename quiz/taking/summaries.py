@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from statistics import median
 
+from common.confusion import Confusion
 from quiz.banks import current_bank
+from quiz.figures import Classes
 from quiz.level_names import Level, level_of
 from quiz.models import Answer, Confidence, Quiz
+from quiz.models.answers import Call
 from quiz.taking.offers import missed_count
 from quiz.visibility import feedback_is_withheld, without_reserved
 
@@ -21,6 +24,7 @@ class Summary:
     level: Level | None
     missed: int  # in the whole collection
     withheld: bool
+    confusion: Confusion
 
 
 def summarise(quiz: Quiz) -> Summary:
@@ -34,6 +38,7 @@ def summarise(quiz: Quiz) -> Summary:
     correct = [answer for answer in answers if answer.correct]
     confident = [answer for answer in answers if answer.confidence == Confidence.HIGH]
     bank = current_bank(quiz.collection_id, quiz.bank_version)
+    calls = [Call(answer.item.case.label_id, answer.choice_id) for answer in answers]
     return Summary(
         answers,
         left_out=quiz.answered - len(answers),
@@ -44,4 +49,5 @@ def summarise(quiz: Quiz) -> Summary:
         level=level_of(quiz.ability, bank),
         missed=missed_count(quiz.ability, bank),
         withheld=bool(answers) and feedback_is_withheld(answers[0]),
+        confusion=Classes(quiz.collection).confusion(calls),
     )

@@ -6,6 +6,7 @@ from django.urls import reverse
 from cases.models import Label, Subtype
 from quiz.abilities import replay_abilities
 from quiz.models import Ability, Answer
+from ratings.importing.storing import import_ratings
 from tests.support.factories import CLASSES
 from tests.support.practice import Player, ready_collection
 
@@ -34,6 +35,32 @@ def test_only_the_very_class_is_right(player, options):
     player.collection.labels.update(positive=False)
     replay_abilities(player.collection)
     assert Ability.objects.get().state.skill == skill
+
+
+def test_progress_and_the_summary_count_by_class(player):
+    votes = "case,one,two\ncase-002,cancer,neoplastic\ncase-000,cancer,benign\n"
+    import_ratings(player.collection, votes.encode(), "votes.csv")
+    quiz = player.start(level=3, length=30)
+    while question := player.next(quiz):
+        player.send(question, "neoplastic")
+    url = f"/api/v1/collections/{player.collection.pk}/progress/"
+
+    def counts(figures):
+        names = ("accuracy", "sensitivity", "specificity")
+        return [(figures[name]["hits"], figures[name]["total"]) for name in names]
+
+    found = player.client.get(url).json()
+    assert found["confusion"] == {"classes": list(CLASSES[:3]), "counts": [[0, 10, 0]] * 3}
+    assert counts(found["figures"]) == [(10, 30), (20, 20), (0, 10)]
+    assert counts(found["comparison"]["physicians"]) == [(2, 4), (2, 2), (1, 2)]
+    for page in (reverse("quiz:progress"), reverse("quiz:quiz", args=[quiz["id"]])):
+        assert "cancer called neoplastic" in player.client.get(page).text
+
+    player.collection.labels.update(positive=False)
+    assert counts(player.client.get(url).json()["figures"]) == [(10, 30), (0, 0), (0, 0)]
+    page = player.client.get(reverse("quiz:progress")).text
+    assert "NPV are left out" in page
+    assert ">Sensitivity<" not in page
 
 
 def test_a_class_without_cases_is_a_choice_and_breaks_nothing(player):

@@ -35,8 +35,9 @@ def answer(quiz, wrong=(), confidence="high", stop_after=None):
     """Right, except for the cases whose numbers are in `wrong`. Returns the items."""
     items = []
     while len(items) != stop_after and (item := next_item(quiz.trainee, quiz.pk)):
-        positive = item.case.label.positive != (int(item.case.name[-3:]) in wrong)
-        choice = "neoplastic" if positive else "benign"
+        truth = item.case.label.name
+        mistaken = "benign" if truth == "neoplastic" else "neoplastic"
+        choice = mistaken if int(item.case.name[-3:]) in wrong else truth
         record_answer(quiz.trainee, item.pk, choice=choice, confidence=confidence)
         items.append(item)
     return items
