@@ -13,7 +13,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
-from cases.models import Case, Collection, Media
+from cases.models import Case, Collection, Media, Shown
 from cases.models.cases import CaseQuerySet
 from common.errors import Conflict
 from quiz.models import Answer, Item, Mode, Quiz
@@ -119,27 +119,33 @@ def why_closed(item: Item) -> str:
     return ""
 
 
-def item_case(item: Item) -> Case:
-    """Return the item's case, if it is being asked or its feedback may be shown."""
+def case_files(case: Case) -> list[Media]:
+    """Return what is shown beside a case's diagnosis. Without a published question, nothing."""
+    files = case.published_media
+    return files if files and files[0].is_question else []
+
+
+def question_files(case: Case) -> list[Media]:
+    """Return what is shown before the answer: the first of `case_files`, in the same order."""
+    return [media for media in case_files(case) if media.shown in (Shown.QUESTION, Shown.CONTEXT)]
+
+
+def item_files(item: Item) -> list[Media]:
+    """Return the files of an item that is being asked, or whose feedback may be shown."""
     # An exam's page may still be playing the clip that has just been answered.
     being_asked = item.quiz.is_exam or not (hasattr(item, "answer") or item.reserved)
-    if not (item.quiz.is_open and being_asked):
-        require_feedback(item)
-    return item.case
+    if item.quiz.is_open and being_asked:
+        return question_files(item.case)
+    require_feedback(item)
+    return case_files(item.case)
 
 
-def example_case(item: Item, number: int) -> Case:
+def example_files(item: Item, number: int) -> list[Media]:
+    """Return an example's questions. Its other files may also be those of a case still to come."""
     require_feedback(item)
     ids = [case_id for case_id, _ in item.answer.examples[number : number + 1]]
     if case := trainee_cases().filter(pk__in=ids).first():
-        return case
-    raise Http404
-
-
-def lead_of(case: Case) -> Media:
-    """Return the file that stands for a case. It may have gone back to draft since it was drawn."""
-    if media := case.lead:
-        return media
+        return case.questions
     raise Http404
 
 
@@ -167,6 +173,9 @@ class Atlas:
             return Case.objects.none()
         cases = Case.objects.servable() if self.managing else trainee_cases()
         return cases.filter(collection=self.collection)
+
+    def name_of(self, case: Case) -> str:
+        return case.name if self.managing else case.public_name
 
 
 def atlas_of(user: User, collection: Collection) -> Atlas:

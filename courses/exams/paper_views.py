@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
@@ -18,8 +19,9 @@ from courses.exams import sittings
 from courses.exams.release import early_score, is_released, reviewable_answers
 from courses.exams.report_views import trainee_context
 from courses.models import Paper
+from quiz.case_files import files_json, requested_file
 from quiz.models import Answer
-from quiz.visibility import lead_of
+from quiz.visibility import case_files
 
 
 @require_POST
@@ -54,6 +56,9 @@ def review(request: HttpRequest, item_id: UUID) -> HttpResponse:
         "collection": paper.sitting.exam.collection,
         "answer": answer,
         "case": answer.item.case,
+        "clip": files_json(
+            case_files(answer.item.case), reverse("courses:exam_media", args=[item_id])
+        ),
         "previous": answers.filter(item__position__lt=position).last(),
         "next": answers.filter(item__position__gt=position).first(),
     }
@@ -62,7 +67,7 @@ def review(request: HttpRequest, item_id: UUID) -> HttpResponse:
 
 def review_media(request: HttpRequest, item_id: UUID) -> HttpResponseBase:
     _, answer = _released_answer(request, item_id)
-    return send_file(request, lead_of(answer.item.case).playable_path)
+    return send_file(request, requested_file(request, case_files(answer.item.case)).playable_path)
 
 
 def _reviewable_papers(user: User) -> QuerySet[Paper]:

@@ -1,14 +1,16 @@
 """What the atlas shows of a case: its neighbours, visual words and mosaics."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.http import Http404
 from numpy.typing import NDArray
 
-from cases.models import Case
-from quiz.visibility import Atlas, lead_of
+from cases.models import Case, Kind, Media
+from quiz.visibility import Atlas
 from retrieval.description_cache import case_descriptions, source_of
 from retrieval.lookup import Match, examples_for, live_index, with_cases
 from retrieval.models import Index, Signature
@@ -19,14 +21,26 @@ from retrieval.vision.storage import load_description, unpack, vectors
 SIMILAR_CASES = 10
 
 
+class AnalysedFile(NamedTuple):
+    number: int  # among the case's files, from 1
+    title: str  # as in the viewer. Empty if it is the only one
+    mosaics: list[tuple[StoredMosaic, float]]  # each with its start, in seconds
+    has_words: bool
+
+
 def browse(
     atlas: Atlas, text: str = "", label: int | None = None, subtype: int | None = None
 ) -> QuerySet[Case]:
     cases = atlas.cases.select_related("label", "subtype", "patient").defer("features")
-    cases = cases.prefetch_related("media").order_by("name")
+    # What is searched and sorted must be what is shown, or it would tell of the private name.
+    name = F("name") if atlas.managing else Coalesce(NullIf("alias", Value("")), "name")
+    cases = cases.prefetch_related("media").alias(shown_name=name).order_by("shown_name", "pk")
     if text:
-        found = Q(name__icontains=text) | Q(explanation__icontains=text)
-        cases = cases.filter(found | Q(patient__pseudonym=text) if atlas.managing else found)
+        found = Q(shown_name__icontains=text)
+        found |= Q(explanation__icontains=text) | Q(history__icontains=text)
+        if atlas.managing:
+            found |= Q(alias__icontains=text) | Q(patient__pseudonym=text)
+        cases = cases.filter(found)
     if label:
         cases = cases.filter(label=label)
     return cases.filter(subtype=subtype) if subtype else cases
@@ -76,19 +90,34 @@ def word_bars(signature: Signature) -> list[tuple[str, float]]:
     ]
 
 
-def words_picture(case: Case) -> bytes:
-    signature = live_signature(case)
-    if not signature or not (paths := signature.description_paths) or not paths[0].is_file():
+def analysed_files(case: Case, signature: Signature | None) -> list[AnalysedFile]:
+    questions = case.questions
+    return [
+        AnalysedFile(
+            number,
+            f"{'Clip' if media.kind == Kind.VIDEO else 'Picture'} {number}"
+            if questions[1:]
+            else "",
+            [(each, each.first_frame / media.frame_rate) for each in source_of(media).mosaics()],
+            bool(signature and _description_path(signature, media)),
+        )
+        for number, media in enumerate(questions, 1)
+    ]
+
+
+def _description_path(signature: Signature, media: Media) -> Path | None:
+    return next((path for path in signature.description_paths if path.parent == media.folder), None)
+
+
+def words_picture(media: Media) -> bytes:
+    signature = live_signature(media.case)
+    if not signature or not (path := _description_path(signature, media)) or not path.is_file():
         raise Http404
-    return paint_words(load_description(paths[0]), vocabularies_of(signature.index)[0])
+    return paint_words(load_description(path), vocabularies_of(signature.index)[0])
 
 
-def mosaics_of(case: Case) -> list[StoredMosaic]:
-    return source_of(case.lead).mosaics() if case.lead else []
-
-
-def mosaic_path(case: Case, number: int) -> Path:
-    mosaics = mosaics_of(case)
+def mosaic_path(media: Media, number: int) -> Path:
+    mosaics = source_of(media).mosaics() if media.is_question else []
     if not 1 <= number <= len(mosaics):
         raise Http404
-    return lead_of(case).folder / mosaics[number - 1].file
+    return media.folder / mosaics[number - 1].file

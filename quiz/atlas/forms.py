@@ -10,7 +10,7 @@ from common.limits import LARGEST_PIXEL, MAX_SEARCH_BYTES, MAX_SEARCH_SECONDS, S
 
 
 class BrowseForm(forms.Form):
-    text = forms.CharField(label="Name or explanation", required=False, max_length=200)
+    text = forms.CharField(label="Name, history or explanation", required=False, max_length=200)
     label = forms.TypedChoiceField(label="Diagnosis", required=False, coerce=int, empty_value=None)
     subtype = forms.TypedChoiceField(required=False, coerce=int, empty_value=None)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from django.conf import settings
+from django.core import signing
 from django.core.files.uploadedfile import UploadedFile
 
 from common.errors import Conflict, Refusal
@@ -23,6 +24,7 @@ from retrieval.similarity.signatures import signature_and_cooccurrence
 from retrieval.vision.extraction import describe_query
 
 TIMEOUT_SECONDS = 90
+_SALT = "atlas search"
 # A search holds one of the server's threads, and quizzes need the rest.
 _searches = threading.BoundedSemaphore(2)
 
@@ -31,8 +33,26 @@ _searches = threading.BoundedSemaphore(2)
 class SearchResult:
     similar: list[Match]
     warnings: tuple[str, ...]
-    preview: bytes  # JPEG
-    words: bytes  # JPEG
+    # JPEG. Empty in a result that is recalled, since nothing of the file is kept.
+    preview: bytes = b""
+    words: bytes = b""
+
+    def token(self) -> str:
+        """Return what an address needs to hold for `recall_search`."""
+        found = [(match.case.pk, round(match.distance, 4)) for match in self.similar]
+        return signing.dumps([found, self.warnings], salt=_SALT, compress=True)
+
+
+def recall_search(atlas: Atlas, token: str) -> SearchResult:
+    """Return an earlier result, less the cases that this atlas does not show now."""
+    try:
+        found, warnings = signing.loads(token, salt=_SALT)
+    except signing.BadSignature:
+        raise Refusal("This link to a search is incomplete. Search again.") from None
+    distances = dict(found)
+    labels = dict(atlas.cases.filter(pk__in=distances).values_list("pk", "label"))
+    similar = [Neighbour(pk, labels[pk], distances[pk]) for pk in distances if pk in labels]
+    return SearchResult(with_cases(similar), tuple(warnings))
 
 
 def search_atlas(atlas: Atlas, file: UploadedFile, pixel_size: float | None = None) -> SearchResult:

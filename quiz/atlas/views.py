@@ -1,7 +1,10 @@
 from base64 import b64encode
+from typing import Any
+from urllib.parse import urlencode
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from accounts.access import current_user
@@ -10,8 +13,9 @@ from common.web.forms import form_errors, posted
 from common.web.pages import paginate
 from quiz.atlas import browsing
 from quiz.atlas.forms import BrowseForm, SearchForm
-from quiz.atlas.searching import search_atlas
-from quiz.visibility import Atlas, atlas_case, atlas_of, lead_of
+from quiz.atlas.searching import recall_search, search_atlas
+from quiz.case_files import files_json
+from quiz.visibility import Atlas, atlas_case, atlas_of, case_files
 from retrieval.lookup import live_index
 
 TILES = 48
@@ -27,6 +31,7 @@ def browse(request: HttpRequest, collection_id: int) -> HttpResponse:
     form.is_valid()  # a stale filter is shown as an error, and the others still apply
     page = paginate(request, browsing.browse(atlas, **form.cleaned_data), TILES)
     context = {"atlas": atlas, "collection": collection, "form": form, "page": page}
+    context["back"] = request.get_full_path() if request.GET else ""
     return render(request, "quiz/atlas/atlas.html", context)
 
 
@@ -37,6 +42,10 @@ def case(request: HttpRequest, case_id: int) -> HttpResponse:
         return _closed(request, atlas)
     signature = browsing.live_signature(case)
     similar, other_class = browsing.neighbours_of(atlas, case)
+    analysed = browsing.analysed_files(case, signature)
+    urls = (reverse(name, args=[case.pk]) for name in ("api_atlas_media", "api_atlas_poster"))
+    back = request.GET.get("back", "")
+    is_own_page = back.startswith(reverse("quiz:atlas", args=[case.collection_id]))
     context = {
         "atlas": atlas,
         "collection": atlas.collection,
@@ -46,10 +55,11 @@ def case(request: HttpRequest, case_id: int) -> HttpResponse:
         "unindexed": browsing.unindexed_reason(case) if atlas.managing and not signature else "",
         "similar": similar,
         "other_class": other_class,
-        "mosaics": [
-            (mosaic, mosaic.first_frame / lead_of(case).frame_rate)
-            for mosaic in browsing.mosaics_of(case)
-        ],
+        "name": atlas.name_of(case),
+        "clip": files_json(files, *urls) if (files := case_files(case)) else "",
+        "analysed": analysed,
+        "mosaics": sum(len(each.mosaics) for each in analysed),
+        "back": back if is_own_page else "",
     }
     return render(request, "quiz/atlas/case.html", context)
 
@@ -63,14 +73,20 @@ def search(request: HttpRequest, collection_id: int) -> HttpResponse:
     index = live_index(collection)
     knows_pixel_size = bool(index and index.microns_per_pixel)
     form = SearchForm(posted(request), request.FILES or None, knows_pixel_size=knows_pixel_size)
-    context = {"atlas": atlas, "collection": collection, "form": form}
+    context: dict[str, Any] = {"atlas": atlas, "collection": collection, "form": form}
+    findings = None
     if form.is_valid():
         file, pixel_size = form.cleaned_data["file"], form.cleaned_data.get("microns_per_pixel")
         with form_errors(form):
             findings = search_atlas(atlas, file, pixel_size)
             # The pictures travel inside the page, since nothing of the clip is kept to link to.
             preview, words = _inline(findings.preview), _inline(findings.words)
-            context |= {"findings": findings, "name": file.name, "preview": preview, "words": words}
+            context |= {"name": file.name, "preview": preview, "words": words}
+            token = findings.token()
+    elif not form.is_bound and (token := request.GET.get("found", "")):
+        findings = recall_search(atlas, token)
+    if findings:
+        context |= {"findings": findings, "back": f"{request.path}?{urlencode({'found': token})}"}
     return render(request, "quiz/atlas/search.html", context)
 
 

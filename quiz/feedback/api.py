@@ -12,10 +12,11 @@ from rest_framework.views import APIView
 
 from accounts.access import current_user
 from common.web.files import send_file
+from quiz.case_files import FILE_PARAMETER, AnsweredFileSerializer, requested_file
 from quiz.feedback.services import MAX_COMMENT_LENGTH, Feedback, dispute_case
 from quiz.models import Confidence
 from quiz.taking.answering import record_answer
-from quiz.visibility import example_case, item_case, lead_of, own_item
+from quiz.visibility import example_files, item_files, own_item
 
 _MEDIA = {(status, "*/*"): OpenApiTypes.BINARY for status in (200, 206)}
 
@@ -51,16 +52,14 @@ class FeedbackSerializer(serializers.Serializer[Any]):
     subtype = serializers.CharField(source="case.subtype", allow_null=True)
     explanation = serializers.CharField(source="case.explanation")
     key_time = serializers.FloatField(
-        source="case.lead.key_time",
-        allow_null=True,
-        default=None,
-        help_text="The key frame, in seconds.",
+        allow_null=True, help_text="The first file's key frame, in seconds."
     )
     difficulty = serializers.FloatField(
         source="item.difficulty", help_text="As it stood when the case was drawn."
     )
     similar = ExampleSerializer(many=True)
     other_class = ExampleSerializer(allow_null=True)
+    media = AnsweredFileSerializer(many=True, help_text="The question's files, then any further.")
 
 
 class ReceiptSerializer(serializers.Serializer[Any]):
@@ -102,16 +101,16 @@ class DisputeCase(APIView):
 
 
 class ItemMedia(APIView):
-    @extend_schema(responses=_MEDIA)
+    @extend_schema(parameters=[FILE_PARAMETER], responses=_MEDIA)
     def get(self, request: Request, item_id: UUID) -> HttpResponseBase:
         """The clip or still. Honours `Range`."""
-        case = item_case(own_item(current_user(request), item_id))
-        return send_file(request, lead_of(case).playable_path)
+        files = item_files(own_item(current_user(request), item_id))
+        return send_file(request, requested_file(request, files).playable_path)
 
 
 class ExampleMedia(APIView):
-    @extend_schema(responses=_MEDIA)
+    @extend_schema(parameters=[FILE_PARAMETER], responses=_MEDIA)
     def get(self, request: Request, item_id: UUID, number: int) -> HttpResponseBase:
         """A case shown in an answer's feedback. Honours `Range`."""
-        case = example_case(own_item(current_user(request), item_id), number)
-        return send_file(request, lead_of(case).playable_path)
+        files = example_files(own_item(current_user(request), item_id), number)
+        return send_file(request, requested_file(request, files).playable_path)

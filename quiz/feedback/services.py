@@ -1,16 +1,18 @@
 """The feedback on a practice answer, for pages and API alike, and disputes of it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.urls import reverse
 
-from cases.models import Case, Correction, Label
+from cases.models import Case, Correction, Kind, Label, Media, Shown
 from quiz.banks import current_bank
+from quiz.case_files import describe_answered, files_json
 from quiz.level_names import Level, level_at
 from quiz.models import Answer, Dispute, Item
-from quiz.visibility import require_feedback, trainee_cases
+from quiz.visibility import case_files, require_feedback, trainee_cases
 from ratings.models import Expertise
 from ratings.votes import physician_votes
 
@@ -25,11 +27,16 @@ class Example:
     distance: float
     media_url: str
 
+    @property
+    def clip(self) -> str:
+        return files_json(self.case.questions, self.media_url)
+
 
 class PanelVotes(NamedTuple):
     name: str
     readers: int
     agreeing: int  # with the reference diagnosis
+    others: list[tuple[Label, int]]  # commonest first. Empty with two classes, where it is plain
 
 
 class Feedback:
@@ -37,6 +44,31 @@ class Feedback:
 
     def __init__(self, answer: Answer) -> None:
         self.answer, self.item, self.case = answer, answer.item, answer.item.case
+
+    @cached_property
+    def files(self) -> list[Media]:
+        return case_files(self.case)
+
+    @property
+    def media(self) -> list[dict[str, Any]]:
+        return describe_answered(self.files, reverse("api_item_media", args=[self.item.pk]))
+
+    @property
+    def clip(self) -> str:
+        return files_json(self.files, reverse("api_item_media", args=[self.item.pk]))
+
+    @property
+    def new_files(self) -> list[int]:
+        """The numbers of the files that the question did not show."""
+        return [n for n, media in enumerate(self.files, 1) if media.shown == Shown.FEEDBACK]
+
+    @property
+    def key_time(self) -> float | None:
+        return self.files[0].key_time if self.files else None
+
+    @property
+    def has_key_frame(self) -> bool:
+        return any(media.key_time is not None and media.kind == Kind.VIDEO for media in self.files)
 
     @property
     def corrected_from(self) -> Label | None:
@@ -77,14 +109,17 @@ class Feedback:
 
     @cached_property
     def votes(self) -> list[PanelVotes]:
-        return [
-            PanelVotes(
-                _PANELS.get(votes.expertise, "Readers"),
-                votes.readers,
-                votes.positive if self.case.label.positive else votes.negative,
-            )
-            for votes in physician_votes([self.case])
-        ]
+        if not (panels := physician_votes([self.case])):
+            return []
+        labels = Label.objects.filter(collection=self.case.collection_id).in_bulk()
+        found = []
+        for panel in panels:
+            votes = Counter(panel.by_label)
+            agreeing = votes.pop(self.case.label_id, 0)
+            others = [(labels[pk], n) for pk, n in votes.most_common() if len(labels) > 2]
+            name = _PANELS.get(panel.expertise, "Readers")
+            found.append(PanelVotes(name, panel.readers, agreeing, others))
+        return found
 
     @cached_property
     def level(self) -> Level | None:

@@ -7,11 +7,12 @@ from django.views.decorators.http import require_safe
 from accounts.access import current_user
 from common.errors import Conflict
 from common.web.files import send_file
+from quiz.case_files import requested_file
 from quiz.feedback.services import (
     MAX_COMMENT_LENGTH,
     Feedback,
 )
-from quiz.visibility import example_case, item_case, lead_of, own_item, why_closed
+from quiz.visibility import example_files, item_files, own_item, why_closed
 
 
 @require_safe
@@ -35,5 +36,5 @@ def feedback(request: HttpRequest, item_id: UUID, template: str) -> HttpResponse
 @require_safe
 def poster(request: HttpRequest, item_id: UUID, number: int | None = None) -> HttpResponseBase:
     item = own_item(current_user(request), item_id)
-    case = item_case(item) if number is None else example_case(item, number)
-    return send_file(request, lead_of(case).poster_path)
+    files = item_files(item) if number is None else example_files(item, number)
+    return send_file(request, requested_file(request, files).poster_path)

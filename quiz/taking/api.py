@@ -13,13 +13,14 @@ from rest_framework.views import APIView
 from accounts.access import current_user
 from cases.collections.services import find_collection
 from cases.models import Collection, Kind
-from cases.templatetags.viewer import describe_clip
+from common.errors import Conflict
+from quiz.case_files import FileSerializer, describe_files
 from quiz.learning.levels import LEVELS
 from quiz.models import Quiz
 from quiz.taking.ending import end_quiz
 from quiz.taking.next_item import next_item
 from quiz.taking.starting import DEFAULT_LENGTH, MAX_LENGTH, start_quiz
-from quiz.visibility import lead_of, own_quiz, own_quizzes
+from quiz.visibility import own_quiz, own_quizzes, question_files
 
 
 class NewQuizSerializer(serializers.Serializer[Any]):
@@ -48,7 +49,7 @@ class QuestionSerializer(serializers.Serializer[Any]):
     item = serializers.UUIDField()
     position = serializers.IntegerField(help_text="From 1.")
     length = serializers.IntegerField()
-    media_url = serializers.CharField()
+    media_url = serializers.CharField(help_text="This and the next three are of the first file.")
     kind = serializers.ChoiceField(Kind.choices)
     frame_rate = serializers.FloatField(help_text="0 for a still.")
     microns_per_pixel = serializers.FloatField(allow_null=True)
@@ -57,6 +58,8 @@ class QuestionSerializer(serializers.Serializer[Any]):
         child=serializers.ListField(child=serializers.CharField()),
         help_text="Those on offer, for each choice.",
     )
+    history = serializers.CharField(allow_blank=True)
+    media = FileSerializer(many=True, help_text="The question's files, then those for context.")
 
 
 class Quizzes(ListAPIView[Quiz]):
@@ -100,13 +103,18 @@ class NextItem(APIView):
         if item is None:
             return Response(status=204)
         choices = item.quiz.choices
+        files = describe_files(question_files(item.case), reverse("api_item_media", args=[item.pk]))
+        if not files:  # withdrawn since the item was read
+            raise Conflict("The collection is changing. Try again in a moment.")
         return Response(
             {
                 "item": item.pk,
                 "position": item.position,
                 "length": item.quiz.length,
-                **describe_clip(lead_of(item.case), reverse("api_item_media", args=[item.pk])),
+                **{key: value for key, value in files[0].items() if key != "shown"},
                 "choices": [choice["name"] for choice in choices],
                 "subtypes": {choice["name"]: sorted(choice["subtypes"]) for choice in choices},
+                "history": item.case.history,
+                "media": files,
             }
         )

@@ -5,16 +5,22 @@ import json
 import pytest
 from django.urls import reverse
 
+from courses.exams.services import close_exam
 from quiz.models import Item, Quiz
 from quiz.taking.starting import start_exam_quiz
 from quiz.visibility import is_blinded
-from tests.support.factories import make_collection
-from tests.support.practice import Player, ready_collection
+from tests.support.courses import make_course, make_exam
+from tests.support.factories import add_picture, make_collection
+from tests.support.practice import Player, add_files, files_at, ready_collection
 
 both_modes = pytest.mark.parametrize("options", [{}, {"level": 4}], ids=["adaptive", "level"])
+ASKED = ["first", "second", "context"]
 
 
 def test_questions_differ_only_in_their_random_id(player):
+    for case in player.collection.cases.filter(label__positive=True):
+        add_picture(case, 1000 + case.pk, shown="feedback", key_time=1)
+        add_picture(case, 2000 + case.pk, draft=True)
     quiz, shapes, ids = player.start(length=16), set(), set()
     while question := player.next(quiz):
         media = player.client.get(question["media_url"])
@@ -22,7 +28,8 @@ def test_questions_differ_only_in_their_random_id(player):
         headers = {name: text for name, text in media.headers.items() if name != "Content-Length"}
         assert not {"ETag", "Last-Modified", "Content-Disposition"} & set(headers)
         assert "no-store" in headers["Cache-Control"]
-        shape = json.dumps([question | {"position": 0}, headers])
+        beyond = player.client.get(question["media_url"], {"file": 2})
+        shape = json.dumps([question | {"position": 0}, headers, beyond.status_code, beyond.text])
         shapes.add(shape.replace(question["item"], "ID"))
         ids.add(question["item"])
         player.answer(question)
@@ -77,6 +84,68 @@ def test_feedback_routes_are_closed_until_the_answer_even_after_ending(player):
         player.post(f"quizzes/{quiz['id']}/end/")
     assert player.client.get(question["media_url"]).status_code == 403
     assert item not in player.client.get(f"/quizzes/{quiz['id']}/").text
+
+
+def item_routes(item):
+    return [reverse(name, args=[item]) for name in ("api_item_media", "quiz:poster")]
+
+
+def test_each_file_of_a_case_waits_for_its_turn(player):
+    quiz = player.start(length=2)
+    files = add_files(player.case_of(player.next(quiz)))
+    question = player.next(quiz)
+
+    def served():
+        media, posters = (files_at(player.client, u, files) for u in item_routes(question["item"]))
+        assert media == posters
+        return media
+
+    assert served() == ASKED
+    assert [each["shown"] for each in question["media"]] == ["question", "question", "context"]
+    assert not any(word in json.dumps(question) for word in ("private", "key_time", "feedback"))
+    for name in ("api_atlas_media", "api_atlas_poster", "api_atlas_words"):
+        assert not files_at(player.client, reverse(name, args=[files["first"].case_id]), files)
+    player.answer(question)
+    assert served() == [*ASKED, "feedback"]
+    player.next(player.start(length=1))
+    assert not served()
+
+
+def test_ending_a_quiz_does_not_open_the_files_of_its_last_case(player):
+    quiz = player.start()
+    question = player.next(quiz)
+    files = add_files(player.case_of(question))
+    player.post(f"quizzes/{quiz['id']}/end/")
+    assert not any(files_at(player.client, url, files) for url in item_routes(question["item"]))
+
+
+def test_an_example_shows_only_its_questions(player):
+    example = player.answer(player.next(player.start()))["similar"][0]
+    files = add_files(player.case_of(example))
+    assert files_at(player.client, example["media_url"], files) == ["first", "second"]
+
+
+def test_an_exam_keeps_feedback_files_until_its_answers_are_out(player, trainee):
+    exam = make_exam(make_course(None, [trainee]), player.collection, patients=1)
+    quiz = player.post(f"exams/{exam.pk}/sit/").json()
+    question = player.next(quiz)
+    files = add_files(player.case_of(question))
+    review = reverse("courses:exam_media", args=[question["item"]])
+    atlas = reverse("api_atlas_media", args=[files["first"].case_id])
+
+    def served():
+        urls = (*item_routes(question["item"]), atlas, review)
+        return [files_at(player.client, url, files) for url in urls]
+
+    assert served() == [ASKED, ASKED, [], []]
+    assert player.answer(question) == {"recorded": True}
+    assert served() == [ASKED, ASKED, [], []]
+    player.play(quiz)
+    assert served() == [[], [], [], []]
+    close_exam(exam)
+    assert served() == [[], [], [], [*ASKED, "feedback"]]
+    page = player.client.get(reverse("courses:exam_review", args=[question["item"]]))
+    assert f"{review}?file=4" in page.text
 
 
 def test_a_refused_answer_reads_the_same_for_either_class(player):

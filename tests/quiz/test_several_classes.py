@@ -5,8 +5,8 @@ from django.urls import reverse
 
 from cases.models import Label, Subtype
 from quiz.abilities import replay_abilities
-from quiz.models import Ability, Answer
-from ratings.importing.storing import import_ratings
+from quiz.models import Ability, Answer, Item
+from ratings.models import Rating
 from tests.support.factories import CLASSES
 from tests.support.practice import Player, ready_collection
 
@@ -38,11 +38,21 @@ def test_only_the_very_class_is_right(player, options):
 
 
 def test_progress_and_the_summary_count_by_class(player):
-    votes = "case,one,two\ncase-002,cancer,neoplastic\ncase-000,cancer,benign\n"
-    import_ratings(player.collection, votes.encode(), "votes.csv")
+    labels = {label.name: label for label in player.collection.labels.all()}
+    source = player.collection.rating_imports.create(name="votes.csv")
+    for name, votes in ("one", ["cancer", "cancer"]), ("two", ["benign", "neoplastic"]):
+        reader = player.collection.readers.create(name=name)
+        for case, vote in zip(["case-000", "case-002"], votes, strict=True):
+            rated = player.collection.cases.get(name=case)
+            Rating.objects.create(
+                case=rated, reader=reader, label=labels[vote], rating_import=source
+            )
     quiz = player.start(level=3, length=30)
     while question := player.next(quiz):
         player.send(question, "neoplastic")
+    feedback = player.client.get(Item.objects.get(case__name="case-002").get_absolute_url()).text
+    assert "1 of 2 said cancer" in feedback
+    assert "1 said neoplastic" in feedback
     url = f"/api/v1/collections/{player.collection.pk}/progress/"
 
     def counts(figures):

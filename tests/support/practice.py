@@ -3,7 +3,7 @@
 import numpy as np
 
 from cases.models import Case
-from tests.support.factories import make_collection, rebuild
+from tests.support.factories import add_picture, make_collection, rebuild
 from tests.support.snapshots import built_once
 
 
@@ -19,6 +19,28 @@ def ready_collection(cases=40, **fields):
         ).tolist()
     Case.objects.bulk_update(rows, ["features"])
     return rebuild(collection)
+
+
+def add_files(case):
+    """Give a case a file of each further sort. Returns all of its files by what they are."""
+    sorts = {
+        "feedback": {"shown": "feedback"},
+        "draft": {"draft": True},
+        "context": {"shown": "context"},
+        "second": {},
+    }
+    files = {
+        name: add_picture(case, 1000 * number + case.pk, name=f"private-{name}.png", **fields)
+        for number, (name, fields) in enumerate(sorts.items(), 1)
+    }
+    return {"first": case.lead, **files}
+
+
+def files_at(client, url, files):
+    """Try every number at an address, and name the `files` that are served."""
+    names = {media.playable_path.read_bytes(): name for name, media in files.items()}
+    replies = (client.get(url, {"file": number}) for number in range(-1, len(files) + 2))
+    return [names[reply.getvalue()] for reply in replies if reply.status_code == 200]
 
 
 class Player:

@@ -16,13 +16,27 @@ export function showFeedback(fragment, playing = false) {
   verdictSlot.append(verdict);
   bench.append(fragment);
   truth.replaceChildren(verdict.querySelector("[data-truth] > *").cloneNode(true));
-  if (playing) caseViewer.markKeyFrame(clip.key_time);
+  if (playing) caseViewer.update(clip);
   else caseViewer.load(clip);
-  verdict.querySelector("[data-key-frame]")?.addEventListener("click", () => caseViewer.act("key"));
+  showInViewerOnClick(verdict, "[data-key-frame]", () => caseViewer.act("key"));
+  showInViewerOnClick(verdict, "[data-show-file]", ({ showFile }) =>
+    caseViewer.showFile(showFile - 1),
+  );
   verdict.querySelector("[data-flag]").addEventListener("submit", submitFlag);
   for (const tile of exampleTiles()) tile.addEventListener("click", () => compareWith(tile));
   exampleTiles()[0]?.click();
   return verdict;
+}
+
+// On a phone the viewer lies below the verdict.
+function showInViewerOnClick(verdict, selector, show) {
+  for (const button of verdict.querySelectorAll(selector)) {
+    button.addEventListener("click", (event) => {
+      show(button.dataset);
+      document.getElementById("case").scrollIntoView({ block: "nearest" });
+      if (event.detail) button.blur(); // so that Enter goes on to the next case
+    });
+  }
 }
 
 export function clearFeedback() {

@@ -8,10 +8,11 @@ const panel = document.getElementById("question");
 const prompt = document.getElementById("prompt");
 const options = document.getElementById("options");
 const unseen = document.getElementById("unseen");
+const caseHistory = document.getElementById("history");
 const viewer = document.querySelector("#case [data-viewer]");
 const DIAGNOSIS_PROMPT = prompt.textContent;
-const POSITIVE_CLASSES = JSON.parse(document.getElementById("positive-classes").textContent);
-const toneOf = (choice) => (POSITIVE_CLASSES.includes(choice) ? "positive" : "negative");
+const IS_POSITIVE = JSON.parse(document.getElementById("positive-classes").textContent);
+const toneOf = (at) => (IS_POSITIVE[at] ? "positive" : "negative");
 
 const stopwatch = { asking: false, elapsed: 0, since: null };
 
@@ -42,7 +43,9 @@ export function onDebouncedClick(button, action) {
 }
 
 /** Resolves to the body of an answer. */
-export async function ask({ choices, subtypes }) {
+export async function ask({ choices, subtypes, history }) {
+  caseHistory.hidden = !history;
+  caseHistory.querySelector("span").textContent = history;
   unseen.hidden = true;
   Object.assign(stopwatch, { asking: true, elapsed: 0, since: null });
   syncWithViewer();
@@ -62,16 +65,16 @@ export async function ask({ choices, subtypes }) {
 // One scale, from sure of the first class to sure of the second, so that one key gives both.
 function askOnScale(choices) {
   const scale = [
-    [choices[0], "high"],
-    [choices[0], "low"],
-    [choices[1], "low"],
-    [choices[1], "high"],
-  ].map(([choice, confidence], at) => ({
-    title: choice,
+    [0, "high"],
+    [0, "low"],
+    [1, "low"],
+    [1, "high"],
+  ].map(([side, confidence], at) => ({
+    title: choices[side],
     note: `${confidence} confidence`,
     key: String(at + 1),
-    tone: toneOf(choice),
-    value: { choice, confidence },
+    tone: toneOf(side),
+    value: { choice: choices[side], confidence },
   }));
   return pick(DIAGNOSIS_PROMPT, scale);
 }
@@ -82,14 +85,14 @@ function askByRows(choices) {
     const rows = choices.map((choice, at) => {
       const row = fromTemplate("diagnosis");
       const key = String(at + 1);
-      Object.assign(row.dataset, { tone: toneOf(choice), key });
+      Object.assign(row.dataset, { tone: toneOf(at), key });
       row.setAttribute("aria-label", choice);
       row.setAttribute("aria-keyshortcuts", key);
       row.querySelector("strong").textContent = choice;
       row.querySelector("kbd").textContent = key;
       for (const button of row.querySelectorAll("button")) {
         const confidence = button.value;
-        button.dataset.tone = toneOf(choice);
+        button.dataset.tone = toneOf(at);
         button.setAttribute("aria-label", `${choice}, ${confidence} confidence`);
         onChosen(button, () => resolve({ choice, confidence }));
       }

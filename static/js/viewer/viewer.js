@@ -2,6 +2,7 @@
 
 import { describeFailure, isTransient } from "../network/failures.js";
 import { backOff, fetchOnce } from "../network/requests.js";
+import { FileStrip } from "./file-strip.js";
 import { Stage } from "./stage.js";
 
 const SPEEDS = [
@@ -21,6 +22,7 @@ const KEYS = {
   ArrowRight: "forward",
   s: "speed",
   k: "key",
+  v: "nextFile",
   "+": "zoomIn",
   "=": "zoomIn",
   "-": "zoomOut",
@@ -35,6 +37,7 @@ const SHIFT_KEYS = {
   ArrowUp: "panUp",
   ArrowDown: "panDown",
   b: "darker",
+  v: "previousFile",
   c: "lessContrast",
   "+": "zoomIn",
   _: "zoomOut",
@@ -51,7 +54,7 @@ export function viewerOf(element) {
   return viewers.get(root);
 }
 
-/** The clip that an element describes, in the shape of the template tag `clip_json`. */
+/** The clip that an element describes, as the template tag `clip_json` does, or several as `media`. */
 export function readClip(element) {
   return JSON.parse(element.dataset.clip ?? "{}");
 }
@@ -120,6 +123,9 @@ class Viewer {
   #parts;
   #buttons;
   #stage;
+  #strip;
+  #files = [];
+  #stills = new Map(); // by address: the server lets no browser cache them
   #clip = {};
   #media = null;
   #speed = 0;
@@ -130,7 +136,9 @@ class Viewer {
     play: () => (this.#video?.paused ? this.play() : this.pause()),
     back: () => this.#showFrame(this.#frame - 1),
     forward: () => this.#showFrame(this.#frame + 1),
-    key: () => this.#keyFrame !== null && this.#showFrame(this.#keyFrame),
+    key: () => this.#showKeyFrame(),
+    nextFile: () => this.#stepFile(1),
+    previousFile: () => this.#stepFile(-1),
     speed: () => this.#setSpeed((this.#speed + 1) % SPEEDS.length),
     zoomIn: () => this.#stage.zoomBy(ZOOM_STEP),
     zoomOut: () => this.#stage.zoomBy(1 / ZOOM_STEP),
@@ -155,6 +163,7 @@ class Viewer {
     this.#parts = indexByData(root, "part");
     this.#buttons = indexByData(root, "action");
     this.#stage = new Stage(this.#parts, this.#actions.play);
+    this.#strip = new FileStrip(this.#parts.files, (index) => this.showFile(index));
     this.#buttons.fullScreen.hidden = !document.fullscreenEnabled;
     for (const [name, button] of Object.entries(this.#buttons)) {
       button.addEventListener("click", (event) => {
@@ -177,16 +186,55 @@ class Viewer {
     this.load(readClip(root));
   }
 
-  /** Show a clip or a still, or with no argument nothing. Resolves to whether it is shown. */
+  /** Show a clip, a still, the first of several `media`, or nothing. Resolves to whether it is shown. */
   load(clip = {}) {
-    return this.#attempt(clip, { failures: 0, served: false });
+    this.#files = clip.media ?? [clip];
+    this.#stills.clear();
+    this.#strip.clear();
+    return this.#open(0);
+  }
+
+  /** Take in more about the case on show, such as key frames and further files, and play on. */
+  update(clip) {
+    const index = clip.media.findIndex((file) => file.media_url === this.#clip.media_url);
+    if (index < 0) return void this.load(clip);
+    this.#files = clip.media;
+    this.#clip = this.#files[index];
+    this.#strip.show(this.#files, index);
+    this.#refresh();
+  }
+
+  /** Switch to one of the loaded `media`, counting from 0. Resolves to whether it is shown. */
+  async showFile(index) {
+    const isShown = this.#files[index] === this.#clip && this.#root.dataset.state === "ready";
+    return isShown || this.#open(index);
+  }
+
+  #open(index) {
+    this.#strip.show(this.#files, index);
+    return this.#attempt(this.#files[index] ?? {}, { failures: 0, served: false });
+  }
+
+  #stepFile(step) {
+    const count = this.#files.length;
+    if (count > 1) this.showFile((this.#files.indexOf(this.#clip) + step + count) % count);
+  }
+
+  // That of the clip on show, or else of the first that has one.
+  async #showKeyFrame() {
+    if (this.#keyFrame === null) {
+      const isMarked = (file) => file.kind === "video" && (file.key_time ?? null) !== null;
+      const index = this.#files.findIndex(isMarked);
+      if (index < 0 || !(await this.showFile(index))) return;
+    }
+    if (this.#keyFrame !== null) this.#showFrame(this.#keyFrame);
   }
 
   async #attempt(clip, history) {
     const src = history.failures ? uncached(clip.media_url) : clip.media_url;
-    this.#clip = { ...clip };
+    this.#clip = clip;
     release(this.#media);
-    let media = null;
+    let media = this.#stills.get(src) ?? null;
     if (src && preloaded?.getAttribute("src") === src) [media, preloaded] = [preloaded, null];
     if (src && (!media || hasFailed(media))) media = createMedia(src, clip.kind);
     this.#media = media;
@@ -205,6 +253,7 @@ class Viewer {
     }
     // A clip can also break off after its first frames.
     media.addEventListener("error", () => this.#recover(media, history));
+    if (media instanceof HTMLImageElement) this.#stills.set(src, media);
     this.#setState("ready");
     const [width, height] = [
       media.videoWidth ?? media.naturalWidth,
