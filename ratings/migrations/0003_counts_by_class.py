@@ -1,5 +1,7 @@
 """Turn each count of readers and positive votes into a count for each class that was chosen."""
 
+from typing import Any
+
 import django.db.models.deletion
 from django.apps.registry import Apps
 from django.db import migrations, models
@@ -7,7 +9,7 @@ from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
 def split_counts(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
-    RatingCount = apps.get_model("ratings", "RatingCount")
+    RatingCount: Any = apps.get_model("ratings", "RatingCount")
     rows = RatingCount.with_replaced
     labels = apps.get_model("cases", "Label").objects.order_by("positive", "position")
     for collection in set(rows.values_list("case__collection", flat=True).distinct()):
