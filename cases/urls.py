@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from cases.activity import api as activity_api
 from cases.activity import views as activity
+from cases.classes import views as classes
 from cases.collections import api as collections_api
 from cases.collections import views as collections
 from cases.editing import api as editing_api
@@ -15,6 +16,7 @@ collection_tabs = [
     path("uploads/template/", importing.manifest_template, name="manifest_template"),
     path("criteria/", collections.criteria, name="criteria"),
     path("settings/", collections.settings, name="settings"),
+    path("classes/", classes.classes, name="classes"),
     path("activity/", activity.activity, name="activity"),
 ]
 

@@ -8,7 +8,7 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any
 
-from cases.models import Case
+from cases.models import Case, Collection, Label, Subtype
 from common.text import fold, tidy
 
 Fingerprint = list[str | float | None]
@@ -43,6 +43,21 @@ def note_row(case: Case, cells: Mapping[str, Any]) -> list[str]:
         else:
             del case.overridden[unit]
     return kept
+
+
+def replace(collection: Collection, old: Label | Subtype, new: Label | Subtype) -> None:
+    """Make the fingerprints follow a class or subtype whose row gives way to another."""
+    at = int(isinstance(old, Subtype))
+    for case in collection.cases.filter(overridden__has_key="diagnosis").only("overridden"):
+        if stale := [known for known in case.overridden["diagnosis"] if known[at] == old.pk]:
+            for known in stale:
+                known[at] = new.pk
+            case.save(update_fields=["overridden"])
+
+
+def is_overridden(case: Case, subtype: Subtype) -> bool:
+    """Return whether an edit has replaced this subtype, as a manifest had given it."""
+    return [subtype.label_id, subtype.pk] in case.overridden.get("diagnosis", ())
 
 
 def _repeats(said: Fingerprint, other: Fingerprint) -> bool:

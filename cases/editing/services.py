@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from accounts.models import User
+from cases.classes.names import by_name, label_named
 from cases.collections.services import lock_collection
 from cases.editing import overrides
 from cases.models import Case, Collection, Correction, Label, Media, Patient, Subtype
@@ -18,12 +19,22 @@ DISPLAY_ONLY = {"explanation", "history"}
 FIELD_LABELS = {"label": "diagnosis", "microns_per_pixel": "pixel size"}
 
 
-def subtype_named(label: Label, name: str) -> Subtype | None:
-    """Get or create the class's subtype of that name."""
+def subtype_named(label: Label, name: str, in_row_of: Case | None = None) -> Subtype | None:
+    """Get or create the class's subtype of that name.
+
+    A removed one comes back, except for a manifest's row that repeats what an edit has corrected.
+    """
     if not name:
         return None
-    known = {fold(subtype.name): subtype for subtype in label.subtypes.all()}
-    return known.get(fold(name)) or Subtype.objects.create(label=label, name=plain_name(name))
+    subtypes = list(Subtype.with_removed.filter(label=label))
+    if offered := by_name(each for each in subtypes if not each.removed).get(fold(name)):
+        return offered
+    if not (removed := by_name(subtypes).get(fold(name))):
+        return Subtype.objects.create(label=label, name=plain_name(name))
+    if not (in_row_of and overrides.is_overridden(in_row_of, removed)):
+        removed.name, removed.removed = plain_name(name), False
+        removed.save(update_fields=["name", "removed"])
+    return removed
 
 
 def patient_named(collection: Collection, pseudonym: str) -> Patient:
@@ -64,10 +75,7 @@ def edit_case(
     lock_case(case)
     if "key_time" in fields:
         _set_key_frame(media or case.cover, fields.pop("key_time"))
-    diagnosis = fields.pop("diagnosis", case.label.name)
-    labels = {fold(label.name): label for label in case.collection.labels.all()}
-    if not (label := labels.get(fold(diagnosis))):
-        raise Refusal(f"This collection has no class {quoted(diagnosis)}.")
+    label = label_named(case.collection, fields.pop("diagnosis", case.label.name))
     former = case.subtype.name if case.subtype else ""
     subtype = fields.get("subtype", former) or ""
     if label != case.label and subtype == former:

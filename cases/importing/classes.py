@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from django.utils.text import get_text_list
 
+from cases.classes.names import by_name
 from cases.importing.manifests import ManifestRow
 from cases.models import Collection, Label
 from common.errors import Refusal
@@ -31,6 +32,9 @@ def resolve_classes(
     Rows alone make at most two classes, so that a typo makes none. More must be `declared`.
     """
     meanings = {fold(value): plain_name(label) for value, label in (mapping or {}).items()}
+    renamed = _renamed(collection, declared)
+    meanings = renamed | {key: renamed.get(fold(name), name) for key, name in meanings.items()}
+    declared = [renamed.get(fold(name), name) for name in declared]
     rows = [
         replace(row, diagnosis=meanings.get(fold(row.diagnosis), row.diagnosis)) for row in rows
     ]
@@ -58,6 +62,16 @@ def resolve_classes(
         names = dict(sorted(names.items(), key=lambda pair: pair[0] in positive_keys))
     _store_classes(collection, stored, names, positive_keys)
     return [replace(row, diagnosis=names[fold(row.diagnosis)]) for row in rows]
+
+
+def _renamed(collection: Collection, declared: Sequence[str]) -> dict[str, str]:
+    """Map former names to present ones, except where both are declared as classes."""
+    keys = {fold(name) for name in declared}
+    return {
+        key: label.name
+        for key, label in by_name(collection.labels.all()).items()
+        if key != fold(label.name) and not {key, fold(label.name)} <= keys
+    }
 
 
 def _declared_names(declared: Sequence[str]) -> dict[str, str]:

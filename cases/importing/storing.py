@@ -7,13 +7,14 @@ from typing import Any
 
 from django.db.models import Max
 
+from cases.classes.names import label_named
 from cases.editing.converting import MEDIA_FIELDS
 from cases.editing.services import patient_named, subtype_named
 from cases.importing.copying import duplicate_message, is_question
 from cases.importing.merging import merge_row
 from cases.models import Case, Label, Media, Outcome, Shown, UploadEntry
 from common.errors import Refusal
-from common.text import fold, quoted
+from common.text import fold
 
 Facts = dict[str, Any]  # `MediaFacts`, if the file has just been converted
 
@@ -22,8 +23,7 @@ def store_entry(entry: UploadEntry, facts: Facts | None) -> tuple[Outcome, str]:
     """Store an entry, or refuse before anything has changed. Call with the collection locked."""
     collection, details = entry.upload.collection, entry.details
     case = entry.case = collection.cases.filter(name=entry.name).first()
-    if not (label := collection.labels.filter(name=details["diagnosis"]).first()):
-        raise Refusal(f"The class {quoted(details['diagnosis'])} has been renamed or removed.")
+    label = label_named(collection, details["diagnosis"])
     media = None
     if entry.file:
         same = collection.media.filter(checksum=details["checksum"])
@@ -44,7 +44,7 @@ def store_entry(entry: UploadEntry, facts: Facts | None) -> tuple[Outcome, str]:
     # An empty cell leaves what is stored as it is.
     optional = ("explanation", "history", "microns_per_pixel", "features")
     fields = {name: details[name] for name in optional if details.get(name)}
-    fields |= {"label": label, "subtype": subtype_named(label, details["subtype"])}
+    fields |= {"label": label, "subtype": subtype_named(label, details["subtype"], case)}
     if case:
         outcome = merge_row(case, entry, fields, _revise_file(media, entry) if media else [])
     else:

@@ -40,6 +40,7 @@ MANAGER_TABS = {
     ],
     "Settings": [
         Page("General", "cases:settings"),
+        Page("Classes", "cases:classes"),
     ],
 }
 TRAINEE_TABS = {"Atlas": [ATLAS], "Criteria": [CRITERIA]}
