@@ -2,12 +2,24 @@
 
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, replace
+from importlib.util import find_spec
 from typing import Any, Self
 
 from common.errors import Refusal
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "1": True}
 BOOLEANS |= {"false": False, "no": False, "off": False, "0": False}
+
+
+def has_dinov2() -> bool:
+    return bool(find_spec("torch") and find_spec("transformers"))
+
+
+def require_dinov2() -> None:
+    if not has_dinov2():
+        raise Refusal(
+            "descriptor=dinov2 needs PyTorch. Install EndoQuiz with its extra: endoquiz[dinov2]."
+        )
 
 
 def _setting(default: Any, label: str, help: str, **limits: Any) -> Any:

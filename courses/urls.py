@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from courses import views
+from courses import collection_views, views
 from courses.enrolment import views as enrolment
 from courses.exams import api, paper_views, report_views
 from courses.exams import views as exams
@@ -56,6 +56,14 @@ urlpatterns = [
     path("courses/results/<uuid:item_id>/", paper_views.review, name="exam_review"),
     path("courses/results/<uuid:item_id>/media/", paper_views.review_media, name="exam_media"),
     path("collections/<int:collection_id>/answers/", include(answers)),
+    path(
+        "collections/<int:collection_id>/restrict/",
+        collection_views.restrict,
+        name="restrict_collection",
+    ),
+    path(
+        "collections/<int:collection_id>/assign/", collection_views.assign, name="assign_collection"
+    ),
 ]
 
 api_patterns = [

@@ -24,6 +24,11 @@ urlpatterns = [
     path(
         "collections/<int:collection_id>/erase/", erasure.erase_collection, name="erase_collection"
     ),
+    path(
+        "collections/<int:collection_id>/delete/",
+        erasure.delete_collection,
+        name="delete_collection",
+    ),
     *(path("", include(app)) for app in (accounts, *APPS)),
 ]
 

@@ -7,18 +7,27 @@ from django.db.models import Q
 from accounts.models import TEACHING_ROLES, User
 from cases.collections.services import find_collection
 from cases.models import Collection
-from cases.parameters import Parameters
+from cases.parameters import Parameters, has_dinov2
 from common.web.forms import EditForm
+
+
+class ClassNamesField(forms.CharField):
+    widget = forms.Textarea({"rows": 2})
+
+    def clean(self, value: Any) -> list[str]:
+        names = [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+        if any(len(name) > 100 for name in names):
+            raise forms.ValidationError("Write one on each line, of at most 100 characters.")
+        return names
 
 
 class NewCollectionForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="For example: Colonic polyps")
-    negative = forms.CharField(label="Negative class", max_length=100, initial="benign")
-    positive = forms.CharField(
-        label="Positive class",
-        max_length=100,
-        initial="neoplastic",
-        help_text="The diagnosis that must not be missed. Spell both as your manifest does.",
+    positive = ClassNamesField(
+        label="Diagnoses that must not be missed", required=False, help_text="One on each line."
+    )
+    negative = ClassNamesField(
+        label="Other diagnoses", required=False, help_text="Two to nine in all."
     )
     preset = forms.ChoiceField(
         label="Tissue",
@@ -26,6 +35,11 @@ class NewCollectionForm(forms.Form):
         choices=[("", "Other"), ("colon", "Colon pCLE"), ("barrett", "Barrett's oesophagus pCLE")],
         help_text="Sets the scale at which cases are compared. You can change it later.",
     )
+
+    def clean(self) -> None:
+        classes = [self.cleaned_data.get(kind, ()) for kind in ("positive", "negative")]
+        if not self.errors and sum(map(len, classes)) == 1:
+            raise forms.ValidationError("Give at least two diagnoses, or none for now.")
 
 
 class CollectionForm(EditForm, forms.ModelForm[Collection]):
@@ -74,6 +88,9 @@ class ParametersForm(EditForm, forms.Form):
         super().__init__(*args, **kwargs)
         for setting in fields(Parameters):
             self.fields[setting.name] = _form_field(setting)
+        # A collection that has DINOv2 from elsewhere must still be able to leave it.
+        if not has_dinov2() and self.initial["descriptor"] == "sift":
+            del self.fields["descriptor"]
 
 
 def _form_field(setting: Field[Any]) -> forms.Field:

@@ -1,16 +1,17 @@
 """Creating and locking collections, and changing their parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from cases.models import Collection, Label
-from cases.parameters import PRESETS, Parameters
+from cases.models import Collection
+from cases.parameters import PRESETS, Parameters, require_dinov2
 from cases.rebuilds import request_rebuild
 from common.errors import Conflict, Refusal
+from common.limits import MAX_CLASSES
 from common.text import fold, plain_name, quoted, tidy
 from jobs.models import Job
 
@@ -32,8 +33,14 @@ def collection_named(name: str) -> Collection:
 
 @transaction.atomic
 def create_collection(
-    name: str, *, negative: str = "", positive: str = "", preset: str = "", **fields: Any
+    name: str,
+    *,
+    negative: str | Sequence[str] = (),
+    positive: str | Sequence[str] = (),
+    preset: str = "",
+    **fields: Any,
 ) -> Collection:
+    """Create a collection. `positive` names the classes that must not be missed, which go last."""
     # Every parameter is stored, so that a later change of a default leaves the collection as it is.
     parameters = asdict(Parameters().updated(PRESETS.get(preset, {})))
     collection = Collection(name=plain_name(tidy(name)), parameters=parameters, **fields)
@@ -43,17 +50,19 @@ def create_collection(
         raise Refusal(f"The collection's name cannot be used. {error.messages[0]}") from error
     if find_collection(name):
         raise Refusal("A collection with that name already exists.")
-    if negative and len({fold(tidy(negative)), fold(tidy(positive))} - {""}) < 2:
-        raise Refusal("The two classes need different names.")
+    classes = [
+        (plain_name(tidy(label)), is_positive)
+        for given, is_positive in ((negative, False), (positive, True))
+        for label in ([given] if isinstance(given, str) else given)
+        if label
+    ]
+    if len({fold(label) for label, _ in classes} - {""}) < len(classes):
+        raise Refusal("The classes need different names.")
+    if len(classes) > MAX_CLASSES:
+        raise Refusal(f"That makes {len(classes)} classes. A collection has at most {MAX_CLASSES}.")
     collection.save()
-    for label, is_positive in ((negative, False), (positive, True)):
-        if label:
-            Label.objects.create(
-                collection=collection,
-                name=plain_name(tidy(label)),
-                position=int(is_positive),
-                positive=is_positive,
-            )
+    for position, (label, is_positive) in enumerate(classes):
+        collection.labels.create(name=label, position=position, positive=is_positive)
     return collection
 
 
@@ -68,7 +77,10 @@ def lock_collection(collection: Collection) -> None:
 @transaction.atomic
 def set_parameters(collection: Collection, changes: Mapping[str, Any]) -> None:
     lock_collection(collection)
-    collection.parameters = asdict(collection.method.updated(changes))
+    method = collection.method.updated(changes)
+    if method.descriptor == "dinov2" != collection.method.descriptor:
+        require_dinov2()  # once stored, it would fail every rebuild
+    collection.parameters = asdict(method)
     collection.save(update_fields=["parameters"])
 
 

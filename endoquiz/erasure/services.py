@@ -19,6 +19,7 @@ from courses.models import Course
 from endoquiz.erasure.scrubbing import JOB_KIND, request_scrub
 from jobs.models import Job
 from jobs.queue import outdate
+from quiz.models import Answer
 from ratings.importing.redaction import redact_file_names
 from ratings.importing.uploads import discard_uploads_naming
 from retrieval.models import Signature
@@ -73,8 +74,14 @@ def erase_patient(patient: Patient) -> int:
     return discarded
 
 
-def erase_collection(collection: Collection) -> None:
+def has_answers(collection: Collection) -> bool:
+    return Answer.objects.filter(item__quiz__collection=collection).exists()
+
+
+def erase_collection(collection: Collection, *, unless_answered: bool = False) -> None:
     with _sole_writer():
+        if unless_answered and has_answers(collection):
+            raise Conflict("This collection has answers now, so only an admin can erase it.")
         entries = list(UploadEntry.objects.filter(upload__collection=collection).defer("details"))
         # Removals that release 1 queued are filed under the collection.
         Job.objects.filter(subject=collection.subject).exclude(kind=JOB_KIND).delete()

@@ -5,7 +5,9 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import admin_required, current_user
 from accounts.models import User
+from cases.access import managed_collection
 from cases.models import Collection, Patient
+from common.errors import Refusal
 from common.text import counted, listed, quoted
 from endoquiz.backups.writing import upgrade_backups_folder
 from endoquiz.erasure import services
@@ -43,8 +45,19 @@ def erase_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
     return redirect("cases:collections")
 
 
+@require_POST
+def delete_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
+    """Erase a collection for its owner, while nobody's answers would go with it."""
+    collection, user = managed_collection(request, collection_id), current_user(request)
+    if not (user.is_admin or collection.owner == user):
+        raise Refusal("This collection has no owner, so only an admin can erase it.")
+    services.erase_collection(collection, unless_answered=True)
+    _report(request, "The collection is deleted.")
+    return redirect("cases:collections")
+
+
 def _report(request: HttpRequest, outcome: str) -> None:
     message = f"{outcome} Earlier backups are unchanged"
-    if any(upgrade_backups_folder().glob("*.zip")):
+    if current_user(request).is_admin and any(upgrade_backups_folder().glob("*.zip")):
         message += f", including those made before upgrades, in {upgrade_backups_folder()}"
     messages.success(request, f"{message}.")

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from cases.models import Case, Collection
+from cases.parameters import has_dinov2
 from common.errors import Refusal
 from jobs.isolation import isolated
 from jobs.models import Job
@@ -20,7 +21,7 @@ from retrieval.description_cache import case_descriptions
 from retrieval.indexing import description_paths, has_clip, step_batches
 from retrieval.lookup import live_index
 from retrieval.models import Comparison, Index, Signature
-from retrieval.vision.dinov2 import check_model, is_installed
+from retrieval.vision.dinov2 import check_model
 
 
 def request_comparison(collection: Collection) -> Job:
@@ -130,7 +131,7 @@ def _families(cases: list[Case]) -> list[str]:
     if all(case.lead for case in cases):
         families += ["dense-sift", "nbnn", "two-scales", *BASELINES]
         families += ["mosaics"] * any(map(has_clip, cases))
-        families += ["dinov2"] * is_installed()
+        families += ["dinov2"] * has_dinov2()
     return families + ["features"] * all(case.features for case in cases)
 
 

@@ -1,7 +1,6 @@
 """DINOv2's patch tokens as local descriptors. PyTorch is optional, and imported only here."""
 
 from functools import cache
-from importlib.util import find_spec
 from typing import Any
 
 import cv2
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cases.media.images import Image, Mask
+from cases.parameters import require_dinov2
 from common.errors import Refusal
 from retrieval.vision.grid import Grid
 
@@ -21,20 +21,9 @@ MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 
 
-def is_installed() -> bool:
-    return bool(find_spec("torch") and find_spec("transformers"))
-
-
-def require_extra() -> None:
-    if not is_installed():
-        raise Refusal(
-            "descriptor=dinov2 needs PyTorch. Install EndoQuiz with its extra: endoquiz[dinov2]."
-        )
-
-
 @cache
 def load_model(name_or_folder: str) -> Any:
-    require_extra()
+    require_dinov2()
     from transformers import Dinov2Model
     from transformers.utils import logging
 

@@ -136,6 +136,7 @@ function showNote(form, discard) {
   });
   note.append("Your changes here are not saved yet.", button);
   form.prepend(note);
+  form.closest("details")?.setAttribute("open", "");
 }
 
 /** Whether this page can be the reply of a server that took in a form, and so saved or showed it. */

@@ -84,6 +84,7 @@ def test_a_neighbouring_form_keeps_what_was_typed_and_what_it_was_typed_over(pag
 def test_a_kept_edit_can_be_discarded(page, case):
     page.goto(f"/collections/{case.collection_id}/settings/")
     page.get_by_label("Description").fill("Mine")
+    page.get_by_text("Advanced").click()
     press(page, "Save and rebuild")
     Job.objects.update(state="done")
     with page.expect_navigation():

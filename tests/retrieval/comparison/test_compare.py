@@ -28,7 +28,7 @@ BASELINES = {"sparse-sift", "haralick", "textons", "nbnn"}
 
 @pytest.fixture(autouse=True)
 def without_pytorch(monkeypatch):
-    monkeypatch.setattr(stages, "is_installed", lambda: False)
+    monkeypatch.setattr(stages, "has_dinov2", lambda: False)
 
 
 def indexed(cases):
@@ -118,7 +118,7 @@ def test_a_model_that_cannot_be_loaded_is_named_and_left_out(monkeypatch):
     def missing(*arguments):
         raise Refusal("The DINOv2 model could not be loaded.")
 
-    monkeypatch.setattr(stages, "is_installed", lambda: True)
+    monkeypatch.setattr(stages, "has_dinov2", lambda: True)
     monkeypatch.setattr(stages, "isolated", missing)
     report = compare(indexed(4))
     assert report["omissions"] == ["The DINOv2 model could not be loaded."]

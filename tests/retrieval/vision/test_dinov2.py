@@ -63,6 +63,6 @@ def test_a_folder_without_the_model_is_refused_once(model, settings, tmp_path):
 
 
 def test_without_the_extra_the_message_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(dinov2, "find_spec", lambda name: None)
+    monkeypatch.setattr("cases.parameters.find_spec", lambda name: None)
     with pytest.raises(Refusal, match=r"endoquiz\[dinov2\]"):
         dinov2.load_model("not/cached")

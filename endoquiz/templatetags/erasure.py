@@ -1,0 +1,14 @@
+from typing import Any
+
+from django import template
+
+from cases.models import Collection
+from endoquiz.erasure.services import has_answers
+
+register = template.Library()
+
+
+@register.inclusion_tag("endoquiz/_collection_deletion.html", takes_context=True)
+def collection_deletion(context: template.RequestContext, collection: Collection) -> dict[str, Any]:
+    """Offer to delete the collection, or say why this user cannot."""
+    return {"user": context["user"], "collection": collection, "answered": has_answers(collection)}
