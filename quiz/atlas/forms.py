@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from cases.media.decoding import SUFFIXES
-from cases.models import Collection, Subtype
+from cases.models import Collection
 
 # µm a pixel, from electron microscopy to endoscopy.
 from common.limits import LARGEST_PIXEL, MAX_SEARCH_BYTES, MAX_SEARCH_SECONDS, SMALLEST_PIXEL
@@ -16,10 +16,19 @@ class BrowseForm(forms.Form):
 
     def __init__(self, data: Any, collection: Collection) -> None:
         super().__init__(data)
-        subtypes = Subtype.objects.filter(label__collection=collection)
-        for name, rows in ("label", collection.labels.all()), ("subtype", subtypes):
+        labels = list(collection.labels.prefetch_related("subtypes"))
+        options: dict[str, list[Any]] = {
+            "label": [(label.pk, label.name) for label in labels],
+            # Under their classes, since two may have a subtype of the same name.
+            "subtype": [
+                (label.name, subtypes)
+                for label in labels
+                if (subtypes := [(each.pk, each.name) for each in label.subtypes.all()])
+            ],
+        }
+        for name, choices in options.items():
             field: Any = self.fields[name]
-            field.choices = [("", "Any"), *rows.values_list("pk", "name")]
+            field.choices = [("", "Any"), *choices]
             if len(field.choices) == 1:
                 del self.fields[name]
 

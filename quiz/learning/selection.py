@@ -92,7 +92,7 @@ def _freshness(answered_at: Floats, now: float) -> Floats:
     return freshness
 
 
-def _hold_back(ranked: list[Integers], count: int, spare: int) -> Integers:
+def _hold_back(ranked: Sequence[Integers], count: int, spare: int) -> Integers:
     """Keep the best of each class, with extra for an uneven draw if feedback can spare them."""
     share = 1 / len(ranked)
     two_sd = 2 * math.sqrt(count * share * (1 - share))

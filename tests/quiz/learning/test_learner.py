@@ -1,7 +1,11 @@
 import json
 import math
+from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
+from django.db import connection
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +20,8 @@ from quiz.learning.learner import (
     target_logit,
 )
 from quiz.learning.memory import Memory
+from quiz.models import Ability
+from tests.support.factories import make_collection
 
 DAY = 86_400
 challenges = st.builds(CaseEstimate, st.floats(-8, 8), st.floats(0, 3), st.sampled_from([0, 1]))
@@ -55,6 +61,21 @@ def test_a_miss_weakens_its_own_class_against_each_of_the_others():
     assert means.pop(7) == pytest.approx(-0.1225 * 0.84588 * 0.5, abs=1e-4)
     assert list(means.values()) == pytest.approx([0.1225 * 0.84588 * 0.5 / 4] * 4, abs=1e-4)
     assert Skill.from_dict(json.loads(json.dumps(skill.to_dict()))) == skill
+
+
+def test_a_skill_stored_by_release_1_goes_on_as_it_did_there(trainee):
+    collection = make_collection()
+    negative, positive = classes = [label.pk for label in collection.labels.order_by("positive")]
+    stored = {"ability": 0.4, "ability_sd": 0.5, "offset": -0.2, "offset_sd": 0.3, "evidence": 12}
+    Ability.objects.create(trainee=trainee, collection=collection, skill=stored)
+    migration = import_module("quiz.migrations.0005_offsets_by_label")
+    migration.key_offsets_by_label(apps, SimpleNamespace(connection=connection))
+    skill = Ability.objects.get().state.skill
+    # The expected numbers are from the model that had a single offset.
+    assert chance(skill, CaseEstimate(-0.5, 0.7, positive)) == pytest.approx(0.647462868)
+    skill, _ = observe(skill, CaseEstimate(-0.5, 0.7, negative), False, classes=classes)
+    assert (skill.ability, skill.ability_sd) == pytest.approx((0.247754514, 0.494107942))
+    assert skill.offset(positive) == pytest.approx((-0.143555262, 0.298620710))
 
 
 def test_classes_may_come_and_go():
