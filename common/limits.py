@@ -22,6 +22,9 @@ MAX_STILL_PIXELS = 50_000_000
 MAX_VIDEO_PIXELS = 4096 * 2304
 MAX_FRAMES = 54_000  # Half an hour at 30 frames a second.
 
+MAX_DICOM_HEADER_BYTES = 128 * MIB
+MAX_DICOM_INFLATED_BYTES = GIB
+
 MAX_SEARCH_BYTES = GIB
 MAX_SEARCH_SECONDS = 120  # Of a longer clip, the atlas searches with the beginning.
 

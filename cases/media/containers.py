@@ -16,10 +16,21 @@ ASF_HEADER = bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")
 ASF_DATA = bytes.fromhex("3626b2758e66cf11a6d900aa0062ce6c")
 EBML = b"\x1a\x45\xdf\xa3"
 MPEG_PACK = b"\0\0\1\xba"
+MPEG_SEQUENCE = b"\0\0\1\xb3"
 MPEG_TAIL_BYTES = 2**17
 
 # Takes a block's first bytes; gives its whole length, or 0 for what is not a block.
 Measure = Callable[[bytes], int]
+
+
+def is_container(head: bytes) -> bool:
+    """Whether a file begins as a video does."""
+    return (
+        head[4:8] in MP4_BOXES
+        or head.startswith((ASF_HEADER, EBML, MPEG_PACK, MPEG_SEQUENCE))
+        or (head.startswith(b"RIFF") and head[8:12] == b"AVI ")
+        or b"GGGG" in (head[:752:188], head[4:772:192])  # the sync bytes of MPEG-TS and M2TS
+    )
 
 
 def is_truncated(file: BinaryIO) -> bool:

@@ -1,9 +1,12 @@
-"""Frames from any video, still or .mkt file. The content decides the format, never the name."""
+"""Frames from any video, still, DICOM or .mkt file. Content decides the format, never the name."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-from cases.media import mkt, stills, tiffs, videos
+from cases.media import containers, mkt, stills, tiffs, videos
+from cases.media.dicom import parsing, sniffing
+from cases.media.dicom.reading import open_dicom
 from cases.media.recording import Frame, Recording
 from common.errors import Refusal
 from common.files import write_atomically
@@ -15,24 +18,44 @@ VERSION_FILE = "decoder-version"
 
 SUFFIXES = frozenset(
     {".mp4", ".m4v", ".mov", ".avi", ".mpg", ".mpeg", ".ts", ".wmv", ".mkv", ".webm", ".mkt"}
-    | {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp"}
+    | {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm", ".dicom"}
 )
 
 
-def open_recording(path: Path) -> Recording:
+def read_head(path: Path) -> bytes:
+    """Return as much of a file's start as tells its format."""
     with path.open("rb") as file:
-        head = file.read(132)
+        return file.read(sniffing.HEAD_BYTES)
+
+
+def is_medium(path: Path) -> bool:
+    """Whether a file's content claims to be a picture or clip. Quick, and decodes nothing.
+
+    A DICOMDIR or a DICOM report is none. A damaged medium is one, so that it is refused by name.
+    """
+    head = read_head(path)
+    if sniffing.data_start(head) is not None:
+        return parsing.claims_picture(path)
+    if head.startswith(b"BM"):  # as a text may
+        return head[15:18] == bytes(3)
+    return head.startswith((*tiffs.MAGIC, mkt.MAGIC, *stills.MAGIC)) or containers.is_container(
+        head
+    )
+
+
+def open_recording(path: Path) -> Recording:
+    head = read_head(path)
     if not head:
         raise Refusal("The file is empty.")
-    if head[128:] == b"DICM":  # first, since the 128 bytes before it may be a TIFF header
-        raise Refusal("DICOM files are not read. Export the clip as MP4 or the picture as PNG.")
+    if sniffing.data_start(head) is not None:  # first, since its preamble may be a TIFF header
+        return open_dicom(path)
     if head.startswith(tiffs.MAGIC):
         return tiffs.open_tiff(path)
     if head.startswith(mkt.MAGIC):
         return mkt.open_mkt(path)
     if head.startswith(stills.MAGIC):
         return stills.open_still(path)
-    return videos.open_video(path)
+    return videos.open_video(partial(path.open, "rb"))
 
 
 def note_decoder(folder: Path) -> None:

@@ -79,6 +79,12 @@ def open_mkt(path: Path) -> Recording:
     return Recording(len(frames), playable_rate(rate), read, microns)
 
 
+def patient_id(path: Path) -> str:
+    with path.open("rb") as file:
+        settings = {key: value for key, value, _ in _settings(file, _chunks(file))}
+    return settings.get(b"patient_id", b"").decode("latin-1")
+
+
 def blank_patient(path: Path) -> None:
     """Overwrite `patient_id`, and any other setting about the patient, with spaces in place."""
     with path.open("r+b") as file:

@@ -4,14 +4,53 @@ import shutil
 from pathlib import Path
 
 from cases.media import mkt
+from cases.media.decoding import read_head
+from cases.media.dicom import parsing, sniffing
+from cases.media.dicom.deidentifying import deidentify
+from common.errors import Refusal
 from common.files import atomic_write
+from common.text import fold
+from jobs.isolation import isolated
+
+TIMEOUT_SECONDS = 300
+PATIENT = ("PatientID", "IssuerOfPatientID", "PatientName", "PatientBirthDate")
 
 
-def keep_original(source: Path, target: Path) -> None:
-    """Copy a file into the store, unchanged but for the patient id of a .mkt file."""
-    with source.open("rb") as file:
-        is_mkt = file.read(len(mkt.MAGIC)) == mkt.MAGIC
+def keep_original(source: Path, target: Path) -> str:
+    """Copy a file into the store, and return its `patient_identity`.
+
+    DICOM is de-identified in a child process, or else refused. A .mkt file loses its patient id.
+    Any other file is unchanged.
+    """
+    head = read_head(source)
     with atomic_write(target) as draft:
-        shutil.copyfile(source, draft)
-        if is_mkt:
-            mkt.blank_patient(draft)
+        if sniffing.data_start(head) is not None:
+            isolated(deidentify, source, draft, timeout=TIMEOUT_SECONDS)
+        else:
+            shutil.copyfile(source, draft)
+            if head.startswith(mkt.MAGIC):
+                mkt.blank_patient(draft)
+    return patient_identity(source)
+
+
+def patient_identity(source: Path) -> str:
+    """Return a text that is equal for the files of one patient, or "" if the file names none.
+
+    It identifies the patient: make a pseudonym from it, and never store, log or show it.
+    """
+    head = read_head(source)
+    try:
+        if sniffing.data_start(head) is not None:
+            with parsing.refusing_damage():
+                found = parsing.read_first_groups(source, PATIENT)
+                return _identity(*(str(found.get(keyword) or "") for keyword in PATIENT))
+        return _identity(mkt.patient_id(source)) if head.startswith(mkt.MAGIC) else ""
+    except Refusal:
+        return ""  # The file is refused, with its cause, when it is kept.
+
+
+def _identity(patient_id: str, issuer: str = "", name: str = "", birth_date: str = "") -> str:
+    if patient_id := patient_id.strip():
+        return f"id\\{issuer.strip()}\\{patient_id}"
+    name = fold(" ".join(name.replace("^", " ").replace("=", " ").split()))
+    return f"name\\{name}\\{birth_date.strip()}" if name else ""

@@ -78,9 +78,10 @@ class Window:
         return np.rint(scaled, out=scaled).astype(np.uint8)
 
 
-def playable_rate(stated: Fraction) -> Fraction:
-    """Return a rate that MP4 can hold, and the probe's own in place of one that is not credible."""
-    return stated.limit_denominator(1001) if 0.1 <= stated <= 1000 else PROBE_FRAME_RATE
+def playable_rate(*stated: Fraction) -> Fraction:
+    """Return the first credible rate as MP4 can hold it, or else the probe's own."""
+    credible = (rate.limit_denominator(1001) for rate in stated if 0.1 <= rate <= 1000)
+    return next(credible, PROBE_FRAME_RATE)
 
 
 def window_sample(frame_count: int) -> range:

@@ -1,12 +1,11 @@
 """Decoding video files with FFmpeg."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from fractions import Fraction
 from itertools import pairwise
-from pathlib import Path
 from statistics import median_low
-from typing import Any, cast
+from typing import Any, BinaryIO, cast
 
 import av
 import cv2
@@ -35,7 +34,7 @@ OPEN_OPTIONS = {
 }
 # FFmpeg decodes a frame before its size can be checked, and a later frame may be larger.
 DECODER_OPTIONS = {"max_pixels": str(limits.MAX_STILL_PIXELS)}
-FORMATS = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, PNG, JPEG, TIFF, BMP or Cellvizio .mkt"
+FORMATS = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, PNG, JPEG, TIFF, BMP, DICOM or Cellvizio .mkt"
 DAMAGED = "The video is damaged and cannot be decoded. Copy or export it again."
 LUMA_BLACK, LUMA_GAIN = 16, 255 / 219
 PROGRESSIVE = 1  # FFmpeg's field order
@@ -47,27 +46,29 @@ ACCURATE = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.F
 BREAK_SECONDS, BREAK_USUAL_STEPS = 1, 10
 PLAYLIST_MARKS = (b"#EXTM3U", b"ffconcat", b"[playlist]", b"<MPD", b"<ASX", b"<asx")
 
+Source = Callable[[], AbstractContextManager[BinaryIO]]  # opens the video's bytes
 
-def open_video(path: Path) -> Recording:
-    with _opened(path) as stream:
+
+def open_video(source: Source) -> Recording:
+    with opened(source) as stream:
         count, rate = _frame_count_and_rate(stream)
         layout = stream.codec_context.format
         is_deep_grey = layout is not None and layout.name.startswith("gray1")
 
     def read(wanted: Sequence[int], colour: bool) -> Iterator[Frame]:
         if not is_deep_grey:
-            yield from _pixels(path, wanted, "rgb24" if colour else "gray")
+            yield from _pixels(source, wanted, "rgb24" if colour else "gray")
             return
-        window = Window.fitted(_pixels(path, window_sample(count), "gray16le"))
-        for grey in map(window.apply, _pixels(path, wanted, "gray16le")):
+        window = Window.fitted(_pixels(source, window_sample(count), "gray16le"))
+        for grey in map(window.apply, _pixels(source, wanted, "gray16le")):
             yield as_rgb(grey) if colour else grey
 
     return Recording(count, rate, read)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[av.VideoStream]:
-    with path.open("rb") as file:
+def opened(source: Source) -> Iterator[av.VideoStream]:
+    with source() as file:
         if containers.is_truncated(file):
             raise Truncated()
         file.seek(0)
@@ -115,7 +116,7 @@ def _main_stream(container: av.container.InputContainer) -> av.VideoStream:
     return stream
 
 
-def _packets(stream: av.VideoStream) -> "Iterator[av.Packet[av.VideoStream]]":
+def packets(stream: av.VideoStream) -> "Iterator[av.Packet[av.VideoStream]]":
     return cast(av.container.InputContainer, stream.container).demux(stream)
 
 
@@ -125,7 +126,7 @@ def _frame_count_and_rate(stream: av.VideoStream) -> tuple[int, Fraction]:
     if stream.name == "h264" and stream.codec_context.field_order != PROGRESSIVE:
         pictures = _decoded(stream)  # any packet may hold one field, which only decoding shows
     else:
-        pictures = (packet for packet in _packets(stream) if packet.size and not packet.is_discard)
+        pictures = (packet for packet in packets(stream) if packet.size and not packet.is_discard)
     stamps = []
     for picture in pictures:
         stamps.append((picture.dts, picture.dts if picture.pts is None else picture.pts))
@@ -161,10 +162,10 @@ def _steps(stamps: Sequence[tuple[int | None, int | None]], time_base: Fraction)
     return [step for step in steps if step <= longest]
 
 
-def _pixels(path: Path, wanted: Sequence[int], layout: str) -> Iterator[NDArray[Any]]:
+def _pixels(source: Source, wanted: Sequence[int], layout: str) -> Iterator[NDArray[Any]]:
     """Yield upright frames with square pixels, all of the size that the stream starts with."""
     reformatter = VideoReformatter()
-    with _opened(path) as stream:
+    with opened(source) as stream:
         width, height = _square_size(stream)
         chosen = set(wanted)
         for number, frame in enumerate(_decoded(stream)):
@@ -203,9 +204,9 @@ def _decoded(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         # Their files can end between two packets, and their decoder then hides the half frame.
         options["err_detect"] = "explode"
     stream.codec_context.options = options
-    packets = _packets(stream)
+    remaining = packets(stream)
     started = False
-    for packet in packets:
+    for packet in remaining:
         try:
             frames = packet.decode()
             damaged = any(frame.is_corrupt for frame in frames)
@@ -216,7 +217,7 @@ def _decoded(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
             started = started or bool(frames)
             yield from frames
         elif started:
-            raise Refusal(DAMAGED) if any(later.size for later in packets) else Truncated()
+            raise Refusal(DAMAGED) if any(later.size for later in remaining) else Truncated()
     if not started:
         raise Refusal(DAMAGED)
 
