@@ -45,6 +45,10 @@ def managed_media(request: HttpRequest, case_id: int) -> Media:
     raise Http404
 
 
+def managed_file(request: HttpRequest, pk: int) -> Media:
+    return managed(request, Media.objects.select_related("collection", "case"), pk)
+
+
 def chosen_media(request: HttpRequest, case: Case) -> Media | None:
     if "file" not in request.GET:
         return case.cover

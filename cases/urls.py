@@ -32,6 +32,8 @@ urlpatterns = [
     path("cases/<int:case_id>/retire/", editing.retire, name="retire"),
     path("cases/<int:case_id>/poster/", editing.poster, name="poster"),
     path("cases/<int:case_id>/original/", editing.original, name="original"),
+    path("files/<int:media_id>/edit/", editing.edit_file, name="edit_file"),
+    path("files/<int:media_id>/key-frame/", editing.key_frame, name="key_frame"),
     path("uploads/<int:upload_id>/", importing.upload, name="upload"),
 ]
 

@@ -29,6 +29,7 @@ urlpatterns = [
         erasure.delete_collection,
         name="delete_collection",
     ),
+    path("files/<int:media_id>/remove/", erasure.remove_file, name="remove_file"),
     *(path("", include(app)) for app in (accounts, *APPS)),
 ]
 

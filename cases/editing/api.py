@@ -35,7 +35,7 @@ class CaseSerializer(serializers.ModelSerializer[Case]):
         model = Case
         fields = [
             *("id", "name", "patient", "diagnosis", "subtype", "explanation"),
-            *("microns_per_pixel", "key_time", "retired", "media_url"),
+            *("microns_per_pixel", "key_time", "retired", "media_url", "history"),
         ]
 
     def get_media_url(self, case: Case) -> str | None:
@@ -52,6 +52,7 @@ class CaseChangeSerializer(serializers.Serializer[None]):
         min_value=SMALLEST_PIXEL, max_value=LARGEST_PIXEL, allow_null=True, validators=[finite]
     )
     key_time = serializers.FloatField(min_value=0, allow_null=True, validators=[finite])
+    history = serializers.CharField(allow_blank=True)
     retired = serializers.BooleanField()
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from common.errors import Conflict, Refusal
 from common.text import fold, plain_name, quoted, tidy
 
 # No signature, neighbour or difficulty depends on these.
-DISPLAY_ONLY = {"explanation", "history"}
+DISPLAY_ONLY = {"explanation", "history", "alias"}
 FIELD_LABELS = {"label": "diagnosis", "microns_per_pixel": "pixel size"}
 
 
@@ -74,7 +74,7 @@ def edit_case(
     """
     lock_case(case)
     if "key_time" in fields:
-        _set_key_frame(media or case.cover, fields.pop("key_time"))
+        set_key_frame(media or case.cover, fields.pop("key_time"))
     label = label_named(case.collection, fields.pop("diagnosis", case.label.name))
     former = case.subtype.name if case.subtype else ""
     subtype = fields.get("subtype", former) or ""
@@ -85,7 +85,8 @@ def edit_case(
         request_rebuild(case.collection)
 
 
-def _set_key_frame(media: Media | None, seconds: float | None) -> None:
+@transaction.atomic
+def set_key_frame(media: Media | None, seconds: float | None) -> None:
     if media:
         lock_media(media)
     duration = media.duration if media else 0

@@ -94,6 +94,11 @@ def colour_frames(
     return _frames(path, start, end, only, colour=True)
 
 
+def stated_frame_count(path: Path) -> int:
+    """Return the number of frames that trims count in, without decoding them all."""
+    return open_recording(path).frame_count
+
+
 def count_frames(path: Path) -> int:
     """Count the frames by decoding them all, so that any damage is refused."""
     return sum(1 for _ in grey_frames(path))

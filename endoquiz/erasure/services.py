@@ -1,4 +1,4 @@
-"""Removing a person, a patient or a collection for good. Backups are not touched."""
+"""Removing a person, a patient, a file or a collection for good. Backups are not touched."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +10,8 @@ from django.db.models import QuerySet
 
 from accounts.lockout import forget_sign_in_attempts
 from accounts.models import User
+from cases.editing.files import is_asked
+from cases.editing.services import lock_media
 from cases.importing.traces import ERASED, Traces, stored_cases
 from cases.models import Case, Collection, Correction, Media, Outcome, Patient, UploadEntry
 from cases.models.uploads import incoming_folder
@@ -72,6 +74,19 @@ def erase_patient(patient: Patient) -> int:
         patient.delete()
         request_rebuild(collection)
     return discarded
+
+
+@transaction.atomic
+def erase_file(media: Media) -> None:
+    """Remove one of a case's files, original and all. The case and its answers stay."""
+    lock_media(media)
+    collection = media.collection
+    outdate(Job.objects.filter(subject=collection.subject))  # one may be writing to its folder
+    if is_asked(media):
+        collection.bump_bank_version()
+        request_rebuild(collection)
+    request_scrub([media.folder])
+    media.delete()
 
 
 def has_answers(collection: Collection) -> bool:

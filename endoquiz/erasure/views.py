@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import admin_required, current_user
 from accounts.models import User
-from cases.access import managed_collection
+from cases.access import managed_collection, managed_file
 from cases.models import Collection, Patient
 from common.errors import Refusal
 from common.text import counted, listed, quoted
@@ -54,6 +54,14 @@ def delete_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
     services.erase_collection(collection, unless_answered=True)
     _report(request, "The collection is deleted.")
     return redirect("cases:collections")
+
+
+@require_POST
+def remove_file(request: HttpRequest, media_id: int) -> HttpResponse:
+    media = managed_file(request, media_id)
+    services.erase_file(media)
+    _report(request, "The file is removed.")
+    return redirect("cases:case", media.case_id)
 
 
 def _report(request: HttpRequest, outcome: str) -> None:

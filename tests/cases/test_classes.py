@@ -1,5 +1,6 @@
 import pytest
 from django.core.management import call_command
+from playwright.sync_api import expect
 
 from cases.classes import removal, services
 from cases.editing.services import edit_case
@@ -9,6 +10,7 @@ from quiz.models import Answer
 from ratings.importing.storing import import_ratings
 from ratings.models import Rating
 from tests.cases.importing.manifest_files import HEADER, bank, saved
+from tests.support.browser import PHONE, assert_accessible
 from tests.support.factories import make_collection, run_jobs
 from tests.support.forms import form_data
 from tests.support.practice import Player, ready_collection
@@ -179,3 +181,24 @@ def test_the_same_manifest_brings_back_no_corrected_subtype(tab, import_again, a
     assert diagnoses()[::2] == [("benign", "normal"), ("benign", "hyperplastic")]
     assert [each.name for each in Subtype.objects.all()] == ["hyperplastic", "normal"]
     assert {each.old_subtype.name for each in Correction.objects.all()} == {"hyperplstic"}
+
+
+def test_the_page_works_on_a_phone(transactional_db, open_page, admin):
+    collection = make_collection(2, classes=3)
+    Job.objects.create(title="Trimming c1", state="failed", subject=collection.subject)
+    page = open_page(admin, PHONE)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(collection.get_absolute_url())
+    assert_accessible(page)
+    page.get_by_role("button", name="Dismiss").click()
+    expect(page.get_by_text("Trimming c1")).to_have_count(0)
+    page.get_by_role("link", name="Edit the classes").click()
+    page.get_by_label("New subtype of benign").fill("hyperplastic")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Subtype hyperplastic")).to_be_visible()
+    assert_accessible(page)
+    page.get_by_label("Class neoplastic").fill("adenoma")
+    page.get_by_role("button", name="Remove cancer").click()
+    page.get_by_role("button", name="Move adenoma up").click()
+    expect(page.get_by_role("button", name="Move adenoma up")).to_be_disabled()
+    assert names(collection) == [("adenoma", True), ("benign", False)]

@@ -2,6 +2,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 from cases.editing.converting import request_trim
 from cases.editing.services import edit_case
@@ -11,7 +12,8 @@ from cases.models import Case, Patient, Subtype
 from common.errors import Refusal
 from jobs.models import Job
 from tests.cases.importing.manifest_files import HEADER, as_form
-from tests.support.factories import make_collection, rebuild, run_jobs, texture
+from tests.support.browser import PHONE, assert_accessible, excuse_failed_requests
+from tests.support.factories import add_picture, make_collection, rebuild, run_jobs, texture
 from tests.support.forms import form_data
 
 
@@ -66,6 +68,7 @@ def test_the_api_changes_only_what_it_is_sent(case, instructor, client_of):
     patch(subtype="hyperplastic")
     reply = patch(explanation="Round crypts").json()
     assert (reply["subtype"], reply["explanation"]) == ("hyperplastic", "Round crypts")
+    assert patch(history="Aged 60").json()["history"] == "Aged 60"
     assert patch(diagnosis="unheard of", reason="x").status_code == 400
     for bad in ({"microns_per_pixel": "nan"}, {"retire": True}, {"patient": "\u200b"}):
         assert patch(**bad).status_code == 400
@@ -161,3 +164,49 @@ def test_a_key_frame_set_during_a_trim_is_kept(clip, instructor, monkeypatch):
 
     monkeypatch.setattr("cases.editing.converting.isolated", encode_while_someone_saves)
     assert trimmed(clip, (0.5, 1.5)) == (10, 0.4)
+
+
+@pytest.mark.parametrize("earlier", [(None, None), (0.5, None), (0.5, 1)])
+def test_an_impossible_trim_is_refused_in_the_form(clip, instructor, client_of, earlier):
+    def trim(start, end):
+        sent = {"trim": "", "start": start, "end": end}
+        return client_of(instructor).post(clip.case.get_absolute_url(), sent)
+
+    trimmed(clip, earlier)
+    for times in (("", 2.2), (2, ""), (5, 6)):
+        assert "lasts only 2.00 seconds" in trim(*times).text
+    assert "after the start" in trim(1, 1).text
+    assert "leaves no frame" in trim(1, 1.0005).text
+    assert "leaves no frame" in trim(1.9995, "").text
+    assert not Job.objects.unfinished()
+    assert trim(1.8, 2).status_code == 302
+    assert trimmed(clip)[0] == 2
+
+
+def test_a_key_frame_sent_by_itself_follows_a_trim(clip, instructor, client_of):
+    def send(seconds):
+        sent = {"key_time": seconds, "clip_start": 0}
+        reply = client_of(instructor).post(f"/files/{clip.pk}/key-frame/", sent)
+        return reply.status_code, Case.objects.get().lead.key_time
+
+    trimmed(clip, (0.5, 1.5))
+    assert [send(each) for each in (0.9, 0.2, 1.8, "nan")] == [(204, 0.4), *[(400, 0.4)] * 3]
+
+
+def test_the_key_frame_button_saves_by_itself(transactional_db, clip, open_page, instructor):
+    add_picture(clip.case, 1, shown="context", draft=True)
+    page = open_page(instructor, PHONE)
+    page.goto(clip.case.get_absolute_url())
+    page.get_by_label("Explanation").fill("Dark")
+    expect(position := page.get_by_label("Position in the clip")).to_have_attribute("max", "19")
+    position.fill("5")
+    page.route("**/key-frame/", lambda route: route.abort(), times=1)
+    page.get_by_role("button", name="Make this the key frame").click()
+    expect(page.get_by_text("Saved, at 0.5 s.")).to_be_visible()
+    assert (Case.objects.get().lead.key_time, Case.objects.get().explanation) == (0.5, "")
+    assert_accessible(page)
+    edit_case(clip.case, instructor, key_time=0.8)  # by someone else
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.get_by_text("The case is saved.")).to_be_visible()
+    assert (Case.objects.get().lead.key_time, Case.objects.get().explanation) == (0.8, "Dark")
+    excuse_failed_requests(page)
