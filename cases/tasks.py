@@ -1,6 +1,6 @@
 from cases.editing import converting
 from cases.importing import ingesting
-from cases.models import Media, Outcome, Upload, UploadEntry
+from cases.models import Collection, Media, Outcome, Upload, UploadEntry
 from cases.rebuilds import request_rebuild
 from jobs.attempt import Attempt
 from jobs.registry import Step, handler
@@ -29,3 +29,19 @@ def trim(
     files = Media.objects.filter(case=case_id)  # Release 1 queued no id: a case had one file.
     if media := (files.filter(pk=media_id) if media_id else files).first():
         converting.trim(job, media, start, end)
+
+
+@handler("masks")
+def masks(job: Attempt, collection_id: int) -> list[Step] | None:
+    if not (collection := Collection.objects.filter(pk=collection_id).first()):
+        return None
+    if job.stage == 0:
+        return converting.masking_steps(collection)
+    request_rebuild(collection)
+    return None
+
+
+@handler("mask")
+def mask(job: Attempt, media_id: int) -> None:
+    if media := Media.objects.filter(pk=media_id).first():
+        converting.apply_mask(job, media)

@@ -2,6 +2,7 @@ from django.urls import include, path
 
 from cases.activity import api as activity_api
 from cases.activity import views as activity
+from cases.checking import views as checking
 from cases.classes import views as classes
 from cases.collections import api as collections_api
 from cases.collections import views as collections
@@ -14,6 +15,7 @@ collection_tabs = [
     path("cases/", editing.cases, name="cases"),
     path("uploads/", importing.uploads, name="uploads"),
     path("uploads/template/", importing.manifest_template, name="manifest_template"),
+    path("check/", checking.check, name="check"),
     path("criteria/", collections.criteria, name="criteria"),
     path("settings/", collections.settings, name="settings"),
     path("classes/", classes.classes, name="classes"),
@@ -34,6 +36,9 @@ urlpatterns = [
     path("cases/<int:case_id>/original/", editing.original, name="original"),
     path("files/<int:media_id>/edit/", editing.edit_file, name="edit_file"),
     path("files/<int:media_id>/key-frame/", editing.key_frame, name="key_frame"),
+    path("files/<int:media_id>/mask/", checking.mask, name="mask"),
+    path("files/<int:media_id>/survey/", checking.survey, name="survey"),
+    path("files/<int:media_id>/unmasked/", checking.unmasked, name="unmasked"),
     path("uploads/<int:upload_id>/", importing.upload, name="upload"),
 ]
 

@@ -14,6 +14,10 @@ class Conflict(Refusal):
     """The request contradicts something that has already happened."""
 
 
+class NotReady(Refusal):
+    """What was asked for is still being made. The same request will succeed later."""
+
+
 def is_disk_full(error: BaseException) -> bool:
     driver_error = error.__cause__  # under Django's own
     return (

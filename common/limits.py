@@ -25,6 +25,8 @@ MAX_FRAMES = 54_000  # Half an hour at 30 frames a second.
 MAX_DICOM_HEADER_BYTES = 128 * MIB
 MAX_DICOM_INFLATED_BYTES = GIB
 
+MAX_MASK_BOXES = 50
+
 MAX_SEARCH_BYTES = GIB
 MAX_SEARCH_SECONDS = 120  # Of a longer clip, the atlas searches with the beginning.
 

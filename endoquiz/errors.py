@@ -8,7 +8,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
-from common.errors import Conflict, Refusal, is_disk_full
+from common.errors import Conflict, NotReady, Refusal, is_disk_full
 
 logger = logging.getLogger(__name__)
 
@@ -17,6 +17,8 @@ DISK_FULL = "The server's disk is full, so this was not saved. Free space and tr
 
 def explain(error: BaseException) -> tuple[int, str] | None:
     """Return an HTTP status and a message for the user, or None for a fault in the program."""
+    if isinstance(error, NotReady):
+        return 503, str(error)
     if isinstance(error, Refusal):
         return 409 if isinstance(error, Conflict) else 400, str(error)
     if isinstance(error, TooManyFilesSent):

@@ -1,13 +1,17 @@
-"""Making a stored file's playable copy again, as after a trim."""
+"""Making a stored file's playable copy again, after a trim or under a new mask."""
+
+from pathlib import Path
+
+from django.db import DatabaseError
 
 from cases.editing.services import lock_media
-from cases.models import Kind, Media
+from cases.models import Collection, Kind, Media
 from cases.rebuilds import request_rebuild
 from common.errors import Refusal
-from jobs.attempt import Attempt
+from jobs.attempt import Attempt, Superseded
 from jobs.isolation import isolated
 from jobs.models import Job
-from jobs.queue import enqueue
+from jobs.queue import enqueue, outdate
 from jobs.registry import Step
 
 # What a `Media` takes from the `MediaFacts` of its playable copy.
@@ -62,25 +66,96 @@ def retimed(seconds: float, old_start: float | None, new_start: float | None) ->
     return round(seconds + (old_start or 0) - (new_start or 0), 6)
 
 
+def request_masking(collection: Collection) -> Job:
+    """Queue the conversion of every file that has a `pending_mask`."""
+    step = Step("masks", "Applying masks", {"collection_id": collection.pk})
+    return enqueue(step, subject=collection.subject)
+
+
+def is_masking(collection: Collection) -> bool:
+    return Job.objects.unfinished().filter(kind="masks", subject=collection.subject).exists()
+
+
+def masking_steps(collection: Collection) -> list[Step]:
+    """Return a step for each waiting file: first those that exams and quizzes may need."""
+    files = collection.media.filter(pending_mask__isnull=False)
+    files = files.order_by("draft", "-case__patient__reserved", "duration", "pk")
+    return [
+        Step("mask", f"Masking {name}", {"media_id": pk})
+        for pk, name in files.values_list("pk", "case__name")
+    ]
+
+
+def apply_mask(job: Attempt, media: Media) -> None:
+    """Convert a file under its pending mask. One that fails becomes a draft, so no quiz waits."""
+    try:
+        while media.pending_mask and not _convert(job, media, media.trim_start, media.trim_end):
+            pass
+    except (Superseded, DatabaseError):
+        raise
+    except Exception:
+        with job.committing():
+            lock_media(media)
+            if media.pending_mask and not media.draft:
+                media.draft = True
+                media.save(update_fields=["draft"])
+                media.collection.bump_bank_version()
+        raise
+
+
 def trim(job: Attempt, media: Media, start: float | None, end: float | None) -> None:
     """Re-encode the playable copy. The original stays whole, so a trim can be undone."""
+    while not _convert(job, media, start, end, rebuild=True):
+        pass
+
+
+def _convert(
+    job: Attempt, media: Media, start: float | None, end: float | None, rebuild: bool = False
+) -> bool:
+    """Make the copies under the newest mask. False if the trim or the mask changed meanwhile."""
+    from cases.media.masks import remove_outdated
     from cases.media.playback import remake_playable
 
-    former_copy = media.playable_path
+    if not media.original_path.is_file():
+        raise Refusal("Its original is missing from the media folder. Restore a backup.")
+    basis, mask = _basis(media), media.pending_mask or media.mask
     facts, pace = isolated(
-        remake_playable, media.original_path, media.folder, start, end, media.frame_rate, media.mask
+        remake_playable, media.original_path, media.folder, start, end, media.frame_rate, mask
     )
     with job.committing():
         lock_media(media)  # a key frame may have been set while the clip was encoded
+        if _basis(media) != basis:
+            return False
+        former_copy, was_pending = media.folder / media.playable, bool(media.pending_mask)
         if media.key_time is not None:
             media.key_time = round(retimed(media.key_time, media.trim_start, start) * pace, 6)
             if not 0 <= media.key_time <= facts.duration:
                 media.key_time = None
                 job.warning = "The key frame lay outside the trim. Choose a new one."
         media.trim_start, media.trim_end = start and start * pace, end and end * pace
+        media.pending_mask = None
         for name in MEDIA_FIELDS:
             setattr(media, name, getattr(facts, name))
-        media.save(update_fields=["trim_start", "trim_end", "key_time", *MEDIA_FIELDS])
-        request_rebuild(media.collection)
+        media.save(
+            update_fields=["trim_start", "trim_end", "key_time", "pending_mask", *MEDIA_FIELDS]
+        )
+        if rebuild:
+            request_rebuild(media.collection)
+        if was_pending:
+            if not media.draft:  # it may be about to read a description that goes now
+                outdate(Job.objects.filter(subject=media.collection.subject, kind="rebuild"))
+            # Under the lock, so that the copies under a still newer mask are not taken.
+            remove_outdated(_derived_files(media), media.mask)
     if former_copy != media.playable_path:  # a picture's channels had been taken for a clip
         former_copy.unlink(missing_ok=True)
+    return True
+
+
+def _basis(media: Media) -> tuple[object, ...]:
+    return media.pending_mask, media.mask, media.trim_start, media.trim_end
+
+
+def _derived_files(media: Media) -> list[Path]:
+    kinds = "playable", "poster", "survey", "mosaic", "description", "baselines"
+    found = (path for kind in kinds for path in media.folder.glob(f"{kind}*"))
+    return [path for path in found if path != media.original_path]

@@ -12,7 +12,9 @@ asked for and not yet applied, `field` may be "find".
 import hashlib
 import json
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import cv2
@@ -33,6 +35,23 @@ def fingerprint(mask: MaskJson) -> str:
     """Return a short name for a mask, which is the same after a trip through the database."""
     numbers = [np.asarray(mask[key] or [], float).round(6) + 0.0 for key in ("field", "boxes")]
     return hashlib.sha256(json.dumps([part.tolist() for part in numbers]).encode()).hexdigest()[:12]
+
+
+def named(name: str, mask: MaskJson | None) -> str:
+    """Return the name of a file that is made under a mask. Without one it stays as it is."""
+    return name.replace(".", f"-mask-{fingerprint(mask)}.", 1) if mask else name
+
+
+def is_under(name: str, mask: MaskJson | None) -> bool:
+    """Return whether a derived file of this name was made under this mask."""
+    return re.findall(r"-mask-([0-9a-f]+)", name) == ([fingerprint(mask)] if mask else [])
+
+
+def remove_outdated(files: Iterable[Path], mask: MaskJson | None) -> None:
+    """Remove those of these derived files that were made under another mask."""
+    for path in list(files):
+        if not is_under(path.name, mask):
+            path.unlink(missing_ok=True)
 
 
 def resolve(

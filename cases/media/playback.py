@@ -15,12 +15,13 @@ from PIL import Image
 
 from cases.media.decoding import grey_frames, note_decoder, open_recording
 from cases.media.field_of_view import find_clip_field
-from cases.media.masks import MaskJson, fingerprint, masked, resolve
+from cases.media.masks import MaskJson, masked, named, resolve
 from cases.media.recording import Frame
+from cases.media.survey import Survey
 from common.errors import Refusal
-from common.files import atomic_write
+from common.files import atomic_write, write_atomically
 
-CLIP, STILL, POSTER = "playable.mp4", "playable.jpg", "poster.jpg"
+CLIP, STILL, POSTER, SURVEY = "playable.mp4", "playable.jpg", "poster.jpg", "survey.jpg"
 POSTER_SIDE = 384
 KEY_FRAME_INTERVAL = 12  # A step backwards decodes from the key frame before.
 MAX_BITS_PER_PIXEL = 1
@@ -73,19 +74,26 @@ def make_playable(
     mask, field = resolve(mask, first.shape, grey)
     frames = masked(chain([first], frames), mask)
     poster = next(frames)
-    playable = _named(STILL if is_still else CLIP, mask)
+    playable = named(STILL if is_still else CLIP, mask)
     if is_still:
         _write_jpeg(Image.fromarray(poster), folder / playable, quality=95)
     else:
         rate = float(recording.frame_rate)
+        survey = Survey(poster) if mask else None  # a file with a mask is going to be checked
         with atomic_write(folder / playable) as draft:
             encoded = encode_clip(chain([poster], frames), draft, recording.frame_rate)
             for count, frame in enumerate(encoded, 1):
                 if count <= len(wanted) // 2 + 1:
                     poster = frame
+                if survey:
+                    survey.add(frame)
+        if survey:
+            write_atomically(folder / named(SURVEY, mask), survey.jpeg())
+        else:
+            (folder / SURVEY).unlink(missing_ok=True)  # of another trim
     thumbnail = Image.fromarray(poster)
     thumbnail.thumbnail((POSTER_SIDE, POSTER_SIDE))
-    _write_jpeg(thumbnail, folder / _named(POSTER, mask), quality=85)
+    _write_jpeg(thumbnail, folder / named(POSTER, mask), quality=85)
     note_decoder(folder)
     return MediaFacts(
         kind="image" if is_still else "video",
@@ -96,14 +104,10 @@ def make_playable(
         duration=count / rate if rate else 0.0,
         microns_per_pixel=recording.microns_per_pixel,
         playable=playable,
-        poster=_named(POSTER, mask),
+        poster=named(POSTER, mask),
         mask=mask,
         field=round(field.share, 4),
     )
-
-
-def _named(name: str, mask: MaskJson | None) -> str:
-    return name.replace(".", f"-{fingerprint(mask)}.") if mask else name
 
 
 def remake_playable(

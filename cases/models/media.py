@@ -1,10 +1,12 @@
 import uuid
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
 
 from cases.models.collections import Collection
+from common.errors import NotReady
 
 
 def cases_folder() -> Path:
@@ -57,6 +59,9 @@ class Media(models.Model):
     field = models.FloatField(null=True, blank=True)  # share of the picture in the field of view
     microns_per_pixel = models.FloatField(null=True, blank=True)  # only if not the case's
 
+    # Asked for and not yet applied. Meanwhile nothing that was made from the file is served.
+    pending_mask = models.JSONField(null=True, blank=True)
+
     # Seconds: the trim within the original, the key frame within the playable copy.
     trim_start = models.FloatField(null=True, blank=True)
     trim_end = models.FloatField(null=True, blank=True)
@@ -89,6 +94,15 @@ class Media(models.Model):
         return self.microns_per_pixel or (self.case.microns_per_pixel if self.is_question else None)
 
     @property
+    def newest_mask(self) -> dict[str, Any]:
+        return self.pending_mask or self.mask or {"field": None, "boxes": []}
+
+    def require_ready(self) -> None:
+        """Refuse while the copies on disk may show what a new mask is to hide."""
+        if self.pending_mask:
+            raise NotReady("A new mask is being applied to a picture. Try again in a moment.")
+
+    @property
     def folder(self) -> Path:
         return cases_folder() / self.key.hex
 
@@ -98,8 +112,15 @@ class Media(models.Model):
 
     @property
     def playable_path(self) -> Path:
+        self.require_ready()
         return self.folder / self.playable
 
     @property
     def poster_path(self) -> Path:
+        self.require_ready()
         return self.folder / self.poster
+
+    @property
+    def survey_path(self) -> Path:
+        """All of a clip's frames in one picture, for whoever checks it. It may not be made yet."""
+        return self.folder / self.poster.replace("poster", "survey")

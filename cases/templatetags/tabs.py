@@ -30,6 +30,7 @@ MANAGER_TABS = {
     "Cases": [
         Page("All cases", "cases:cases", also=("cases:case",)),
         Page("Add cases", "cases:uploads", also=("cases:upload",)),
+        Page("Check and publish", "cases:check", also=("cases:mask",)),
     ],
     "Teaching": [CRITERIA, ATLAS, Page("Answers", "courses:records")],
     "Calibration": [

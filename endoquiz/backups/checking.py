@@ -19,8 +19,8 @@ def file_faults(report: ProgressReporter = no_report) -> Iterator[str]:
         report(done, len(files), "Files")
         checks = (
             ("original", media.original_path, media.checksum),
-            ("playable copy", media.playable_path, ""),
-            ("poster", media.poster_path, ""),
+            ("playable copy", media.folder / media.playable, ""),
+            ("poster", media.folder / media.poster, ""),
         )
         for role, path, checksum in checks:
             if fault := _fault(path, checksum):

@@ -66,7 +66,7 @@ def _publish(collection: Collection) -> Status:
 
 
 def _drafts_url(collection: Collection) -> str:
-    return reverse("cases:cases", args=[collection.pk]) + "?show=drafts"
+    return reverse("cases:check", args=[collection.pk])
 
 
 def _lesson(collection: Collection) -> Status:

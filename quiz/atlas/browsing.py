@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce, NullIf
 from django.http import Http404
 from numpy.typing import NDArray
 
+from cases.media.masks import is_under
 from cases.models import Case, Kind, Media
 from quiz.visibility import Atlas
 from retrieval.description_cache import case_descriptions, source_of
@@ -98,7 +99,7 @@ def analysed_files(case: Case, signature: Signature | None) -> list[AnalysedFile
             f"{'Clip' if media.kind == Kind.VIDEO else 'Picture'} {number}"
             if questions[1:]
             else "",
-            [(each, each.first_frame / media.frame_rate) for each in source_of(media).mosaics()],
+            [(each, each.first_frame / media.frame_rate) for each in _mosaics(media)],
             bool(signature and _description_path(signature, media)),
         )
         for number, media in enumerate(questions, 1)
@@ -106,7 +107,9 @@ def analysed_files(case: Case, signature: Signature | None) -> list[AnalysedFile
 
 
 def _description_path(signature: Signature, media: Media) -> Path | None:
-    return next((path for path in signature.description_paths if path.parent == media.folder), None)
+    own = (path for path in signature.description_paths if path.parent == media.folder)
+    # The index names those of the former mask until it has been rebuilt.
+    return next((p for p in own if not media.pending_mask and is_under(p.name, media.mask)), None)
 
 
 def words_picture(media: Media) -> bytes:
@@ -116,8 +119,12 @@ def words_picture(media: Media) -> bytes:
     return paint_words(load_description(path), vocabularies_of(signature.index)[0])
 
 
+def _mosaics(media: Media) -> list[StoredMosaic]:
+    return source_of(media).mosaics() if media.is_question and not media.pending_mask else []
+
+
 def mosaic_path(media: Media, number: int) -> Path:
-    mosaics = source_of(media).mosaics() if media.is_question else []
+    mosaics = _mosaics(media)
     if not 1 <= number <= len(mosaics):
         raise Http404
     return media.folder / mosaics[number - 1].file

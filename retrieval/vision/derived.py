@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cases.media.decoding import noted_decoder
 from cases.media.images import to_jpeg
-from cases.media.masks import MaskJson, fingerprint
+from cases.media.masks import MaskJson, named, remove_outdated
 from common.files import write_atomically
 from retrieval.vision.extraction import describe
 from retrieval.vision.footage import Footage
@@ -38,14 +38,16 @@ class Source:
         return Footage(self.original, self.start, self.end, self.mask)
 
     def description_path(self, recipe: Recipe) -> Path:
-        return self.original.with_name(f"description-{self._key(asdict(recipe))}.npz")
+        return self.original.with_name(
+            named(f"description-{self._key(asdict(recipe))}.npz", self.mask)
+        )
 
     def failure_path(self, recipe: Recipe) -> Path:
         return self.description_path(recipe).with_suffix(".failed")
 
     @property
     def mosaics_path(self) -> Path:
-        return self.original.with_name(f"mosaic-{self._key()}.json")
+        return self.original.with_name(named(f"mosaic-{self._key()}.json", self.mask))
 
     def mosaics(self) -> list[StoredMosaic]:
         """Return the stored mosaics: none for a still, or a clip not described since its trim."""
@@ -56,13 +58,13 @@ class Source:
     def _key(self, *more: object) -> str:
         if decoder := noted_decoder(self.original.parent):
             more = (*more, decoder)
-        if self.mask:
-            more = (*more, fingerprint(self.mask))
         return digest(VERSION, self.checksum, self.start, self.end, *more)[:20]
 
 
 def derive(source: Source, recipe: Recipe) -> None:
     """Store the mosaics, then the description, so that its presence implies theirs."""
+    # A step that began before the mask was changed may have written one since.
+    remove_outdated(source.original.parent.glob("description-*"), source.mask)
     footage = source.footage()
     description = describe(footage, recipe)
     if not footage.is_still and not source.mosaics_path.exists():

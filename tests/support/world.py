@@ -83,7 +83,7 @@ class World:
             "item_id": (self.paper.items.first() if exam_result else self.item).pk,
             "job_id": self.job.pk,
             "key": self.trainee.auth_token_set.get().token_key,
-            "media_id": self.case.lead.pk,
+            "media_id": self.case.cover.pk,
             "name": "readers",
             "number": 0,
             "patient_id": self.case.patient_id,
