@@ -47,7 +47,7 @@ class CaseForm(EditForm, forms.Form):
     )
     key_time = _key_time()
     alias = forms.CharField(
-        label="What trainees see it as",
+        label="Name that trainees see",
         required=False,
         max_length=200,
         help_text="Left empty, they see the case's own name.",
