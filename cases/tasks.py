@@ -1,9 +1,12 @@
+from cases.dropping import finishing, lifetime, previews
 from cases.editing import converting
 from cases.importing import ingesting
-from cases.models import Collection, Media, Outcome, Upload, UploadEntry
+from cases.models import Collection, Drop, DropState, Media, Outcome, Upload, UploadEntry
 from cases.rebuilds import request_rebuild
 from jobs.attempt import Attempt
-from jobs.registry import Step, handler
+from jobs.registry import CLEANUPS, Step, handler
+
+CLEANUPS.append(lifetime.expire_drops)
 
 
 @handler("import")
@@ -12,6 +15,7 @@ def import_upload(job: Attempt, upload_id: int) -> list[Step] | None:
         return None
     if job.stage == 0:
         return ingesting.plan_entries(job, upload)
+    finishing.settle_drop(upload)
     request_rebuild(upload.collection)
     return None
 
@@ -20,6 +24,23 @@ def import_upload(job: Attempt, upload_id: int) -> list[Step] | None:
 def ingest(job: Attempt, entry_id: int) -> None:
     if entry := UploadEntry.objects.filter(pk=entry_id, outcome=Outcome.WAITING).first():
         ingesting.ingest(job, entry)
+
+
+@handler(previews.KIND)
+def preview_drop(job: Attempt, drop_id: int) -> list[Step] | None:
+    return previews.plan_previews(job, drop_id) if job.stage == 0 else None
+
+
+@handler("preview_files")
+def preview_files(job: Attempt, file_ids: list[int]) -> None:
+    for file_id in file_ids:
+        previews.make_preview(job, file_id)
+
+
+@handler("stage_drop")
+def stage_drop(job: Attempt, drop_id: int) -> None:
+    if drop := Drop.objects.filter(pk=drop_id, state=DropState.IMPORTING).first():
+        finishing.stage_drop(job, drop)
 
 
 @handler("trim")

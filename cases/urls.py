@@ -15,6 +15,7 @@ collection_tabs = [
     path("cases/", editing.cases, name="cases"),
     path("uploads/", importing.uploads, name="uploads"),
     path("uploads/template/", importing.manifest_template, name="manifest_template"),
+    path("uploads/manifest/", importing.present_manifest, name="manifest"),
     path("check/", checking.check, name="check"),
     path("criteria/", collections.criteria, name="criteria"),
     path("settings/", collections.settings, name="settings"),
@@ -40,6 +41,7 @@ urlpatterns = [
     path("files/<int:media_id>/survey/", checking.survey, name="survey"),
     path("files/<int:media_id>/unmasked/", checking.unmasked, name="unmasked"),
     path("uploads/<int:upload_id>/", importing.upload, name="upload"),
+    path("", include("cases.dropping.urls")),
 ]
 
 api_patterns = [

@@ -30,6 +30,9 @@ MAX_MASK_BOXES = 50
 MAX_SEARCH_BYTES = GIB
 MAX_SEARCH_SECONDS = 120  # Of a longer clip, the atlas searches with the beginning.
 
+MAX_DROP_FILES = 5_000
+MAX_JOINED_CELLS = 500_000  # Of a spreadsheet in a drop, which is read after every change.
+
 MAX_ZIP_FILES = 20_000
 MAX_ZIP_DIRECTORY_BYTES = 16 * MIB
 MAX_UNPACKED_BYTES = 16 * GIB

@@ -18,6 +18,8 @@ Handler = Callable[..., Sequence[Step] | None]
 AnyHandler = TypeVar("AnyHandler", bound=Handler)
 
 HANDLERS: dict[str, Handler] = {}
+# Every worker calls these every ten minutes. They must be quick.
+CLEANUPS: list[Callable[[], None]] = []
 
 
 def handler(kind: str) -> Callable[[AnyHandler], AnyHandler]:

@@ -16,6 +16,7 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from jobs.models import Worker
+from jobs.registry import CLEANUPS
 from jobs.running import delete_old_jobs, sweep
 
 logger = logging.getLogger(__name__)
@@ -66,6 +67,8 @@ def _keep_sweeping(name: str) -> None:
             if sweeps % SWEEPS_PER_CLEANUP == 0:
                 delete_old_jobs()
                 delete_consumed_messages()
+                for clean_up in CLEANUPS:
+                    clean_up()
         except Error as error:
             logger.warning("The database cannot be written, so jobs wait: %s", error)
             connection.close()

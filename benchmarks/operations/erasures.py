@@ -166,7 +166,7 @@ class Trial:
         head = b'--edge\r\nContent-Disposition: form-data; name="files"; filename="a.zip"\r\n\r\n'
         body = head + zipped_cases(self.round, count) + b"\r\n--edge--\r\n"
         with suppress(OSError, HTTPException):  # the server was killed
-            self.page("POST", f"/collections/{self.collection}/uploads/", body)
+            self.page("POST", f"/api/v1/collections/{self.collection}/uploads/", body)
 
     def page(self, method: str, address: str, body: bytes | None = None) -> tuple[int, bytes]:
         headers = {"Cookie": f"sessionid={self.session}; csrftoken={'a' * 32}"}

@@ -1,36 +1,39 @@
-from django.conf import settings
 from django.db.models import Case, Count, Q, When
-from django.forms import Form
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
-from accounts.access import current_user
 from cases.access import managed, managed_collection
-from cases.importing.uploads import outcome_counts, receive_upload
-from cases.models import Outcome, Upload
-from common.limits import MAX_UPLOAD_BYTES
-from common.web.forms import form_errors, posted
+from cases.dropping.lifetime import KEPT_FOR, current_drops
+from cases.importing.uploads import outcome_counts
+from cases.models import Arrival, DropState, Outcome, Upload
+from common.limits import MAX_DROP_FILES
 from common.web.pages import csv_download, paginate
 
 LEFT_OUT = (Outcome.FAILED, Outcome.DUPLICATE)
+MANIFEST_HEADER = (
+    *("case", "file", "patient", "diagnosis", "subtype", "explanation", "microns_per_pixel"),
+    *("history", "shown"),
+)
 
 
+@require_safe
 def uploads(request: HttpRequest, collection_id: int) -> HttpResponse:
     collection = managed_collection(request, collection_id)
-    form = Form(posted(request))
-    if form.is_valid():
-        with form_errors(form):
-            files = request.FILES.getlist("files")
-            return redirect(receive_upload(collection, files, current_user(request)))
     earlier = collection.uploads.select_related("user").annotate(
         rows=Count("entries"), left_out=Count("entries", filter=Q(entries__outcome__in=LEFT_OUT))
     )
+    unfinished = current_drops().filter(collection=collection).exclude(state=DropState.DONE)
     context = {
         "collection": collection,
-        "form": form,
+        "drops": unfinished.select_related("user").annotate(
+            file_count=Count("files"),
+            missing=Count("files", filter=Q(files__state=Arrival.EXPECTED)),
+        ),
+        "has_cases": collection.cases.exists(),
         "page": paginate(request, earlier.order_by("-pk"), 20),
-        "max_bytes": MAX_UPLOAD_BYTES,
-        "max_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+        "max_files": MAX_DROP_FILES,
+        "kept_days": KEPT_FOR.days,
     }
     return render(request, "cases/uploads.html", context)
 
@@ -42,16 +45,40 @@ def upload(request: HttpRequest, upload_id: int) -> HttpResponse:
         "collection": found.collection,
         "upload": found,
         "counts": outcome_counts(found),
+        "has_drafts": found.collection.media.filter(
+            draft=True, key__in=found.entries.values("key")
+        ).exists(),
+        "drop": current_drops().filter(upload=found, state=DropState.OPEN).first(),
         "page": paginate(request, found.entries.defer("details").order_by(problems_first, "pk")),
     }
     return render(request, "cases/upload.html", context)
 
 
 def manifest_template(request: HttpRequest, collection_id: int) -> HttpResponse:
-    labels = managed_collection(request, collection_id).labels.all()
-    header = ("case", "file", "patient", "diagnosis", "subtype", "explanation", "microns_per_pixel")
+    names = [label.name for label in managed_collection(request, collection_id).labels.all()]
     examples = [
-        (f"case-{number}", f"clip-{number}.mp4", f"P{number:03}", label.name, "", "", "")
-        for number, label in enumerate(labels, 1)
+        (f"case-{number}", f"clip-{number}.mp4", f"P{number:03}", name, "", "", "", "", "")
+        for number, name in enumerate(names or ["benign", "neoplastic"], 1)
     ]
-    return csv_download([header, *examples], "manifest.csv")
+    return csv_download([MANIFEST_HEADER, *examples], "manifest.csv")
+
+
+def present_manifest(request: HttpRequest, collection_id: int) -> HttpResponse:
+    """The stored cases as a manifest, which updates them when it is edited and dropped."""
+    cases = managed_collection(request, collection_id).cases.defer("features").order_by("name")
+    rows = [
+        (
+            case.name,
+            media.name if media else "",
+            case.patient.pseudonym,
+            case.label.name,
+            case.subtype.name if case.subtype else "",
+            case.explanation,
+            media.pixel_size if media else case.microns_per_pixel,
+            case.history,
+            media.shown if media else "",
+        )
+        for case in cases.select_related("patient", "label", "subtype").prefetch_related("media")
+        for media in [media for media in case.media.all() if media.name] or [None]
+    ]
+    return csv_download([MANIFEST_HEADER, *rows], "manifest.csv")

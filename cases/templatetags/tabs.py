@@ -29,7 +29,7 @@ MANAGER_TABS = {
     "Overview": [Page("Overview", "overview")],
     "Cases": [
         Page("All cases", "cases:cases", also=("cases:case",)),
-        Page("Add cases", "cases:uploads", also=("cases:upload",)),
+        Page("Add cases", "cases:uploads", also=("cases:upload", "cases:drop")),
         Page("Check and publish", "cases:check", also=("cases:mask",)),
     ],
     "Teaching": [CRITERIA, ATLAS, Page("Answers", "courses:records")],

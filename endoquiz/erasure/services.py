@@ -6,14 +6,24 @@ from pathlib import Path
 from typing import Any
 
 from django.db import OperationalError, connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts.lockout import forget_sign_in_attempts
 from accounts.models import User
+from cases.dropping.erasing import erase_from_drops
 from cases.editing.files import is_asked
 from cases.editing.services import lock_media
 from cases.importing.traces import ERASED, Traces, stored_cases
-from cases.models import Case, Collection, Correction, Media, Outcome, Patient, UploadEntry
+from cases.models import (
+    Case,
+    Collection,
+    Correction,
+    DroppedFile,
+    Media,
+    Outcome,
+    Patient,
+    UploadEntry,
+)
 from cases.models.uploads import incoming_folder
 from cases.rebuilds import request_rebuild, request_recalibration
 from common.errors import Conflict, Refusal
@@ -38,7 +48,7 @@ def erase_person(person: User, heir: User) -> list[str]:
     with _sole_writer():
         for collection in Collection.objects.filter(abilities__trainee=person):
             request_recalibration(collection)
-        uploaded_to = Collection.objects.filter(uploads__user=person)
+        uploaded_to = Collection.objects.filter(Q(uploads__user=person) | Q(drops__user=person))
         outdate(Job.objects.filter(subject__in={collection.subject for collection in uploaded_to}))
         inherited: list[str] = []
         for owned in (Collection.objects.filter(owner=person), Course.objects.filter(owner=person)):
@@ -60,6 +70,7 @@ def erase_patient(patient: Patient) -> int:
         entries = list(UploadEntry.objects.filter(upload__collection=collection))
         case_ids = set(patient.cases.values_list("pk", flat=True))
         traces = Traces(stored_cases(collection.cases.all()), case_ids, entries)
+        erase_from_drops(patient, traces)
         _redact(Job.objects.filter(subject=collection.subject), traces, "title", "note", "error")
         _redact(collection.uploads.all(), traces, "name")
         _redact(collection.media.all(), traces, "name")
@@ -100,6 +111,7 @@ def erase_collection(collection: Collection, *, unless_answered: bool = False) -
         entries = list(UploadEntry.objects.filter(upload__collection=collection).defer("details"))
         # Removals that release 1 queued are filed under the collection.
         Job.objects.filter(subject=collection.subject).exclude(kind=JOB_KIND).delete()
+        collection.drops.all().delete()
         collection.uploads.all().delete()
         _erase_cases(collection.cases.all(), entries)
         collection.delete()
@@ -158,7 +170,7 @@ def _erase_cases(cases: QuerySet[Case], deleted_entries: Iterable[UploadEntry]) 
 
 
 def _unclaimed_incoming() -> list[Path]:
-    """Return the staged files that no entry waits for: just erased, or left by a killed import."""
+    """Return the staged files that nothing holds: just erased, or left by a killed import."""
     waiting = UploadEntry.objects.filter(outcome=Outcome.WAITING).values_list("key", flat=True)
-    claimed = {key.hex for key in waiting}
+    claimed = {key.hex for key in (*waiting, *DroppedFile.objects.values_list("key", flat=True))}
     return [path for path in incoming_folder().glob("[!.]*") if path.name not in claimed]

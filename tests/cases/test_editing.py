@@ -115,7 +115,9 @@ def clip(instructor, client_of, tmp_path, monkeypatch):
         "a.mp4": (tmp_path / "a.mp4").read_bytes(),
         "m.csv": f"{HEADER}\na,a.mp4,p,benign".encode(),
     }
-    client_of(instructor).post(f"/collections/{make_collection().pk}/uploads/", as_form(files))
+    client_of(instructor).post(
+        f"/api/v1/collections/{make_collection().pk}/uploads/", as_form(files)
+    )
     run_jobs()
     edit_case(case := Case.objects.get(), instructor, key_time=1.2)
     return case.lead

@@ -44,7 +44,7 @@ def collection():
 @pytest.fixture
 def send(collection, admin, client_of):
     def upload(content):
-        address = f"/collections/{collection.pk}/uploads/"
+        address = f"/api/v1/collections/{collection.pk}/uploads/"
         return client_of(admin).post(address, as_form(zipped(content)))
 
     upload(files(4))

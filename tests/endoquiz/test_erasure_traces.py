@@ -29,7 +29,7 @@ def send(collection, admin, client_of):
         """Send rows of case, file and patient, and pictures by file name and number."""
         files = {file: picture(number) for file, number in pictures.items()}
         files[name] = "\n".join([HEADER, *(f"{row},benign" for row in rows)]).encode()
-        client_of(admin).post(f"/collections/{collection.pk}/uploads/", as_form(files))
+        client_of(admin).post(f"/api/v1/collections/{collection.pk}/uploads/", as_form(files))
 
     return upload
 

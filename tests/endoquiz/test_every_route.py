@@ -39,7 +39,7 @@ AUDIENCES = [
     (MEMBERS, ["atlas/*", "collections/*/atlas/*", "collections/*/search/", "*/criteria/"]),
     (MEMBERS, ["collections/*/quizzes/", "collections/*/progress/"]),
     (MANAGERS, ["collections/*", "cases/*", "uploads/*", "jobs/*", "rating-*", "readers/*"]),
-    (MANAGERS, ["courses/*", "exams/*", "files/*"]),
+    (MANAGERS, ["courses/*", "exams/*", "files/*", "drops/*"]),
 ]
 # A still has no mosaic, whoever asks.
 NOT_THERE = {"api/v1/atlas/<int:case_id>/mosaics/<int:number>/"}

@@ -17,6 +17,8 @@ from quiz.models import Dispute
 from quiz.taking.starting import start_quiz
 from ratings.importing.storing import import_ratings
 from ratings.importing.uploads import receive_ratings
+from tests.cases.dropping.drops import make_drop
+from tests.cases.importing.manifest_files import picture
 from tests.support.courses import answer, make_course, make_exam, sit
 from tests.support.factories import make_collection, make_user, rebuild, run_jobs
 from tests.support.snapshots import built_once
@@ -54,6 +56,14 @@ class World:
         self.upload = Upload.objects.create(collection=collection, name=MARKUP, user=self.owner)
         UploadEntry.objects.create(upload=self.upload, file=MARKUP, name=MARKUP, message=MARKUP)
         new_token(self.trainee)
+        self.drop = make_drop(
+            collection,
+            self.owner,
+            {
+                f"{MARKUP}/{MARKUP}1/{MARKUP}.png": picture(900),
+                f"{MARKUP}.csv": "".join(csv_lines([("file", MARKUP), (MARKUP, MARKUP)])).encode(),
+            },
+        )
         run_jobs()
         self.job = Job.objects.create(
             kind="trim", title=MARKUP, error=MARKUP, state="done", subject=collection.subject
@@ -76,8 +86,10 @@ class World:
             "collection_id": self.collection.pk,
             "course_id": self.course.pk,
             "dispute_id": self.dispute.pk,
+            "drop_id": self.drop.pk,
             "exam_id": self.exam.pk,
             "figure": "vote",
+            "file_id": self.drop.files.first().pk,
             "import_id": self.rating_import.pk,
             "invitation_id": self.invitation.pk,
             "item_id": (self.paper.items.first() if exam_result else self.item).pk,

@@ -15,7 +15,7 @@ CONTESTED, MISSING = "Several rows could mean", "not in the upload"
 def send(instructor, client_of):
     def sent(rows, files):
         manifest = {"cases.csv": "\n".join([HEADER, *rows]).encode()}
-        address = f"/collections/{make_collection(owner=instructor).pk}/uploads/"
+        address = f"/api/v1/collections/{make_collection(owner=instructor).pk}/uploads/"
         client_of(instructor).post(address, as_form(manifest | files))
         run_jobs()
 

@@ -43,7 +43,7 @@ class OneCase:
         row = {"case": "a"} | FIRST | cells
         manifest = "".join(csv_lines([list(row), list(row.values())])).encode()
         sent = as_form({"m.csv": manifest} | (files or {}))
-        self.client.post(f"/collections/{self.collection.pk}/uploads/", sent)
+        self.client.post(f"/api/v1/collections/{self.collection.pk}/uploads/", sent)
         run_jobs()
         return Upload.objects.first().entries.get().message
 

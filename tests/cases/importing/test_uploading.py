@@ -13,7 +13,9 @@ from tests.support.factories import make_collection, run_jobs
 @pytest.fixture
 def send(instructor, client_of):
     collection, client = make_collection(owner=instructor), client_of(instructor)
-    return lambda files: client.post(f"/collections/{collection.pk}/uploads/", as_form(files))
+    return lambda files: client.post(
+        f"/api/v1/collections/{collection.pk}/uploads/", as_form(files)
+    )
 
 
 @pytest.mark.parametrize(
@@ -27,7 +29,7 @@ def send(instructor, client_of):
     ids=["loose", "folders dropped by the browser", "zip of a folder", "manifest beside a zip"],
 )
 def test_files_go_in_however_they_are_packed(send, files):
-    assert send(files).status_code == 302
+    assert send(files).status_code == 202
     run_jobs()
     assert [case.lead.original_path.read_bytes() for case in Case.objects.order_by("name")] == [
         picture(n) for n in range(4)
@@ -52,9 +54,9 @@ def test_a_manifest_cannot_reach_the_servers_disk(send, tmp_path):
 
 
 def test_every_file_gets_a_status(send, instructor, client_of):
-    page = send(
+    upload = send(
         bank(1, more_rows=["bad,bad.avi,p,benign"]) | {"bad.avi": b"x", "stray.png": b"x"}
-    ).url
+    ).json()
     run_jobs()
     entries = {entry.file: entry for entry in UploadEntry.objects.all()}
     assert {file: entry.outcome for file, entry in entries.items()} == {
@@ -62,7 +64,9 @@ def test_every_file_gets_a_status(send, instructor, client_of):
         "bad.avi": "failed",
         "stray.png": "failed",
     }
-    assert "No manifest row names it." in client_of(instructor).get(page).text
+    assert (
+        "No manifest row names it." in client_of(instructor).get(f"/uploads/{upload['id']}/").text
+    )
 
 
 @pytest.mark.parametrize(
