@@ -43,6 +43,14 @@ def resolve_classes(
     names = _declared_names(declared) | {key: label.name for key, label in stored.items()}
     if len(names) > MAX_CLASSES:
         raise Refusal(f"That makes {len(names)} classes. A collection has at most {MAX_CLASSES}.")
+    # Where subtypes have been declared as the classes, the manifest need not be rewritten.
+    finer = names if declared or len(names) > 2 else {}
+    rows = [
+        replace(row, diagnosis=row.subtype, subtype="")
+        if fold(row.diagnosis) not in names and fold(row.subtype) in finer
+        else row
+        for row in rows
+    ]
     most = len(names) if declared else max(len(names), 2)
     for row in rows:
         if fold(row.diagnosis) not in names and len(names) == most:

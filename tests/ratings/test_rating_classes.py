@@ -269,9 +269,8 @@ def wrong_votes(collection):
 
 
 @pytest.mark.django_db
-def test_polyps_with_their_subtypes_as_classes(import_cases, command, tmp_path):
-    text = real_data("polyps/cases.csv").read_text()
-    (path := tmp_path / "cases.csv").write_text(text.replace("diagnosis,subtype", "plan,diagnosis"))
+def test_polyps_with_their_subtypes_as_classes(import_cases, command):
+    path = real_data("polyps/cases.csv")
     classes = "--class hyperplasic --class serrated --class adenoma"
     positives = "--positive serrated --positive adenoma"
     features = real_data("polyps/features.csv")
