@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import pydicom
 from numpy.typing import NDArray
@@ -22,18 +23,19 @@ from common.errors import Refusal
 
 FOLDER = Path(pydicom.__file__).parent / "data"
 OTHER_SUFFIXES = (".py", ".pyc", ".txt", ".md", ".json", ".dump", ".icc", ".gz")
-# Made to test how pydicom fails.
+# Broken as they are shipped, most of them to test how pydicom fails.
 BROKEN = {
     "MR_truncated.dcm": "cut short",
     "badVR.dcm": "its number of frames is “1A”",
     "JPEG2000-embedded-sequence-delimiter.dcm": "a delimiter overwrites its width",
     "meta_missing_tsyntax.dcm": "no transfer syntax and no size",
+    "no_meta.dcm": "a stray byte comes first, and pydicom reads nothing",
     "nested_priv_SQ.dcm": "pixel data without a size",
 }
 TOLERANCE = 3  # levels of 255, in any pixel. Lossy JPEG decoders may differ by that.
 ALIKE, UNLIKE, REFUSED = "Imported alike", "Imported unlike", "Refused"
 UNCOMPARED = "Imported, with nothing to compare"
-LEFT_OUT, NO_IMAGE = "Left out as deliberately broken", "Not an image"
+LEFT_OUT, NO_IMAGE = "Left out as broken", "Not an image"
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,11 @@ def compare(path: Path, scratch: Path) -> Result:
         keep_original(path, scratch / "original")
         make_playable(scratch / "original", scratch)
     except Refusal as refusal:
-        outcome = LEFT_OUT if path.name in BROKEN else REFUSED
-        return Result(path, outcome if "PixelData" in dataset else NO_IMAGE, str(refusal))
+        outcome = REFUSED if "PixelData" in dataset else NO_IMAGE
+        return Result(path, LEFT_OUT if path.name in BROKEN else outcome, str(refusal))
     ours = np.stack(list(colour_frames(scratch / "original")))
     try:
-        theirs = rendering(dataset)
+        theirs = in_square_pixels(rendering(dataset), dataset)
     except RuntimeError:
         return Result(path, UNCOMPARED, "None of pydicom's decoders reads it.")
     difference = float(np.abs(ours - theirs).max()) if ours.shape == theirs.shape else np.inf
@@ -88,6 +90,14 @@ def rendering(dataset: pydicom.Dataset) -> NDArray[Any]:
     if dataset.PhotometricInterpretation == "MONOCHROME1":
         grey = 255 - grey
     return np.repeat(np.rint(grey)[..., np.newaxis], 3, axis=3)
+
+
+def in_square_pixels(frames: NDArray[Any], dataset: pydicom.Dataset) -> NDArray[Any]:
+    """Stretch the coarser axis, which pydicom leaves to whatever displays its arrays."""
+    spacing = np.array(dataset.get("PixelSpacing") or [1, 1], float)
+    height, width = np.rint(frames.shape[1:3] * spacing / spacing.min()).astype(int)
+    stretched = [cv2.resize(one, (width, height), interpolation=cv2.INTER_CUBIC) for one in frames]
+    return np.rint(stretched).clip(0, 255)
 
 
 def main() -> None:

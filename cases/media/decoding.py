@@ -1,12 +1,10 @@
 """Frames from any video, still, DICOM or .mkt file. Content decides the format, never the name."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 from cases.media import containers, mkt, stills, tiffs, videos
-from cases.media.dicom import parsing, sniffing
-from cases.media.dicom.reading import open_dicom
+from cases.media.dicom import sniffing
 from cases.media.recording import Frame, Recording
 from common.errors import Refusal
 from common.files import write_atomically
@@ -35,7 +33,9 @@ def is_medium(path: Path) -> bool:
     """
     head = read_head(path)
     if sniffing.data_start(head) is not None:
-        return parsing.claims_picture(path)
+        from cases.media.dicom.parsing import claims_picture  # late: pydicom is slow to load
+
+        return claims_picture(path)
     if head.startswith(b"BM"):  # as a text may
         return head[15:18] == bytes(3)
     return head.startswith((*tiffs.MAGIC, mkt.MAGIC, *stills.MAGIC)) or containers.is_container(
@@ -48,6 +48,8 @@ def open_recording(path: Path) -> Recording:
     if not head:
         raise Refusal("The file is empty.")
     if sniffing.data_start(head) is not None:  # first, since its preamble may be a TIFF header
+        from cases.media.dicom.reading import open_dicom  # late: pydicom is slow to load
+
         return open_dicom(path)
     if head.startswith(tiffs.MAGIC):
         return tiffs.open_tiff(path)
@@ -55,7 +57,7 @@ def open_recording(path: Path) -> Recording:
         return mkt.open_mkt(path)
     if head.startswith(stills.MAGIC):
         return stills.open_still(path)
-    return videos.open_video(partial(path.open, "rb"))
+    return videos.open_video(lambda: path.open("rb"))
 
 
 def note_decoder(folder: Path) -> None:

@@ -25,23 +25,26 @@ from common.errors import Refusal
 logging.getLogger("pydicom").setLevel(logging.CRITICAL + 1)
 warnings.filterwarnings("ignore", module="pydicom")
 
-NATIVE = (*uid.UncompressedTransferSyntaxes,)
+NATIVE = tuple(uid.UncompressedTransferSyntaxes)
 JPEG = (*uid.JPEGTransferSyntaxes, *uid.JPEGLSTransferSyntaxes)
 JPEG_2000 = (
     *(uid.JPEG2000Lossless, uid.JPEG2000),
     *(uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K),
 )
-VIDEO = (*uid.MPEGTransferSyntaxes,)
+VIDEO = tuple(uid.MPEGTransferSyntaxes)
 # Newer than pydicom's dictionary.
 SYNTAX_NAMES = {f"1.2.840.10008.1.2.4.{last}": "JPEG XL" for last in (110, 111, 112)}
 SYNTAX_NAMES["1.2.840.10008.1.2.8.1"] = "Deflated Image Frame Compression"
 
+AFTER_META = 0x00030000
 FLOAT_PIXELS, DOUBLE_PIXELS, PIXELS = 0x7FE00008, 0x7FE00009, 0x7FE00010
 ITEM, END_OF_ITEMS, UNDEFINED_LENGTH = b"\xfe\xff\x00\xe0", b"\xfe\xff\xdd\xe0", 0xFFFFFFFF
 # The parser reads about twice for an element. The first groups are short; an enhanced file then
 # has dozens of elements for each frame.
 FIRST_GROUPS_READS, HEADER_READS = 200_000, 100 * limits.MAX_FRAMES
 MAX_FRAGMENTS = 1_000_000
+REQUIRED = {"Rows": "height", "Columns": "width", "BitsAllocated": "bit depth"}
+REQUIRED["PhotometricInterpretation"] = "colour model"
 
 
 def damaged(cause: str) -> Refusal:
@@ -87,7 +90,7 @@ def read_first_groups(path: Path, keywords: Iterable[str]) -> Dataset:
     """Return a few attributes from the start of the header, reading no further than the last."""
     tags = tags_of(keywords)
     with refusing_damage(), _opened(path) as (file, _, syntax):
-        return _read(file, syntax, tags, max(tags) + 1, FIRST_GROUPS_READS)
+        return _read(file, syntax, FIRST_GROUPS_READS, max(tags) + 1, tags)
 
 
 def claims_picture(path: Path) -> bool:
@@ -110,7 +113,7 @@ def read_image(path: Path) -> DicomImage:
                 "Export it uncompressed, or as JPEG or H.264."
             )
         tags = tags_of([*ALLOWED, "SOPClassUID"])
-        source = _read(file, syntax, tags, FLOAT_PIXELS, HEADER_READS)
+        source = _read(file, syntax, HEADER_READS, FLOAT_PIXELS, tags)
         tag, vr, length = _element_head(file, syntax)
         if tag not in (FLOAT_PIXELS, DOUBLE_PIXELS, PIXELS) or not length:
             raise _no_picture(source, meta)
@@ -136,12 +139,9 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, Dataset, uid.UID]]:
     """Yield the file at the start of its data set, its meta information and transfer syntax."""
     with path.open("rb") as file:
         file.seek(sniffing.data_start(file.read(sniffing.HEAD_BYTES)) or 0)
-        meta = read_dataset(
-            cast(BinaryIO, Rationed(file, FIRST_GROUPS_READS)),
-            is_implicit_VR=False,
-            is_little_endian=True,
-            stop_when=lambda tag, vr, length: tag.group != 2,
-        )
+        meta = _read(file, uid.ExplicitVRLittleEndian, FIRST_GROUPS_READS, AFTER_META)
+        if file.tell() + 8 > path.stat().st_size:
+            raise Truncated()
         syntax = uid.UID(str(meta.get("TransferSyntaxUID") or _guessed_syntax(file)))
         is_deflated = syntax == uid.DeflatedExplicitVRLittleEndian
         yield cast(BinaryIO, Inflated(file)) if is_deflated else file, meta, syntax
@@ -154,18 +154,20 @@ def _guessed_syntax(file: io.BufferedReader) -> uid.UID:
     return uid.ExplicitVRBigEndian if group == b"\0\x08" else uid.ImplicitVRLittleEndian
 
 
-def _read(file: BinaryIO, syntax: uid.UID, tags: list[int], stop: int, reads: int) -> Dataset:
-    start = file.tell()
+def _read(
+    file: BinaryIO, syntax: uid.UID, reads: int, stop: int, tags: Iterable[int] = ()
+) -> Dataset:
+    """Read the elements before the tag `stop`, skipping all but `tags` if any are given."""
     try:
         return read_dataset(
             cast(BinaryIO, Rationed(file, reads)),
             is_implicit_VR=syntax == uid.ImplicitVRLittleEndian,
             is_little_endian=syntax != uid.ExplicitVRBigEndian,
             stop_when=lambda tag, vr, length: tag >= stop,
-            specific_tags=[Tag(tag) for tag in tags],
+            specific_tags=[Tag(tag) for tag in tags] or None,
         )
     except (OSError, EOFError, struct.error):
-        if file.tell() > start and not file.read(1):
+        if not file.read(1):
             raise Truncated() from None
         raise
 
@@ -210,7 +212,8 @@ def _standard_name(value: object) -> str:
 
 
 def _no_picture(source: Dataset, meta: Dataset) -> Refusal:
-    kind = _standard_name(source.get("SOPClassUID") or meta.get("MediaStorageSOPClassUID"))
+    # The meta information comes first: a UID that is cut off may be another one.
+    kind = _standard_name(meta.get("MediaStorageSOPClassUID") or source.get("SOPClassUID"))
     if kind == uid.MediaStorageDirectoryStorage.name:
         return Refusal("The file is a DICOMDIR, the index of a disc. Use the files that it lists.")
     if kind and "Image" not in kind:
@@ -223,9 +226,9 @@ def _no_picture(source: Dataset, meta: Dataset) -> Refusal:
 
 def _check_layout(image: DicomImage) -> None:
     header = image.header
-    for keyword in ("Rows", "Columns", "BitsAllocated", "PhotometricInterpretation"):
+    for keyword, what in REQUIRED.items():
         if not header.get(keyword):
-            raise damaged(f"it does not state its {keyword}")
+            raise damaged(f"it does not state its picture's {what}")
     width, height, count = int(header.Columns), int(header.Rows), image.frame_count
     if count < 0:
         raise damaged("its number of frames is negative")

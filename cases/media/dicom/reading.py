@@ -37,7 +37,7 @@ def open_dicom(path: Path) -> Recording:
             count, rate = image.frame_count, _frame_rate(header)
             read_frames = partial(rendered, Samples(image))
         stored = int(number(header, "Rows")), int(number(header, "Columns"))
-        shown, microns = _in_square_pixels(header, stored)
+        shown, microns = _in_square_pixels(header, stored, image.syntax in VIDEO)
     if shown != stored:
         most = limits.MAX_STILL_PIXELS if count == 1 else limits.MAX_VIDEO_PIXELS
         limits.check_picture_size(shown[1], shown[0], most)
@@ -48,7 +48,7 @@ def open_dicom(path: Path) -> Recording:
                 # A video of another size has been made square by its own stream's ratio.
                 if shown != stored == frame.shape[:2]:
                     frame = cast(Frame, cv2.resize(frame, shown[::-1], None, 0, 0, cv2.INTER_CUBIC))
-                yield np.require(frame, requirements="CW")
+                yield np.require(frame, requirements=["C", "W"])
 
     return Recording(count, rate, read, microns)
 
@@ -69,15 +69,19 @@ def _frame_rate(header: Dataset) -> Fraction:
 
 
 def _in_square_pixels(
-    header: Dataset, stored: tuple[int, int]
+    header: Dataset, stored: tuple[int, int], is_video: bool
 ) -> tuple[tuple[int, int], float | None]:
-    """Return the height and width with the coarser axis stretched, and the pixel size in µm."""
+    """Return the height and width in square pixels, and their size in µm.
+
+    The coarser axis is stretched. A video keeps its height, as when its stream states the ratio.
+    """
     spacing = next(filter(_is_pair, _spacings(header)), None)
     aspect = spacing or numbers(header, "PixelAspectRatio")
     if not _is_pair(aspect) or max(aspect) > MOST_STRETCH * min(aspect):
         return stored, None
-    height, width = (round(n * step / min(aspect)) for n, step in zip(stored, aspect, strict=True))
-    microns = round(1000 * min(spacing), 6) if spacing else 0
+    side = aspect[0] if is_video else min(aspect)
+    height, width = (round(n * step / side) for n, step in zip(stored, aspect, strict=True))
+    microns = round(1000 * side, 6) if spacing else 0
     is_credible = limits.SMALLEST_PIXEL <= microns <= limits.LARGEST_PIXEL
     return (height, width), microns if is_credible else None
 

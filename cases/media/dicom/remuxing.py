@@ -40,6 +40,7 @@ def remux(source: videos.Source, target: Path) -> None:
         kind, options = "mp4" if prefix else "mpegts", {"fflags": "+bitexact"}
         with av.open(str(target), "w", format=kind, container_options=options) as container:
             copy = container.add_stream_from_template(stream)
+            copy.codec_context.bit_rate = 0  # The muxer then measures it.
             copy.codec_context.extradata = _bare_setup(codec, setup, prefix)
             for packet, dts, pts in _retimed(stream):
                 if data := _bare_units(codec, bytes(packet), prefix):

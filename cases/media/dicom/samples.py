@@ -137,7 +137,8 @@ class Samples:
             return values, is_ycbcr and not stream.is_ycbcr
         if stream.process == codestreams.JPEG_LS:
             values = imagecodecs.jpegls_decode(stream.data)
-            return values if values.shape[:2] == self.shape[:2] else np.dstack(values), is_ycbcr
+            is_planar = values.shape[:2] != self.shape[:2]
+            return np.moveaxis(values, 0, 2) if is_planar else values, is_ycbcr
         if self.shape[2] == 1:
             return imagecodecs.jpeg8_decode(stream.data), False
         if stream.process == codestreams.LOSSLESS:

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 from pydicom import DataElement, Dataset
-from pydicom.datadict import dictionary_VR, tag_for_keyword
+from pydicom.datadict import dictionary_description, dictionary_VR, tag_for_keyword
 from pydicom.multival import MultiValue
 from pydicom.valuerep import format_number_as_ds
 
 from cases.media.colour import bare_profile
+from common.errors import Refusal
 
 COLOURS = ("Red", "Green", "Blue")
 LAYOUT = (
@@ -66,7 +67,9 @@ def allowed_part(source: Dataset, is_little_endian: bool, depth: int = 0) -> Dat
             vr, value = _rewritten(source, tag, is_little_endian, depth)
         except (ValueError, TypeError, OverflowError):
             if _KEYWORDS[tag] in LAYOUT:
-                raise
+                raise Refusal(
+                    f"The DICOM file is damaged: its {dictionary_description(tag)} is not a number."
+                ) from None
             continue
         if len(value):
             kept.add(DataElement(tag, vr, value))
