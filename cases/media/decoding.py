@@ -14,9 +14,10 @@ from common.files import write_atomically
 VERSION = 2
 VERSION_FILE = "decoder-version"
 
-SUFFIXES = frozenset(
+DICOM_SUFFIXES = frozenset({".dcm", ".dicom"})
+SUFFIXES = DICOM_SUFFIXES | (
     {".mp4", ".m4v", ".mov", ".avi", ".mpg", ".mpeg", ".ts", ".wmv", ".mkv", ".webm", ".mkt"}
-    | {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".dcm", ".dicom"}
+    | {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp"}
 )
 
 

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from cases.media import mkt
-from cases.media.decoding import read_head
+from cases.media.decoding import DICOM_SUFFIXES, is_medium, read_head
 from cases.media.dicom import parsing, sniffing
 from cases.media.dicom.deidentifying import deidentify
 from common.errors import Refusal
@@ -26,6 +26,9 @@ def keep_original(source: Path, target: Path) -> str:
     with atomic_write(target) as draft:
         if sniffing.data_start(head) is not None:
             isolated(deidentify, source, draft, timeout=TIMEOUT_SECONDS)
+        elif {source.suffix.lower(), target.suffix} & DICOM_SUFFIXES and not is_medium(source):
+            # It may be DICOM past recognition, with its identifiers still inside.
+            raise Refusal("The file is named as DICOM, but its start is damaged or it is not one.")
         else:
             shutil.copyfile(source, draft)
             if head.startswith(mkt.MAGIC):

@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 
-from cases.media.decoding import SUFFIXES
 from cases.models import Collection
 
 # µm a pixel, from electron microscopy to endoscopy.
@@ -36,18 +35,17 @@ class BrowseForm(forms.Form):
 class SearchForm(forms.Form):
     file = forms.FileField(
         label="Clip or picture",
-        help_text="A video, a still or a Cellvizio .mkt file. Of a long clip, the first "
+        help_text="A video, a still, DICOM or a Cellvizio .mkt file. Of a long clip, the first "
         f"{MAX_SEARCH_SECONDS // 60} minutes are used.",
-        widget=forms.FileInput(
-            {"accept": ",".join(sorted(SUFFIXES)), "data-max-bytes": MAX_SEARCH_BYTES}
-        ),
+        # No `accept`: it would hide DICOM files, which often have no extension.
+        widget=forms.FileInput({"data-max-bytes": MAX_SEARCH_BYTES}),
     )
     microns_per_pixel = forms.FloatField(
         label="Pixel size in µm",
         required=False,
         min_value=SMALLEST_PIXEL,
         max_value=LARGEST_PIXEL,
-        help_text="Needed only if it differs from the collection's. A .mkt file states its own.",
+        help_text="Needed only if it differs from the collection's. DICOM and .mkt may state it.",
     )
 
     def __init__(self, *args: Any, knows_pixel_size: bool) -> None:

@@ -141,7 +141,7 @@ def _opened(path: Path) -> Iterator[tuple[BinaryIO, Dataset, uid.UID]]:
         file.seek(sniffing.data_start(file.read(sniffing.HEAD_BYTES)) or 0)
         meta = _read(file, uid.ExplicitVRLittleEndian, FIRST_GROUPS_READS, AFTER_META)
         if file.tell() + 8 > path.stat().st_size:
-            raise Truncated()
+            raise Truncated("The DICOM file is truncated before its data. Copy or export it again.")
         syntax = uid.UID(str(meta.get("TransferSyntaxUID") or _guessed_syntax(file)))
         is_deflated = syntax == uid.DeflatedExplicitVRLittleEndian
         yield cast(BinaryIO, Inflated(file)) if is_deflated else file, meta, syntax

@@ -186,6 +186,13 @@ def test_a_file_that_cannot_be_deidentified_is_not_stored(path):
     assert list(path.parent.iterdir()) == [path]
 
 
+def test_dicom_that_is_damaged_past_recognition_is_not_stored(path):
+    path.write_bytes(write_dicom(path, BARS).read_bytes()[1:])
+    with pytest.raises(Refusal, match="named as DICOM"):
+        keep_original(path, path.with_name("original.dcm"))
+    assert list(path.parent.iterdir()) == [path]
+
+
 def test_identity_is_the_issued_id_or_else_the_name_and_birth_date(path):
     def identity(**attributes):
         return patient_identity(write_dicom(path, BARS[:1], **attributes))

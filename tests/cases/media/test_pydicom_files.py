@@ -17,7 +17,7 @@ CAUSES = {
     "JPEG2000-embedded-sequence-delimiter.dcm": "not of the size that the header states",
     "meta_missing_tsyntax.dcm": "does not state its picture's height",
     "nested_priv_SQ.dcm": "does not state its picture's height",
-    "no_meta.dcm": "damaged",
+    "no_meta.dcm": "its start is damaged",
 }
 
 

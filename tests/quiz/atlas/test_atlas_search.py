@@ -2,8 +2,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from cases.media.decoding import grey_frames
 from quiz.atlas import searching
 from quiz.taking.starting import start_exam_quiz
+from tests.cases.media.dicom_files import write_dicom
 from tests.retrieval.clips import make_clip_case, straight, sweep
 from tests.retrieval.indexes import reindex
 from tests.support.factories import make_collection
@@ -38,6 +40,12 @@ def test_a_clip_finds_itself_and_is_not_kept(
     assert second["distance"] > 0
     assert set(settings.MEDIA_ROOT.rglob("*")) == stored
     assert not list(tmp_path.iterdir())
+
+
+def test_a_case_is_found_by_its_picture_as_dicom(case, client_of, trainee, tmp_path):
+    dicom = write_dicom(tmp_path / "IM000001", list(grey_frames(case.lead.original_path)))
+    first = search(client_of(trainee), case, dicom.read_bytes()).json()["similar"][0]
+    assert (first["case"], first["distance"]) == (case.name, 0)
 
 
 def test_the_pixel_size_rescales_the_disks(case, client_of, trainee):
