@@ -15,6 +15,8 @@ from matplotlib.rcsetup import cycler
 INK, MUTED, GRID = "#1c2b33", "#566872", "#e3e9ec"
 ACCENT, POSITIVE, NEGATIVE = "#0f6674", "#b4532a", "#2b6cb0"
 SERIES = (ACCENT, POSITIVE, NEGATIVE, "#7b52a1", "#6b7f1f", "#b0851a", "#b23a6f", MUTED)
+# A colour and a marker for each of up to nine classes. Shapes differ too, for print in grey.
+CLASS_STYLES = tuple(zip((NEGATIVE, POSITIVE, *SERIES[3:], ACCENT, INK), "o^sDvPX<>", strict=True))
 
 _STYLE: Any = {
     "svg.fonttype": "none",

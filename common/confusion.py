@@ -88,9 +88,18 @@ class Confusion:
         return max(errors, key=lambda error: error[1].answers.hits, default=None)
 
     def table(self) -> list[list[str | int]]:
-        """Return a heading and a row for each true class, for a CSV file or a terminal."""
-        heading: list[str | int] = ["diagnosis", *(f"called {name}" for name in self.classes)]
-        return [
-            heading,
-            *([name, *row] for name, row in zip(self.classes, self.counts, strict=True)),
+        """Return a heading and a row for each true class, for a CSV file."""
+        rows: list[list[str | int]] = [["diagnosis", *(f"called {name}" for name in self.classes)]]
+        for name, counts in zip(self.classes, self.counts, strict=True):
+            rows.append([name, *counts])
+        return rows
+
+    def lines(self) -> list[str]:
+        """Return the matrix for a terminal, with the columns numbered as the rows are."""
+        names = [f"{number} {name}" for number, name in enumerate(self.classes, 1)]
+        rows = [
+            ("True, and called:", range(1, len(names) + 1)),
+            *zip(names, self.counts, strict=True),
         ]
+        width = max(len(name) for name, _ in rows)
+        return [f"  {name:{width}}" + "".join(f"{n:>8}" for n in row) for name, row in rows]

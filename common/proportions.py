@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
-from common.arrays import Flags, Integers
-
 
 @dataclass(frozen=True)
 class Estimate:
@@ -67,16 +65,6 @@ class DiagnosticFigures:
     @classmethod
     def of(cls, calls: Iterable[GradedAnswer]) -> Self:
         return cls.counted(Counter(calls))
-
-    @classmethod
-    def of_votes(cls, positive: Flags, readers: Integers, positive_votes: Integers | Flags) -> Self:
-        """Pool two-class votes, from each case's class, readers and positive votes."""
-        counts = {}
-        for truth, rows in (True, positive), (False, ~positive):
-            votes = int(positive_votes[rows].sum())
-            counts[GradedAnswer(truth, True, correct=truth)] = votes
-            counts[GradedAnswer(truth, False, correct=not truth)] = int(readers[rows].sum()) - votes
-        return cls.counted(counts)
 
     @classmethod
     def counted(cls, counts: Mapping[GradedAnswer, int]) -> Self:

@@ -8,6 +8,7 @@ from accounts.access import InstructorView
 from cases.access import managed_collection
 from difficulty.lists import LISTS, evaluation, listed_cases
 from difficulty.models import CaseDifficulty
+from retrieval.comparison.api import AnalysedClassSerializer
 
 
 class ReportSerializer(serializers.Serializer[object]):
@@ -20,6 +21,9 @@ class ReportSerializer(serializers.Serializer[object]):
     ratings = serializers.DictField(help_text="`count`, `wrong`, `readers` and `kappa`")
     difficulty = serializers.DictField(help_text="For `all`, `expert` and `non_expert`")
     readers = serializers.ListField(child=serializers.DictField())
+    classes = AnalysedClassSerializer(
+        many=True, help_text="The order of `confusion` and `by_class`"
+    )
 
 
 class DifficultyQuerySerializer(serializers.Serializer[object]):

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from cases.models import Case, Collection
-from common.arrays import Flags, Floats, Integers
+from common.arrays import Floats, Integers
 from common.progress import ProgressReporter, no_report
 from difficulty.lists import live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
@@ -20,8 +20,9 @@ from difficulty.prediction.validation import fit_panels
 from jobs.batches import delete_in_batches, in_batches
 from ratings.models import Rating
 from ratings.votes import anonymous_votes
+from retrieval.classes import StoredClass, current_classes, diagnoses_of
 from retrieval.evaluation import retrieval_figures
-from retrieval.lookup import load_index
+from retrieval.lookup import IndexArrays, load_index
 from retrieval.models import Index
 
 _WORKING_FIELDS = [
@@ -35,8 +36,9 @@ def fit_model(
 ) -> DifficultyModel:
     """Fit and store a model, with all its statistics, without making it live."""
     report(0, 0, "Estimating difficulty")
-    case_ids, indexed = load_indexed_cases(index)
-    readings, reader_names = load_readings(index.collection, case_ids)
+    arrays = load_index(index)
+    case_ids, indexed = arrays.case_ids.tolist(), indexed_cases(arrays)
+    readings, reader_names = load_readings(index.collection, case_ids, arrays.classes)
     method = index.method
     attributes = compute_attributes(indexed, method.alpha_k, method.positive_weight)
     panels = fit_panels(indexed, attributes, readings, method.seed, report)
@@ -45,14 +47,14 @@ def fit_model(
         index=index,
         calibrated=panels["all"].validation.calibrated,
         report=build_report(indexed, readings, reader_names, panels)
-        | {"retrieval": retrieval_figures(index)},
+        | {"retrieval": retrieval_figures(index, arrays), "classes": arrays.classes},
     )
     rows = [
         CaseDifficulty(
             model=model,
             case_id=case_id,
             alpha=float(attributes.alpha[case]),
-            beta=float(attributes.beta[case]),
+            beta=None if attributes.beta is None else float(attributes.beta[case]),
             predicted=float(panels["all"].predicted[case]),
             panels={
                 name: fit.point(case) for name, fit in panels.items() if fit.tally.readers[case]
@@ -60,18 +62,16 @@ def fit_model(
         )
         for case, case_id in enumerate(case_ids)
     ]
-    set_working_difficulty(rows, indexed.positive, readings, answers)
+    set_working_difficulty(rows, indexed.classes, readings, answers)
     model.save()
     store(rows)
     return model
 
 
-def load_indexed_cases(index: Index) -> tuple[list[int], IndexedCases]:
-    """Return the ids of the index's cases, in name order, and their arrays."""
-    arrays = load_index(index)
-    return arrays.case_ids.tolist(), IndexedCases(
+def indexed_cases(arrays: IndexArrays) -> IndexedCases:
+    return IndexedCases(
         np.unique(arrays.patients, return_inverse=True)[1],
-        arrays.positive,
+        arrays.diagnoses,
         arrays.signatures,
         arrays.neighbours.positions,
         arrays.neighbours.distances,
@@ -99,7 +99,7 @@ def recalibrate(collection: Collection, answers: Sequence[FirstAnswer]) -> None:
     if not (model := live_model(collection)):
         return
     stored = model.cases.values_list(
-        "case__name", "case__label__positive", "case", "alpha", "beta", "predicted"
+        "case__name", "case__label", "case", "alpha", "beta", "predicted"
     )
     if not (found := sorted(stored)):
         return
@@ -107,43 +107,54 @@ def recalibrate(collection: Collection, answers: Sequence[FirstAnswer]) -> None:
         CaseDifficulty(model=model, case_id=case, alpha=alpha, beta=beta, predicted=predicted)
         for _, _, case, alpha, beta, predicted in found
     ]
-    readings, _ = load_readings(collection, [row.case_id for row in rows])
-    set_working_difficulty(rows, np.array([row[1] for row in found]), readings, answers)
+    classes = current_classes(collection.pk)
+    readings, _ = load_readings(collection, [row.case_id for row in rows], classes)
+    diagnoses = diagnoses_of(classes, (row[1] for row in found))
+    set_working_difficulty(rows, diagnoses.classes, readings, answers)
     store(rows)
     collection.difficulty_models.filter(pk=model.pk).update(recalibrated_at=timezone.now())
 
 
-def load_readings(collection: Collection, case_ids: Sequence[int]) -> tuple[Readings, list[str]]:
-    """Load those cases' readings, by position, and the names of the numbered readers."""
+def load_readings(
+    collection: Collection, case_ids: Sequence[int], classes: Sequence[StoredClass]
+) -> tuple[Readings, list[str]]:
+    """Load those cases' readings, by position, and the names of the numbered readers.
+
+    Votes for a class that was added meanwhile wait for the rebuild that their import asks for.
+    """
     position = {case: number for number, case in enumerate(case_ids)}
+    labels = [each["id"] for each in classes]
+    one_vote = {label: [int(label == other) for other in labels] for label in labels}
     ratings = Rating.objects.filter(case__collection=collection).values_list(
-        "case", "reader__name", "reader__expertise", "label__positive"
+        "case", "reader__name", "reader__expertise", "label"
     )
-    counts = [
-        (votes.case_id, votes.expertise, votes.readers, votes.positive)
-        for votes in anonymous_votes(collection.cases.all())
-    ]
-    named = [rating for rating in ratings if rating[0] in position]
+    named = [rating for rating in ratings if rating[0] in position and rating[3] in one_vote]
     names = sorted({name for _, name, _, _ in named})
     reader = {name: number for number, name in enumerate(names)}
     rows = [
-        (position[case], reader[name], EXPERTISES.index(expertise), 1, int(positive))
-        for case, name, expertise, positive in named
-    ] + [
-        (position[case], ANONYMOUS, EXPERTISES.index(expertise), readers, votes)
-        for case, expertise, readers, votes in counts
-        if case in position
+        (position[case], reader[name], EXPERTISES.index(expertise), *one_vote[label])
+        for case, name, expertise, label in named
     ]
+    for count in anonymous_votes(collection.cases.all()):
+        votes = [count.by_label.get(label, 0) for label in labels]
+        if count.case_id in position and any(votes):
+            rows += [
+                (position[count.case_id], ANONYMOUS, EXPERTISES.index(count.expertise), *votes)
+            ]
     # Sorted, so that not even the rounding of a sum depends on the order of import.
-    return Readings(*np.array(sorted(rows), int).reshape(-1, 5).T), names
+    table = np.array(sorted(rows), int).reshape(-1, 3 + len(labels))
+    return Readings(table[:, 0], table[:, 1], table[:, 2], table[:, 3:]), names
 
 
 def set_working_difficulty(
-    rows: list[CaseDifficulty], positive: Flags, readings: Readings, answers: Sequence[FirstAnswer]
+    rows: list[CaseDifficulty],
+    classes: Integers,
+    readings: Readings,
+    answers: Sequence[FirstAnswer],
 ) -> None:
     """Set each row's working difficulty from its prediction and from everyone's answers."""
-    observed = observations(readings, answers, [row.case_id for row in rows], positive)
-    working = combine(np.array([row.predicted for row in rows]), positive, observed)
+    observed = observations(readings, answers, [row.case_id for row in rows], classes)
+    working = combine(np.array([row.predicted for row in rows]), classes, observed)
     columns: dict[str, Floats | Integers] = {
         "difficulty": working.difficulty,
         "logit": working.logit,
@@ -157,7 +168,7 @@ def set_working_difficulty(
         )
         columns[source], columns[f"{source}_wrong"] = count.astype(int), wrong.astype(int)
         columns[f"{source}_share"] = information * working.logit_sd**2
-    experts = readings.panel("expert").tally(positive)
+    experts = readings.panel("expert").tally(classes)
     columns["expert_ratings"], columns["expert_wrong"] = experts.readers, experts.wrong
     for name, values in columns.items():
         for row, value in zip(rows, values.tolist(), strict=True):

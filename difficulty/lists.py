@@ -6,9 +6,11 @@ from typing import Any
 from django.db.models import BooleanField, ExpressionWrapper, F, OrderBy, Q, QuerySet
 
 from cases.models import Collection
+from common.confusion import Confusion
 from common.errors import Conflict
 from common.text import quoted
 from difficulty.models import CaseDifficulty, DifficultyModel
+from retrieval.classes import named_confusion, renamed
 
 LISTS = {
     "hardest": "Hardest first",
@@ -16,7 +18,7 @@ LISTS = {
     "to_rate": "Most useful to rate next",
     "contradicted": "Experts contradict the reference",
 }
-# Most of the experts, and more than one, chose the other class.
+# Most of the experts, and more than one, chose another class.
 _CONTRADICTED = Q(expert_wrong__gte=2, expert_ratings__lt=2 * F("expert_wrong"))
 _ORDER: dict[str, str | OrderBy] = {
     "hardest": "-difficulty",
@@ -73,7 +75,25 @@ def evaluation(collection: Collection) -> dict[str, Any]:
         raise Conflict(
             f"{quoted(collection.name)} has not been analysed yet. Import cases, or rebuild it."
         )
-    return {"collection": collection.name, "synthetic": collection.synthetic, **report}
+    classes = [
+        {"name": each["name"], "positive": each["positive"]}
+        for each in renamed(report["classes"], collection.pk)
+    ]
+    return {
+        "collection": collection.name,
+        "synthetic": collection.synthetic,
+        **report,
+        "classes": classes,
+    }
+
+
+def reader_confusion(collection: Collection) -> Confusion | None:
+    """Return all readers' votes by true and chosen class, as last analysed."""
+    live = collection.difficulty_models.filter(live=True)
+    found = live.values_list("report__classes", "report__difficulty__all__confusion").first()
+    if not found or not found[1]:
+        return None
+    return named_confusion(renamed(found[0], collection.pk), found[1])
 
 
 def case_rows(collection: Collection) -> Iterator[Sequence[Any]]:

@@ -37,7 +37,7 @@ class CaseDifficulty(models.Model):
 
     # None of these depends on the ratings of the case's own patient.
     alpha = models.FloatField()
-    beta = models.FloatField()
+    beta = models.FloatField(null=True)  # needs positive and negative classes
     predicted = models.FloatField()
     # For each panel that rated the case: readers, wrong, and its `predicted` and `paper` values.
     panels = models.JSONField(default=dict)

@@ -197,7 +197,7 @@ def _find_neighbours(signatures: list[Signature], parameters: Parameters) -> Non
     gallery = Gallery(
         vectors([signature.histogram for signature in signatures]),
         np.array([signature.patient for signature in signatures]),
-        np.array([signature.positive for signature in signatures]),
+        np.array([signature.label_id for signature in signatures]),
         cooccurrence if cooccurrence.size else None,
     )
     lists = neighbour_lists(gallery, parameters, LIST_LENGTH)

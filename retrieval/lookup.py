@@ -9,8 +9,10 @@ import numpy as np
 from django.db.models import QuerySet
 
 from cases.models import Case, Collection
-from common.arrays import Flags, Floats, Integers
+from common.arrays import Floats, Integers
+from retrieval.classes import StoredClass, current_classes, diagnoses_of
 from retrieval.models import Index, Signature
+from retrieval.similarity.diagnoses import Diagnoses
 from retrieval.similarity.neighbours import NO_CASE, Neighbours, chi2
 from retrieval.similarity.options import Gallery
 from retrieval.vision.storage import NEIGHBOUR, neighbour_pairs, vectors
@@ -38,7 +40,8 @@ class IndexArrays:
     names: list[str]
     patients: np.ndarray  # pseudonyms
     labels: Integers  # ids
-    positive: Flags
+    classes: list[StoredClass]
+    diagnoses: Diagnoses
     signatures: Floats
     cooccurrence: Floats | None
     embeddings: Floats | None
@@ -46,16 +49,24 @@ class IndexArrays:
 
     @property
     def gallery(self) -> Gallery:
-        return Gallery(self.signatures, self.patients, self.positive, self.cooccurrence)
+        return Gallery(self.signatures, self.patients, self.labels, self.cooccurrence)
 
 
 def live_index(collection: Collection) -> Index | None:
     return collection.indexes.filter(live=True).defer("vocabularies").first()
 
 
+def indexed_classes(index: Index) -> list[StoredClass]:
+    """Return the collection's classes, each on the side that it had when the index was built."""
+    sides = dict(index.signatures.values_list("label", "positive").distinct())
+    classes = current_classes(index.collection_id)
+    return [each | {"positive": sides.get(each["id"], each["positive"])} for each in classes]
+
+
 def load_index(index: Index) -> IndexArrays:
     vector_columns = "histogram", "cooccurrence", "embedding"
-    columns = "case_id", "case__name", "patient", "label", "positive", "position", *vector_columns
+    columns = "case_id", "case__name", "patient", "label", "position", *vector_columns
+    classes = indexed_classes(index)
     signatures = index.signatures.order_by("position")
     rows = list(signatures.values(*columns, "neighbours", "other_class"))
     histograms, cooccurrence, embeddings = (vectors([r[c] for r in rows]) for c in vector_columns)
@@ -67,7 +78,8 @@ def load_index(index: Index) -> IndexArrays:
         [row["case__name"] for row in rows],
         np.array([row["patient"] for row in rows], str),
         np.array([row["label"] for row in rows], int),
-        np.array([row["positive"] for row in rows], bool),
+        classes,
+        diagnoses_of(classes, (row["label"] for row in rows)),
         histograms,
         cooccurrence if cooccurrence.size else None,
         embeddings if embeddings.size else None,

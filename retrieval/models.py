@@ -78,7 +78,8 @@ class Comparison(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="comparisons")
     index_digest = models.CharField(max_length=64)
     parameters = models.JSONField()
-    cases = models.JSONField()  # [id, a number for the patient, positive], in order of name
+    classes = models.JSONField(default=list)  # StoredClass records
+    cases = models.JSONField()  # [id, a number for the patient, label's id], in order of name
     families = models.JSONField()  # the groups of methods that suit these cases
     omissions = models.JSONField(default=list)  # sentences on what could not be compared
     finished_at = models.DateTimeField(null=True)
@@ -105,7 +106,9 @@ class MethodResult(models.Model):
 
     comparison = models.ForeignKey(Comparison, models.CASCADE, related_name="results")
     name = models.CharField(max_length=50)
-    positive = models.JSONField()
+    # For each query, by position in the comparison's classes.
+    truth = models.JSONField()
+    called = models.JSONField(default=list)  # NO_CLASS for one that got no vote
     scores = models.JSONField()  # null for a query that got no vote
     accuracy_by_k = models.JSONField()
 

@@ -13,6 +13,7 @@ from difficulty.prediction.predictor import compute_attributes
 from difficulty.prediction.readings import Readings
 from difficulty.prediction.report import build_report
 from difficulty.prediction.validation import fit_panels
+from retrieval.similarity.diagnoses import Diagnoses
 from retrieval.similarity.neighbours import lopo_neighbours
 
 # Up to 100 patients have a fold each, so 100 is the slowest number.
@@ -30,11 +31,18 @@ def synthetic(cases: int, patients: int) -> tuple[IndexedCases, Readings, Floats
     signatures /= signatures.sum(axis=1, keepdims=True)
     patient = np.arange(cases) % patients
     lists = lopo_neighbours(signatures, patient, positive, 50)
-    bank = IndexedCases(patient, positive, signatures, lists.positions, lists.distances, embeddings)
+    bank = IndexedCases(
+        patient,
+        Diagnoses.binary(positive),
+        signatures,
+        lists.positions,
+        lists.distances,
+        embeddings,
+    )
     case, reader = np.indices((cases, READERS)).reshape(2, -1)
     chance = expit(-1.5 * typicality)
     votes = positive[case] ^ (generator.random(len(case)) < chance[case])
-    return bank, Readings(case, reader, 1 + reader % 2, case * 0 + 1, votes.astype(int)), chance
+    return bank, Readings(case, reader, 1 + reader % 2, np.c_[~votes, votes].astype(int)), chance
 
 
 def main() -> None:
@@ -49,8 +57,8 @@ def main() -> None:
         panels = fit_panels(bank, compute_attributes(bank, 10, 1), readings, seed=0)
         build_report(bank, readings, [str(reader) for reader in range(READERS)], panels)
         fitted = time.process_time()
-        seen = observations(readings, answers, range(cases), bank.positive)
-        combine(panels["all"].predicted, bank.positive, seen)
+        seen = observations(readings, answers, range(cases), bank.classes)
+        combine(panels["all"].predicted, bank.classes, seen)
         fitting, weighing = fitted - started, time.process_time() - fitted
         print(
             f"{cases:,} cases of {patients:,} patients: fit {fitting:.1f} s, weighing "

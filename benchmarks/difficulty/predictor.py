@@ -24,7 +24,7 @@ def correlations(
     bank: IndexedCases, attributes: Attributes, tally: ErrorCounts, folds: Integers
 ) -> tuple[float, float]:
     """The predictor's held-out r, and its gain over the class alone."""
-    baseline = held_out(lambda seen: class_means(bank.positive, seen), tally, folds)
+    baseline = held_out(lambda seen: class_means(bank.classes, seen), tally, folds)
     r, class_r = (
         pearson(values[tally.rated], tally.error[tally.rated]) or 0
         for values in (predict(attributes, tally, folds), baseline)
@@ -35,11 +35,11 @@ def correlations(
 def subset(bank: IndexedCases, kept: Flags) -> IndexedCases:
     """Those cases as a collection of their own, except that the vocabulary stays."""
     patients = np.unique(bank.patients[kept], return_inverse=True)[1]
-    positive, signatures = bank.positive[kept], bank.signatures[kept]
-    lists = lopo_neighbours(signatures, patients, positive, bank.neighbours.shape[1])
+    diagnoses, signatures = bank.diagnoses.take(kept), bank.signatures[kept]
+    lists = lopo_neighbours(signatures, patients, diagnoses.classes, bank.neighbours.shape[1])
     embeddings = None if bank.embeddings is None else bank.embeddings[kept]
     return IndexedCases(
-        patients, positive, signatures, lists.positions, lists.distances, embeddings
+        patients, diagnoses, signatures, lists.positions, lists.distances, embeddings
     )
 
 
@@ -99,12 +99,15 @@ def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "endoquiz.settings"
     django.setup()
     from cases.collections.services import collection_named
-    from difficulty.fitting import load_indexed_cases, load_readings
+    from difficulty.fitting import indexed_cases, load_readings
+    from retrieval.lookup import load_index
 
     collection = collection_named(arguments.collection)
     index = collection.indexes.get(live=True)
-    case_ids, bank = load_indexed_cases(index)
-    tally = load_readings(collection, case_ids)[0].tally(bank.positive)
+    arrays = load_index(index)
+    bank = indexed_cases(arrays)
+    readings, _ = load_readings(collection, arrays.case_ids.tolist(), arrays.classes)
+    tally = readings.tally(bank.classes)
     measure(bank, tally, index.method.alpha_k, index.method.positive_weight, arguments.shuffles)
 
 

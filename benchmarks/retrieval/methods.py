@@ -10,8 +10,9 @@ import numpy as np
 
 from benchmarks.data import DATA
 from cases.parameters import Parameters
+from retrieval.similarity.diagnoses import Diagnoses
 from retrieval.similarity.options import Gallery, neighbour_lists
-from retrieval.similarity.voting import figures, votes
+from retrieval.similarity.voting import figures, vote
 from tests.support.installation import installation
 
 SEEDS, SHUFFLES = (0, 1, 2), 50
@@ -25,8 +26,9 @@ PRINT_GALLERY = """
 import json
 from retrieval.models import Index
 from retrieval.lookup import load_index
-gallery = load_index(Index.objects.get(live=True)).gallery
-print(json.dumps({name: array.tolist() for name, array in vars(gallery).items()}))
+arrays = load_index(Index.objects.get(live=True))
+gallery = vars(arrays.gallery) | {"classes": arrays.diagnoses.positive}
+print(json.dumps({name: array.tolist() for name, array in gallery.items()}))
 """
 
 
@@ -68,9 +70,9 @@ def print_shuffled(gallery: Gallery) -> None:
     for name, parameters in OPTIONS.items():
         rng, results = np.random.default_rng(0), []
         for _ in range(SHUFFLES):
-            positive = rng.permutation(gallery.positive)
-            lists = neighbour_lists(replace(gallery, positive=positive), parameters, 5)
-            found = figures(votes(lists, positive, 5), positive)
+            truth = Diagnoses.binary(rng.permutation(gallery.classes))
+            lists = neighbour_lists(replace(gallery, classes=truth.classes), parameters, 5)
+            found = figures(vote(lists, truth, 5), truth)
             results.append((found.accuracy, found.auc))
         table = np.array(results, float)
         accuracy, auc = table.mean(axis=0)

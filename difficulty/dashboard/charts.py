@@ -1,6 +1,7 @@
 """The dashboard's figures. Each function draws one on the axes that it is given."""
 
 from collections.abc import Callable
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,16 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from common.arrays import Integers
-from common.charts import ACCENT, INK, MUTED, NEGATIVE, POSITIVE
+from common.charts import ACCENT, CLASS_STYLES, INK, MUTED, POSITIVE
+from common.confusion import SHADES
 from difficulty.dashboard.study import BINS, EDGES, Point, Study
-from difficulty.dashboard.tables import class_subsets
+from difficulty.dashboard.tables import class_correlations, setting_text
 from difficulty.prediction.names import PANELS, PREDICTIONS, SHORT_NAMES, WITHIN_CLASS
 
 MOST_POINTS = 2000
+LONGEST_NAME = 22  # of a class, where a longer one would squeeze the plot out
 _PREDICTED, _OBSERVED = "Predicted difficulty", "Readers who were wrong"
 # Shapes differ as well as colours, for print in grey.
-_CLASS_STYLE = {True: (POSITIVE, "^"), False: (NEGATIVE, "o")}
 _PANEL_STYLE = {"all": (INK, "o"), "expert": (ACCENT, "s"), "non_expert": ("#b0851a", "D")}
 _GUIDE: Any = {"color": MUTED, "linewidth": 0.8, "linestyle": "--", "zorder": 0.8}
 _LEGEND: Any = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 3, "columnspacing": 1.2}
@@ -56,10 +58,8 @@ def error_histogram(axes: Axes, study: Study) -> None:
 
 
 def difficulty_histogram(axes: Axes, study: Study) -> None:
-    series = [
-        (study.classes[positive], _CLASS_STYLE[positive][0], bars)
-        for positive, bars in study.difficulty_histograms().items()
-    ]
+    histograms = study.difficulty_histograms()
+    series = [(name, colour, histograms[label]) for label, name, colour, _ in _classes(study)]
     _bars(axes, series, "Working difficulty")
 
 
@@ -73,13 +73,12 @@ def correlations(axes: Axes, study: Study) -> None:
 
 
 def within_class(axes: Axes, study: Study) -> None:
-    styles = {"both": (INK, "s"), "positive": _CLASS_STYLE[True], "negative": _CLASS_STYLE[False]}
-    table = study.panel["within_class"]
+    rows = class_correlations(study)
     series = [
-        (title, styles[subset], [table[subset][name]["pearson"] for name in WITHIN_CLASS])
-        for subset, title in class_subsets(study).items()
+        (SHORT_NAMES[name], style, [row[name]["pearson"] for _, row in rows])
+        for name, style in zip(WITHIN_CLASS, _PANEL_STYLE.values(), strict=True)
     ]
-    _forest(axes, [SHORT_NAMES[name] for name in WITHIN_CLASS], series)
+    _forest(axes, [_short(title) for title, _ in rows], series)
 
 
 def calibration(axes: Axes, study: Study) -> None:
@@ -95,8 +94,14 @@ def calibration(axes: Axes, study: Study) -> None:
 
 def coefficients(axes: Axes, study: Study) -> None:
     terms = study.panel["terms"]
-    names = [SHORT_NAMES[term["name"]] for term in terms]
-    axes.barh(names, [term["coefficient"] for term in terms], height=0.55, color=ACCENT)
+    names = [
+        _short(setting_text(term["setting"], study))
+        if "class" in term["setting"]
+        else SHORT_NAMES[term["name"]]
+        for term in terms
+    ]
+    axes.barh(range(len(terms)), [term["coefficient"] for term in terms], 0.55, color=ACCENT)
+    axes.set_yticks(range(len(terms)), names)
     axes.axvline(0, **_GUIDE)
     axes.invert_yaxis()
     axes.grid(False, axis="y")
@@ -121,6 +126,33 @@ def readers(axes: Axes, study: Study) -> None:
     _percent_axes(axes, "Specificity", "Sensitivity")
 
 
+def confusion(axes: Axes, study: Study) -> None:
+    rows = study.confusion.rows if study.confusion else []
+    for y, row in enumerate(rows):
+        for x, cell in enumerate(row.cells):
+            colour = ACCENT if cell.correct else POSITIVE
+            axes.bar(x, 0.94, 0.94, y - 0.47, color=colour, alpha=cell.shade / SHADES / 2)
+            axes.text(x, y, str(cell.answers.hits), ha="center", va="center", size=9)
+    names = [_short(row.name) for row in rows]
+    axes.set_xticks(range(len(rows)), names, rotation=30, ha="right")
+    axes.set_yticks(range(len(rows)), names)
+    axes.set(xlabel="Called", ylabel="True diagnosis")
+    axes.invert_yaxis()
+    axes.grid(False)
+
+
+def _classes(study: Study) -> list[tuple[int, str, str, str]]:
+    """Return each class's id, name, colour and marker."""
+    styled = zip(study.labels.items(), cycle(CLASS_STYLES))
+    return [(label, _short(name), *style) for (label, name), style in styled]
+
+
+def _short(name: str) -> str:
+    """Cut a long name in the middle, since classes often differ only at their ends."""
+    half = LONGEST_NAME // 2
+    return name if len(name) <= LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
+
+
 def _points(axes: Axes, study: Study, height: Callable[[Point], float]) -> None:
     points = study.points()
     generator = np.random.default_rng(0)
@@ -128,25 +160,26 @@ def _points(axes: Axes, study: Study, height: Callable[[Point], float]) -> None:
         points = [points[i] for i in sorted(generator.choice(len(points), MOST_POINTS, False))]
     area = 34 if len(points) < 300 else 14
     handles = []
-    for positive in study.classes:
-        own = [point for point in points if point.case.positive == positive]
+    classes = _classes(study)
+    for label, _, colour, marker in classes:
+        own = [point for point in points if point.case.label == label]
         # Few readers give few different error rates, and points would hide one another.
         heights = np.array([height(p) for p in own]) + generator.uniform(-0.012, 0.012, len(own))
-        colour, marker = _CLASS_STYLE[positive]
         x = [point.predicted for point in own]
         axes.scatter(
             x, heights, area, color=colour, marker=marker, alpha=0.7, linewidths=0
         ).set_urls([f"#{point.case.id}" for point in own])
         handles.append(axes.scatter([], [], 34, color=colour, marker=marker, linewidths=0))
-    axes.legend(handles, list(study.classes.values()), **_LEGEND)
+    axes.legend(handles, [name for _, name, _, _ in classes], **_LEGEND)
 
 
 def _bars(axes: Axes, series: list[tuple[str, str, Integers]], label: str) -> None:
-    width = 0.8 / BINS / len(series)
-    handles = [
-        axes.bar(EDGES[:-1] + 0.1 / BINS + place * width, counts, width, align="edge", color=colour)
-        for place, (_, colour, counts) in enumerate(series)
-    ]
+    stacked = len(series) > 3  # side by side, the bars would be hairlines
+    width = 0.8 / BINS / (1 if stacked else len(series))
+    handles, left, bottom = [], EDGES[:-1] + 0.1 / BINS, np.zeros(BINS)
+    for _, colour, counts in series:
+        handles.append(axes.bar(left, counts, width, bottom, align="edge", color=colour))
+        left, bottom = (left, bottom + counts) if stacked else (left + width, bottom)
     axes.legend(handles, [title for title, _, _ in series], **_LEGEND)
     axes.set(xlabel=label, ylabel="Cases", xlim=(0, 1), xticks=EDGES)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -19,6 +19,7 @@ class Exhibit:
     caption: str
     rows: Callable[[Study], tables.Rows]
     by_panel: bool = True  # whether the choice of readers changes it
+    applies: Callable[[Study], bool] = lambda study: True
 
 
 EXHIBITS = {
@@ -85,6 +86,13 @@ EXHIBITS = {
             "Each reader’s sensitivity and specificity",
             "Better readers lie towards the top right. The dashed line is guessing.",
             tables.readers,
+        ),
+        Exhibit(
+            "confusion",
+            "What readers took each diagnosis for",
+            "Ratings by true and chosen diagnosis.",
+            tables.confusion,
+            applies=lambda study: study.confusion is not None,
         ),
         Exhibit(
             "difficulty_histogram",

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from common.arrays import Floats, Integers
+from common.confusion import Confusion
 from difficulty.prediction.names import PANELS
+from retrieval.classes import StoredClass, has_split, named_confusion
 
 BINS = 10
 EDGES = np.linspace(0, 1, BINS + 1)
@@ -16,9 +18,9 @@ class StudyCase(NamedTuple):
     name: str
     id: int
     patient: str
-    positive: bool
+    label: int
     alpha: float
-    beta: float
+    beta: float | None
     difficulty: float
     panels: dict[str, dict[str, float]]
 
@@ -42,8 +44,17 @@ class Study:
     report: dict[str, Any]
     panel_name: str
     cases: list[StudyCase]  # in name order
-    classes: dict[bool, str]  # names, by whether the class is the positive one
+    labels: dict[int, str]  # today's classes by id, which the cases have
+    classes: list[StoredClass]  # those that the report numbers
     synthetic: bool
+
+    @property
+    def has_split(self) -> bool:
+        return has_split(self.classes)
+
+    @property
+    def confusion(self) -> Confusion | None:
+        return named_confusion(self.classes, self.panel["confusion"])
 
     @property
     def panel(self) -> dict[str, Any]:
@@ -72,10 +83,10 @@ class Study:
         names = [name for name in self.rated_panels if name != "all"] or ["all"]
         return {name: histogram([point.observed for point in self.points(name)]) for name in names}
 
-    def difficulty_histograms(self) -> dict[bool, Integers]:
+    def difficulty_histograms(self) -> dict[int, Integers]:
         return {
-            positive: histogram([c.difficulty for c in self.cases if c.positive == positive])
-            for positive in sorted(self.classes)
+            label: histogram([case.difficulty for case in self.cases if case.label == label])
+            for label in self.labels
         }
 
     def joint_histogram(self) -> Integers:

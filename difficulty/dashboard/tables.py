@@ -25,7 +25,7 @@ def points(study: Study) -> Rows:
     for point in study.points():
         case = point.case
         yield (
-            *(case.name, case.patient, study.classes[case.positive], point.readers, point.wrong),
+            *(case.name, case.patient, study.labels[case.label], point.readers, point.wrong),
             *(point.observed, point.predicted, point.observed - point.predicted),
             *(point.paper, case.alpha, case.beta),
         )
@@ -46,9 +46,9 @@ def error_histogram(study: Study) -> Rows:
 
 def difficulty_histogram(study: Study) -> Rows:
     yield "diagnosis", "difficulty_from", "difficulty_to", "cases"
-    for positive, counts in study.difficulty_histograms().items():
+    for label, counts in study.difficulty_histograms().items():
         for bounds, count in zip(_BOUNDS, counts.tolist(), strict=True):
-            yield study.classes[positive], *bounds, count
+            yield study.labels[label], *bounds, count
 
 
 def correlations(study: Study) -> Rows:
@@ -60,17 +60,17 @@ def correlations(study: Study) -> Rows:
 
 def within_class(study: Study) -> Rows:
     yield "diagnosis", "prediction", *_CORRELATION
-    for subset, title in class_subsets(study).items():
+    for title, row in class_correlations(study):
         for name in WITHIN_CLASS:
-            yield title, name, *_correlation(study.panel["within_class"][subset][name])
+            yield title, name, *_correlation(row[name])
 
 
-def class_subsets(study: Study) -> dict[str, str]:
-    """Return the report's keys for correlations within a class, with their titles."""
-    single = {
-        "positive" if positive else "negative": name for positive, name in study.classes.items()
-    }
-    return {"both": "Both, pooled", **single}
+def class_correlations(study: Study) -> list[tuple[str, dict[str, Any]]]:
+    """Return the correlations within the classes under their titles: pooled, then each alone."""
+    pooled = "All, pooled" if len(study.classes) > 2 else "Both, pooled"
+    names = (each["name"] for each in study.classes)
+    panel = study.panel
+    return [(pooled, panel["within_class"]["both"]), *zip(names, panel["by_class"], strict=True)]
 
 
 def calibration(study: Study) -> Rows:
@@ -84,7 +84,7 @@ def coefficients(study: Study) -> Rows:
     yield "model", "attribute", "setting", "coefficient", "scale", "support"
     panel = study.panel
     for term in panel["terms"]:
-        chosen = setting_text(term["setting"])
+        chosen = setting_text(term["setting"], study)
         yield "predictor", term["name"], chosen, term["coefficient"], "log odds", term["support"]
     scale = "error rate" if panel["paper_estimator"] == "huber" else "log odds"
     names = "intercept", "alpha", "beta"
@@ -92,7 +92,9 @@ def coefficients(study: Study) -> Rows:
         yield "paper", name, "", value, scale, None
 
 
-def setting_text(setting: dict[str, float]) -> str:
+def setting_text(setting: dict[str, float], study: Study) -> str:
+    if "class" in setting:
+        return study.classes[int(setting["class"])]["name"]
     return ", ".join(f"{name} = {value:g}" for name, value in sorted(setting.items()))
 
 
@@ -102,6 +104,10 @@ def readers(study: Study) -> Rows:
     for reader in study.readers:
         values = [value for name in _PERFORMANCE for value in _estimate(reader[name])]
         yield reader["name"], reader["expertise"], reader["cases"], *values, reader["kappa"]
+
+
+def confusion(study: Study) -> Rows:
+    yield from study.confusion.table() if study.confusion else ()
 
 
 def _correlation(row: dict[str, Any]) -> Sequence[Any]:

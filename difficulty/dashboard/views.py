@@ -12,13 +12,14 @@ from cases.models import Collection
 from common.web.pages import csv_download, download, paginate
 from difficulty.dashboard.exhibits import EXHIBITS, Exhibit, figure
 from difficulty.dashboard.study import Study, StudyCase
-from difficulty.dashboard.tables import class_subsets, setting_text
+from difficulty.dashboard.tables import class_correlations, setting_text
 from difficulty.prediction import names
 from jobs.models import Job
 from ratings.models import Rating, RatingCount
+from retrieval.classes import NO_SPLIT, named_confusion, renamed
 
 _COLUMNS = (
-    *("case__name", "case", "case__patient__pseudonym", "case__label__positive"),
+    *("case__name", "case", "case__patient__pseudonym", "case__label"),
     *("alpha", "beta", "difficulty", "panels"),
 )
 
@@ -34,6 +35,9 @@ def dashboard(request: HttpRequest, collection_id: int) -> HttpResponse:
         "study": study,
         "exhibits": EXHIBITS,
         "refitting": rebuilds.unfinished().exists(),
+        "no_split": NO_SPLIT,
+        "vote_confusion": study
+        and named_confusion(study.classes, study.report["retrieval"]["confusion"]),
     }
     if study and study.panel["cases"]:
         context |= _tables(study)
@@ -61,8 +65,8 @@ def exhibit_data(request: HttpRequest, collection_id: int, name: str) -> HttpRes
 
 
 def _exhibit(request: HttpRequest, collection: Collection, name: str) -> tuple[Exhibit, Study, str]:
-    exhibit = EXHIBITS.get(name)
-    if not exhibit or not (study := load_study(collection, request.GET.get("readers", "all"))):
+    exhibit, study = EXHIBITS.get(name), load_study(collection, request.GET.get("readers", "all"))
+    if not exhibit or not study or not exhibit.applies(study):
         raise Http404
     parts = [study.synthetic and "synthetic", collection.name, name]
     parts.append(exhibit.by_panel and study.panel_name)
@@ -80,12 +84,16 @@ def _tables(study: Study) -> dict[str, Any]:
             (title, panel["correlations"][name]) for name, title in names.PREDICTIONS.items()
         ],
         "within_class": [
-            (f"{title}: {names.SHORT_NAMES[name]}", panel["within_class"][subset][name])
-            for subset, title in class_subsets(study).items()
+            (f"{title}: {names.SHORT_NAMES[name]}", row[name])
+            for title, row in class_correlations(study)
             for name in names.WITHIN_CLASS
         ],
         "terms": [
-            (names.ATTRIBUTES[term["name"]], setting_text(term["setting"]), term)
+            (
+                "Diagnosis" if "class" in term["setting"] else names.ATTRIBUTES[term["name"]],
+                setting_text(term["setting"], study),
+                term,
+            )
             for term in panel["terms"]
         ],
         "paper_folds": [
@@ -103,7 +111,8 @@ def load_study(collection: Collection, panel_name: str = "all") -> Study | None:
         model.report,
         panel_name if rated else "all",
         sorted(StudyCase(*row) for row in model.cases.values_list(*_COLUMNS)),
-        dict(collection.labels.values_list("positive", "name")),
+        dict(collection.labels.values_list("pk", "name")),
+        renamed(model.report["classes"], collection.pk),
         collection.synthetic,
     )
 

@@ -14,14 +14,14 @@ def vote_error(indexed: IndexedCases, k: int, positive_weight: float) -> Floats:
     """
     nearest = indexed.neighbours[:, :k]
     weights = np.where(indexed.positive[nearest], positive_weight, 1.0) * (nearest != NO_CASE)
-    vote = _ratio((weights * indexed.classes[nearest]).sum(axis=1), weights.sum(axis=1))
-    return np.clip(1 - indexed.classes * vote, 0, 2)
+    agreement = np.where(indexed.classes[nearest] == indexed.classes[:, None], 1.0, -1.0)
+    return np.clip(1 - _ratio((weights * agreement).sum(axis=1), weights.sum(axis=1)), 0, 2)
 
 
 def fisher_spread(indexed: IndexedCases) -> Floats:
     """Return the paper's β: the SD, over words, of frequency times signed Fisher power.
 
-    It is 0 where the other patients lack a class.
+    It sets the positive classes against the others, and is 0 where the other patients lack a side.
     """
     signatures = indexed.signatures.astype(np.float64)
     negatives, mean_negative, variance_negative = _moments(indexed, signatures, positive=False)
@@ -35,14 +35,14 @@ def fisher_spread(indexed: IndexedCases) -> Floats:
 
 
 def distance_margin(indexed: IndexedCases, k: int) -> Floats:
-    """Return how much farther a case lies from its own class than from the other, from −1 to 1.
+    """Return how much farther a case lies from its own class than from the rest, from −1 to 1.
 
-    Each distance is the mean over the k nearest of that class. Where the neighbour list holds
+    Each distance is the mean over the k nearest such cases. Where the neighbour list holds
     fewer, the missing ones count as the farthest listed, which they are at least.
     """
     listed = indexed.neighbours != NO_CASE
     farthest = np.where(listed, indexed.distances, 0).max(axis=1, keepdims=True, initial=0)
-    alike = indexed.positive[indexed.neighbours] == indexed.positive[:, None]
+    alike = indexed.classes[indexed.neighbours] == indexed.classes[:, None]
     own, other = (
         np.sort(np.where(listed & side, indexed.distances, farthest), axis=1)[:, :k].sum(axis=1)
         for side in (alike, ~alike)
@@ -53,7 +53,7 @@ def distance_margin(indexed: IndexedCases, k: int) -> Floats:
 def _moments(
     indexed: IndexedCases, signatures: Floats, positive: bool
 ) -> tuple[Floats, Floats, Floats]:
-    """Return a class's count, means and variances, with a row for each patient left out."""
+    """Return a side's count, means and variances, with a row for each patient left out."""
     members = indexed.positive == positive
 
     def sum_over_others(values: Floats) -> Floats:

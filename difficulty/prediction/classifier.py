@@ -7,8 +7,9 @@ every patient, at every strength of regularisation, with no refitting.
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.special import logsumexp
 
-from common.arrays import Floats, Integers
+from common.arrays import Flags, Floats, Integers
 from difficulty.prediction.binomial import standardise
 from difficulty.prediction.inputs import IndexedCases
 
@@ -17,17 +18,23 @@ _INTERCEPT_VARIANCE = 1e6
 
 
 def held_out_scores(indexed: IndexedCases, penalties: Sequence[float]) -> Floats:
-    """Return (penalties, cases) scores, towards +1 for the positive class and −1 for the other."""
+    """Return (penalties, cases, classes) scores: each class, towards +1, against the rest at −1."""
+    targets = np.where(_membership(indexed), 1.0, -1.0)
     axes, variances = _principal_axes(classifier_features(indexed))
     shrinkage = variances / (variances + np.array(penalties)[:, None])
-    residuals = indexed.classes - (shrinkage * (indexed.classes @ axes)) @ axes.T
+    residuals = targets - axes @ (shrinkage[..., None] * (axes.T @ targets))
     for batch in _patients_by_size(indexed.patients):
         own = axes[batch]
         for row, factors in enumerate(shrinkage):
             unexplained = np.eye(batch.shape[1]) - (own * factors) @ own.transpose(0, 2, 1)
-            left_out = np.linalg.solve(unexplained, residuals[row, batch, None])
-            residuals[row, batch] = left_out[..., 0]
-    return np.asarray(indexed.classes - residuals)
+            residuals[row, batch] = np.linalg.solve(unexplained, residuals[row, batch])
+    return np.asarray(targets - residuals)
+
+
+def held_out_doubts(indexed: IndexedCases, penalties: Sequence[float]) -> Floats:
+    """Return (penalties, cases) log odds of a wrong class, from the softmax of twice the scores."""
+    logits, own = 2 * held_out_scores(indexed, penalties), _membership(indexed)
+    return np.asarray(logsumexp(np.where(own, -np.inf, logits), axis=2) - logits[:, own])
 
 
 def classifier_features(indexed: IndexedCases) -> Floats:
@@ -44,6 +51,12 @@ def classifier_features(indexed: IndexedCases) -> Floats:
         features = standardise(indexed.embeddings.astype(np.float64).T).T
     length = np.sqrt((features**2).sum(axis=1).mean())
     return np.asarray(features / length) if length > 1e-9 else np.zeros_like(features)
+
+
+def _membership(indexed: IndexedCases) -> Flags:
+    """Return (cases, classes) for the classes that have cases. A lone one gets an empty rival."""
+    number = np.unique(indexed.classes, return_inverse=True)[1]
+    return np.asarray(number[:, None] == np.arange(max(number.max() + 1, 2)))
 
 
 def _principal_axes(features: Floats) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common.arrays import Flags, Floats, Integers
+from common.arrays import Floats, Integers
 from common.proportions import Estimate
 
 RESAMPLES = 1000
@@ -71,10 +71,10 @@ def pearson(x: Floats, y: Floats) -> float | None:
     return None if np.isnan(r) else float(r)
 
 
-def centre_classes(values: Floats, positive: Flags) -> Floats:
+def centre_classes(values: Floats, classes: Integers) -> Floats:
     """Return each value less the mean of its class: what the class alone does not explain."""
-    means = np.bincount(positive, values, 2) / np.maximum(np.bincount(positive, minlength=2), 1)
-    return np.asarray(values - means[positive.astype(int)])
+    means = np.bincount(classes, values) / np.maximum(np.bincount(classes), 1)
+    return np.asarray(values - means[classes])
 
 
 def _pearsons(x: Floats, y: Floats, weights: Floats) -> Floats:

@@ -4,7 +4,7 @@ A Rasch model gives everyone who answered an ability, so that a miss by a strong
 more than a miss by a weak one, and an adaptive quiz that sends hard cases to strong trainees does
 not make those cases look easy:
 
-    logit P(wrong) = difficulty − (group + person + lean · class + learning · practice)
+    logit P(wrong) = difficulty − (group + person + lean to the class + learning · practice)
 
 All terms have normal priors and are estimated together at their posterior mode.
 """
@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import helmert
 from scipy.sparse.linalg import cg
 from scipy.special import expit, logit
 
@@ -71,7 +72,7 @@ class WorkingDifficulty:
 
 
 def observations(
-    readings: Readings, answers: Sequence[FirstAnswer], case_ids: Sequence[int], positive: Flags
+    readings: Readings, answers: Sequence[FirstAnswer], case_ids: Sequence[int], classes: Integers
 ) -> Observations:
     """Stack physicians' readings, then trainees' answers to the cases with those ids."""
     position = {case: number for number, case in enumerate(case_ids)}
@@ -80,7 +81,7 @@ def observations(
     physicians = np.column_stack(
         [
             *(readings.case, reader, readings.expertise),
-            *(readings.readers, readings.wrong(positive), np.zeros_like(reader)),
+            *(readings.readers, readings.wrong(classes), np.zeros_like(reader)),
         ]
     )
     first_learner = int(reader.max(initial=0)) + 1
@@ -95,10 +96,10 @@ def observations(
     return Observations(*np.vstack([physicians, np.array(trainees, int).reshape(-1, 6)]).T)
 
 
-def combine(predicted: Floats, positive: Flags, observed: Observations) -> WorkingDifficulty:
+def combine(predicted: Floats, classes: Integers, observed: Observations) -> WorkingDifficulty:
     cases = len(predicted)
     centre = np.clip(predicted, PREDICTION_FLOOR, 1 - PREDICTION_FLOOR)
-    shift, prior_sd, information = _estimate(logit(centre), positive, observed)
+    shift, prior_sd, information = _estimate(logit(centre), classes, observed)
     evidence = np.bincount(observed.case, information, cases)
     variance = 1 / (prior_sd**-2 + evidence)
     logits = logit(centre) + shift
@@ -109,7 +110,7 @@ def combine(predicted: Floats, positive: Flags, observed: Observations) -> Worki
 
 
 def _estimate(
-    centre: Floats, positive: Flags, observed: Observations
+    centre: Floats, classes: Integers, observed: Observations
 ) -> tuple[Floats, float, Floats]:
     """Return each case's shift from its prior centre, their SD, and each row's information."""
     cases = len(centre)
@@ -117,7 +118,7 @@ def _estimate(
         return np.zeros(cases), PRIOR_SD, np.zeros(0)
     rescaled = np.count_nonzero(observed.earlier) >= FEWEST_ANSWERS_TO_RESCALE
     stretch = (centre - centre.mean()) * rescaled
-    design, precision = _design(positive, stretch, observed)
+    design, precision = _design(classes, stretch, observed)
     terms, prior_sd = np.zeros(len(precision)), PRIOR_SD
     for _ in range(30):
         precision[:cases] = prior_sd**-2
@@ -146,17 +147,17 @@ def _prior_sd(shift: Floats, evidence: Floats, current: float) -> float:
 
 
 def _design(
-    positive: Flags, stretch: Floats, observed: Observations
+    classes: Integers, stretch: Floats, observed: Observations
 ) -> tuple[sparse.csr_array, Floats]:
     """Return the design matrix, with a column for each term, and each one's prior precision."""
     rows = np.arange(len(observed.case))
     ones = np.ones(len(rows))
     people, groups = observed.person.max() + 1, observed.group.max() + 1
     blocks = [
-        (observed.case, ones, len(positive), PRIOR_SD),
+        (observed.case, ones, len(classes), PRIOR_SD),
         (observed.group, -ones, groups, _GROUP_SD),
         (observed.person, -ones, people, _PERSON_SD),
-        (observed.person, np.where(positive[observed.case], -1.0, 1.0), people, _LEAN_SD),
+        *((observed.person, lean[observed.case], people, _LEAN_SD) for lean in _contrasts(classes)),
         (observed.group, -np.log1p(observed.earlier / _PRACTICE_SCALE), groups, _LEARNING_SD),
         (np.zeros_like(rows), stretch[observed.case], 1, _SCALE_SD),
     ]
@@ -168,6 +169,16 @@ def _design(
         format="csr",
     )
     return design, np.concatenate([np.full(width, sd**-2) for *_, width, sd in blocks])
+
+
+def _contrasts(classes: Integers) -> Floats:
+    """Return (contrasts, cases) codes that treat all classes alike, and are ±1 for two.
+
+    A person's leans then sum to zero over the classes, and each has the same prior spread.
+    """
+    number = np.unique(classes, return_inverse=True)[1]
+    count = max(number.max() + 1, 2)
+    return np.asarray(helmert(count)[:, number] * np.sqrt(count / (count - 1)))
 
 
 def rating_value(working: WorkingDifficulty) -> Floats:

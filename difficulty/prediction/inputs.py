@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from common.arrays import Flags, Floats, Integers
+from retrieval.similarity.diagnoses import Diagnoses
 
 
 @dataclass(frozen=True)
@@ -13,21 +14,24 @@ class IndexedCases:
     """The cases of one index, known by their position in the arrays. It holds no rating."""
 
     patients: Integers  # (cases,): numbered from 0, without gaps
-    positive: Flags  # (cases,)
+    diagnoses: Diagnoses
     signatures: Floats  # (cases, words)
     neighbours: Integers  # (cases, count): other patients' cases, nearest first, then NO_CASE
     distances: Floats  # (cases, count)
     embeddings: Floats | None = None  # (cases, values), where the descriptor has them
 
     @property
-    def classes(self) -> Floats:
-        """The paper's c: +1 for the positive class and −1 for the other."""
-        return np.where(self.positive, 1.0, -1.0)
+    def classes(self) -> Integers:
+        return self.diagnoses.classes
+
+    @property
+    def positive(self) -> Flags:
+        return self.diagnoses.positive
 
 
 @dataclass(frozen=True)
 class ErrorCounts:
-    """How many readers diagnosed each case, and how many of them chose the wrong class."""
+    """How many readers diagnosed each case, and how many of them chose a wrong class."""
 
     readers: Integers  # (cases,)
     wrong: Integers  # (cases,)

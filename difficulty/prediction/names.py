@@ -10,10 +10,10 @@ PREDICTIONS = {
 }
 ATTRIBUTES = {
     "class": "Positive diagnosis",
-    "alpha": "α: similar cases have the other diagnosis",
+    "alpha": "α: similar cases have another diagnosis",
     "beta": "β: spread of telling visual words",
-    "margin": "Margin: nearer to the other diagnosis",
-    "classifier": "A classifier leans to the other diagnosis",
+    "margin": "Margin: nearer to another diagnosis",
+    "classifier": "A classifier leans to another diagnosis",
 }
 ESTIMATORS = {
     "huber": "Huber regression",

@@ -1,13 +1,15 @@
 """Physicians' diagnoses as arrays, with their agreement and the noise in their error rates."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from common.arrays import Flags, Integers
-from common.proportions import DiagnosticFigures, Estimate
+from common.proportions import Estimate
 from difficulty.prediction.inputs import ErrorCounts
+from retrieval.similarity.diagnoses import Diagnoses
 
 ANONYMOUS = -1
 EXPERTISES = ("", "expert", "non_expert")
@@ -20,8 +22,12 @@ class Readings:
     case: Integers  # position in IndexedCases
     reader: Integers  # numbered from 0, or ANONYMOUS
     expertise: Integers  # position in EXPERTISES
-    readers: Integers  # 1 for a named reader
-    positive_votes: Integers
+    votes: Integers  # (rows, classes)
+
+    @cached_property
+    def readers(self) -> Integers:
+        """1 for a named reader."""
+        return np.asarray(self.votes.sum(axis=1))
 
     def where(self, rows: Flags | Integers) -> Self:
         return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
@@ -30,18 +36,25 @@ class Readings:
         """Return the readings of "all" readers, or of those with one expertise."""
         return self if name == "all" else self.where(self.expertise == EXPERTISES.index(name))
 
-    def wrong(self, positive: Flags) -> Integers:
+    def wrong(self, classes: Integers) -> Integers:
         """Return each row's votes against the reference class."""
-        negative_votes = self.readers - self.positive_votes
-        return np.where(positive[self.case], negative_votes, self.positive_votes)
+        return self.readers - self.votes[np.arange(len(self.case)), classes[self.case]]
+
+    def votes_by_case(self) -> Integers:
+        """Return (cases, classes) totals, as far as the last case that has any."""
+        return _summed(self.votes, self.case, self.case.max(initial=-1) + 1)
+
+    def confusion(self, classes: Integers) -> Integers:
+        """Return the votes by true and chosen class."""
+        return _summed(self.votes, classes[self.case], self.votes.shape[1])
 
     def by_case(self, values: Integers, cases: int) -> Integers:
         return np.bincount(self.case, values, cases).astype(int)
 
-    def tally(self, positive: Flags) -> ErrorCounts:
-        cases = len(positive)
+    def tally(self, classes: Integers) -> ErrorCounts:
+        cases = len(classes)
         return ErrorCounts(
-            self.by_case(self.readers, cases), self.by_case(self.wrong(positive), cases)
+            self.by_case(self.readers, cases), self.by_case(self.wrong(classes), cases)
         )
 
 
@@ -53,44 +66,39 @@ class ReaderFigures:
     specificity: Estimate
 
 
-def reader_figures(readings: Readings, positive: Flags) -> ReaderFigures:
-    truth = positive[readings.case]
-    figures = DiagnosticFigures.of_votes(truth, readings.readers, readings.positive_votes)
-    shares = figures.accuracy, figures.sensitivity, figures.specificity
-    return ReaderFigures(len(np.unique(readings.case)), *(share.estimate for share in shares))
+def reader_figures(readings: Readings, diagnoses: Diagnoses) -> ReaderFigures:
+    rates = diagnoses.rates(readings.confusion(diagnoses.classes))
+    return ReaderFigures(len(np.unique(readings.case)), *(rate.estimate for rate in rates))
 
 
 def fleiss_kappa(readings: Readings) -> float | None:
     """Return Fleiss' κ over the cases that at least two readers diagnosed."""
-    readers = readings.by_case(readings.readers, 0)
-    votes = readings.by_case(readings.positive_votes, 0)[readers > 1]
-    readers = readers[readers > 1]
-    if votes.sum() in (0, readers.sum()):
+    votes = readings.votes_by_case()
+    votes = votes[votes.sum(axis=1) > 1]
+    readers, totals = votes.sum(axis=1), votes.sum(axis=0)
+    if np.count_nonzero(totals) < 2:
         return None
-    disagreement = (2 * votes * (readers - votes) / (readers * (readers - 1))).mean()
-    share = votes.sum() / readers.sum()
-    return float(1 - disagreement / (2 * share * (1 - share)))
+    disagreement = ((readers**2 - (votes**2).sum(axis=1)) / (readers * (readers - 1))).mean()
+    shares = totals / totals.sum()
+    return float(1 - disagreement / (shares @ (1 - shares)))
 
 
-def kappa_with_others(own: Readings, readers: Integers, votes: Integers) -> float | None:
-    """Return Cohen's κ between one reader and the rest, given each case's totals of both."""
-    others = readers[own.case] - 1
-    their_votes = votes[own.case] - own.positive_votes
-    if not (pairs := others.sum()):
+def kappa_with_others(own: Readings, votes_by_case: Integers) -> float | None:
+    """Return Cohen's κ between one reader and the rest, given everyone's votes."""
+    pairs = own.votes.T @ (votes_by_case[own.case] - own.votes)  # by own and other's choice
+    if not (total := pairs.sum()):
         return None
-    disagreement = np.where(own.positive_votes, others - their_votes, their_votes).sum() / pairs
-    mine, theirs = own.positive_votes @ others / pairs, their_votes.sum() / pairs
-    by_chance = mine * (1 - theirs) + theirs * (1 - mine)
-    return float(1 - disagreement / by_chance) if by_chance else None
+    by_chance = pairs.sum(axis=1) / total @ (1 - pairs.sum(axis=0) / total)
+    return float(1 - (total - pairs.trace()) / total / by_chance) if by_chance else None
 
 
-def noise_ceiling(readings: Readings, positive: Flags) -> float | None:
+def noise_ceiling(readings: Readings, classes: Integers) -> float | None:
     """Return the highest correlation that a prediction can expect with these error rates.
 
     It is the square root of their reliability: Cronbach's α when every reader read every case, in
     a form that also takes gaps and anonymous counts. None unless readers tend to err together.
     """
-    counts, wrong = readings.tally(positive), readings.wrong(positive)
+    counts, wrong = readings.tally(classes), readings.wrong(classes)
     freedom = (counts.readers[counts.rated] - 1).sum()
     if not freedom or not np.ptp(counts.error[counts.rated]):
         return None
@@ -104,3 +112,9 @@ def noise_ceiling(readings: Readings, positive: Flags) -> float | None:
     noise = squares.sum() / freedom * (1 / counts.readers[counts.rated]).mean()
     reliability = 1 - noise / counts.error[counts.rated].var()
     return float(np.sqrt(reliability)) if reliability > 0 else None
+
+
+def _summed(votes: Integers, groups: Integers, count: int) -> Integers:
+    totals = np.zeros((count, votes.shape[1]), int)
+    np.add.at(totals, groups, votes)
+    return totals

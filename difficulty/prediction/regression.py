@@ -8,7 +8,7 @@ from enum import StrEnum
 import numpy as np
 from scipy.special import expit
 
-from common.arrays import Flags, Floats, Integers
+from common.arrays import Floats, Integers
 from common.folds import patient_folds
 from difficulty.prediction.binomial import fit_binomial, spread, standardise
 from difficulty.prediction.inputs import ErrorCounts
@@ -31,8 +31,8 @@ class Estimator(StrEnum):
 @dataclass(frozen=True)
 class PaperFit:
     estimator: Estimator
-    # Intercept, then the change for one standard deviation of α and of β: in error rate for
-    # Huber's regression, in log odds for the binomial one. None when uncalibrated.
+    # Intercept, then the change for one standard deviation of α and of any β: in error rate
+    # for Huber's regression, in log odds for the binomial one. None when uncalibrated.
     coefficients: Floats | None
     predicted: Floats  # (cases,), rated or not
 
@@ -46,12 +46,12 @@ def can_calibrate(counts: ErrorCounts) -> bool:
     )
 
 
-def fit_paper(alpha: Floats, beta: Floats, counts: ErrorCounts) -> PaperFit:
+def fit_paper(alpha: Floats, beta: Floats | None, counts: ErrorCounts) -> PaperFit:
     """Fit Huber's regression; a binomial one if that collapses; α/2 with too few ratings."""
     if not can_calibrate(counts):
         return PaperFit(Estimator.UNCALIBRATED, None, alpha / 2)
     rated = counts.rated
-    attributes = np.array([alpha, beta])
+    attributes = np.array([alpha] if beta is None else [alpha, beta])
     design = np.vstack([np.ones(len(alpha)), standardise(attributes)])
     varying = np.r_[True, np.isfinite(spread(attributes[:, rated]))]
     design[~varying] = 0
@@ -62,12 +62,12 @@ def fit_paper(alpha: Floats, beta: Floats, counts: ErrorCounts) -> PaperFit:
     return PaperFit(Estimator.BINOMIAL, fits.coefficients[0], expit(fits.coefficients[0] @ design))
 
 
-def class_means(positive: Flags, counts: ErrorCounts) -> Floats:
+def class_means(classes: Integers, counts: ErrorCounts) -> Floats:
     """Return the error rate of each case's class, or the overall rate if its class is unrated."""
     overall = counts.wrong.sum() / max(counts.readers.sum(), 1)
-    readers = np.bincount(positive, counts.readers, 2)
-    wrong = np.bincount(positive, counts.wrong, 2)
-    return np.where(readers > 0, wrong / np.maximum(readers, 1), overall)[positive.astype(int)]
+    readers = np.bincount(classes, counts.readers)
+    wrong = np.bincount(classes, counts.wrong)
+    return np.where(readers > 0, wrong / np.maximum(readers, 1), overall)[classes]
 
 
 def validation_folds(patients: Integers, generator: np.random.Generator) -> Integers:

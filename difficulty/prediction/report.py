@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from common.arrays import Flags
+from common.arrays import Integers
 from difficulty.prediction.inputs import IndexedCases
 from difficulty.prediction.readings import (
     ANONYMOUS,
@@ -18,6 +18,7 @@ from difficulty.prediction.readings import (
 )
 from difficulty.prediction.trust import assess_trust
 from difficulty.prediction.validation import PanelFit
+from retrieval.similarity.diagnoses import Diagnoses
 
 _HEADLINES = ("alpha", "paper", "predictor", "class_only")
 
@@ -29,41 +30,41 @@ def build_report(
         "cases": len(indexed.patients),
         "patients": len(np.unique(indexed.patients)),
         "trust": asdict(assess_trust(panels["all"].validation)),
-        "ratings": _ratings(readings, indexed.positive),
+        "ratings": _ratings(readings, indexed.classes),
         "difficulty": {
-            name: _panel(fit, readings.panel(name), indexed.positive)
+            name: _panel(fit, readings.panel(name), indexed.diagnoses)
             for name, fit in panels.items()
         },
-        "readers": _readers(readings, reader_names, indexed.positive),
+        "readers": _readers(readings, reader_names, indexed.diagnoses),
     }
 
 
-def _panel(fit: PanelFit, readings: Readings, positive: Flags) -> dict[str, Any]:
-    correlations = fit.validation.correlations
+def _panel(fit: PanelFit, readings: Readings, diagnoses: Diagnoses) -> dict[str, Any]:
+    correlations, classes = fit.validation.correlations, diagnoses.classes
     return {
         **{f"{name}_r": correlations[name].pearson.value for name in _HEADLINES},
-        "ceiling": noise_ceiling(readings, positive),
+        "ceiling": noise_ceiling(readings, classes),
         **asdict(fit.validation),
-        "ratings": _ratings(readings, positive),
-        "performance": asdict(reader_figures(readings, positive)),
+        "ratings": _ratings(readings, classes),
+        "performance": asdict(reader_figures(readings, diagnoses)),
+        "confusion": None if diagnoses.is_binary else readings.confusion(classes).tolist(),
     }
 
 
-def _ratings(readings: Readings, positive: Flags) -> dict[str, Any]:
+def _ratings(readings: Readings, classes: Integers) -> dict[str, Any]:
     named = readings.reader != ANONYMOUS
     # Counts do not say who voted, only that there were as many readers as the fullest case has.
-    anonymous = readings.where(~named).tally(positive).readers.max(initial=0)
+    anonymous = readings.where(~named).tally(classes).readers.max(initial=0)
     return {
         "count": int(readings.readers.sum()),
-        "wrong": int(readings.wrong(positive).sum()),
+        "wrong": int(readings.wrong(classes).sum()),
         "readers": len(np.unique(readings.reader[named])) + int(anonymous),
         "kappa": fleiss_kappa(readings),
     }
 
 
-def _readers(readings: Readings, names: list[str], positive: Flags) -> list[dict[str, Any]]:
-    readers = readings.by_case(readings.readers, len(positive))
-    votes = readings.by_case(readings.positive_votes, len(positive))
+def _readers(readings: Readings, names: list[str], diagnoses: Diagnoses) -> list[dict[str, Any]]:
+    votes = readings.votes_by_case()
     rows = []
     order = np.argsort(readings.reader, kind="stable")
     starts = np.searchsorted(readings.reader[order], np.arange(len(names) + 1))
@@ -73,8 +74,8 @@ def _readers(readings: Readings, names: list[str], positive: Flags) -> list[dict
             {
                 "name": name,
                 "expertise": EXPERTISES[own.expertise[0]],
-                **asdict(reader_figures(own, positive)),
-                "kappa": kappa_with_others(own, readers, votes),
+                **asdict(reader_figures(own, diagnoses)),
+                "kappa": kappa_with_others(own, votes),
             }
         )
     return rows

@@ -51,7 +51,7 @@ def assess_trust(validation: Validation) -> Trust:
         return Trust(
             Grade.WEAK,
             "Treat the levels of unrated cases as rough: predicted difficulty follows readers’ "
-            f"errors {figure}, but perhaps only because one diagnosis is harder than the other.",
+            f"errors {figure}, but perhaps only because one diagnosis is harder than another.",
         )
     if r < _MODERATE:
         grade, advice, how = Grade.WEAK, "Treat the levels of unrated cases as rough", "only weakly"

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from common.arrays import Floats, Integers
+from common.arrays import Flags, Floats, Integers
 from common.progress import ProgressReporter, no_report
 from common.proportions import Estimate
 from difficulty.prediction.correlation import Correlation, Resampling, centre_classes
@@ -43,8 +43,10 @@ class Validation:
     calibrated: bool
     # For "predictor", "paper", "alpha", "class_only" and "class_in_sample".
     correlations: dict[str, Correlation]
-    # For "both", "positive" and "negative", and in each for "predictor", "paper" and "alpha".
+    # With each class's mean taken off: over "both" sides, the "positive" and the "negative".
+    # In each, for "predictor", "paper" and "alpha".
     within_class: dict[str, dict[str, Correlation]]
+    by_class: list[dict[str, Correlation]]  # the same for each class alone, in order
     calibration: list[CalibrationBin]
     # These three describe fits to all the ratings. No held-out figure comes from them.
     terms: list[Term]
@@ -83,7 +85,7 @@ def fit_panels(
         if fits and len(panel.case) == len(readings.case):
             fits[name] = fits["all"]
         else:
-            fits[name] = fit_panel(indexed, attributes, panel.tally(indexed.positive), seed)
+            fits[name] = fit_panel(indexed, attributes, panel.tally(indexed.classes), seed)
     return fits
 
 
@@ -113,13 +115,15 @@ def fit_panel(
     }
     # Held-out class means rank the cases of a class exactly backwards, which says nothing.
     correlations["class_only"] = replace(correlations["class_only"], spearman=Estimate())
+    within_class, by_class = _within_class(indexed, counts, predictions, generator)
     validation = Validation(
         cases=int(rated.sum()),
         patients=len(np.unique(indexed.patients[rated])),
         folds=len(np.unique(folds)),
         calibrated=can_calibrate(counts),
         correlations=correlations,
-        within_class=_within_class(indexed, counts, predictions, generator),
+        within_class=within_class,
+        by_class=by_class,
         calibration=calibration(predicted, counts, indexed.patients),
         terms=fit_predictor(attributes, counts).terms,
         paper_estimator=whole.estimator,
@@ -161,13 +165,13 @@ def _baselines(indexed: IndexedCases, counts: ErrorCounts, folds: Integers) -> d
     Leaving a patient out moves a mean away from them, which makes a held-out r too low. With one
     class r is only that bias, so both are then zero.
     """
-    if len(np.unique(indexed.positive[counts.rated])) < 2:
+    if len(np.unique(indexed.classes[counts.rated])) < 2:
         return dict.fromkeys(["class_only", "class_in_sample"], np.zeros(len(folds)))
     return {
         "class_only": held_out(
-            lambda training: class_means(indexed.positive, training), counts, folds
+            lambda training: class_means(indexed.classes, training), counts, folds
         ),
-        "class_in_sample": class_means(indexed.positive, counts),
+        "class_in_sample": class_means(indexed.classes, counts),
     }
 
 
@@ -176,21 +180,21 @@ def _within_class(
     counts: ErrorCounts,
     predictions: dict[str, Floats],
     generator: np.random.Generator,
-) -> dict[str, dict[str, Correlation]]:
-    rated = counts.rated
-    subsets = {
-        "both": rated,
-        "positive": rated & indexed.positive,
-        "negative": rated & ~indexed.positive,
-    }
-    table = {}
-    for subset, cases in subsets.items():
-        resampling = Resampling(indexed.patients[cases], generator)
-        observed = centre_classes(counts.error[cases], indexed.positive[cases])
-        table[subset] = {
-            name: resampling.correlate(
-                centre_classes(values[cases], indexed.positive[cases]), observed
-            )
+) -> tuple[dict[str, dict[str, Correlation]], list[dict[str, Correlation]]]:
+    """Return the correlations within classes, pooled by side and for each class."""
+
+    def among(members: Flags) -> dict[str, Correlation]:
+        cases = members & counts.rated
+        resampling, classes = Resampling(indexed.patients[cases], generator), indexed.classes[cases]
+        observed = centre_classes(counts.error[cases], classes)
+        return {
+            name: resampling.correlate(centre_classes(values[cases], classes), observed)
             for name, values in predictions.items()
         }
-    return table
+
+    sides = {"both": counts.rated, "positive": indexed.positive, "negative": ~indexed.positive}
+    pooled = {side: among(members) for side, members in sides.items()}
+    diagnoses = indexed.diagnoses
+    if diagnoses.is_binary:
+        return pooled, [pooled["positive" if p else "negative"] for p in diagnoses.positive_classes]
+    return pooled, [among(indexed.classes == number) for number in range(diagnoses.class_count)]

@@ -6,6 +6,7 @@ from rest_framework.response import Response
 
 from accounts.access import InstructorView
 from cases.access import managed_collection
+from retrieval.classes import StoredClass
 from retrieval.comparison.reports import ComparisonReport, MethodReport, comparison_report
 from retrieval.comparison.stages import request_comparison
 
@@ -26,6 +27,17 @@ class MethodSerializer(serializers.Serializer[MethodReport]):
     accuracy_by_k = serializers.ListField(
         child=serializers.FloatField(allow_null=True), help_text="From k = 1; empty for NBNN."
     )
+    confusion = serializers.ListField(
+        child=serializers.ListField(child=serializers.IntegerField()),
+        allow_null=True,
+        help_text="Queries by true and by called class, in the order of `classes`. "
+        "Null for one positive and one negative class.",
+    )
+
+
+class AnalysedClassSerializer(serializers.Serializer[StoredClass]):
+    name = serializers.CharField()
+    positive = serializers.BooleanField()
 
 
 class ComparisonSerializer(serializers.Serializer[ComparisonReport]):
@@ -35,6 +47,7 @@ class ComparisonSerializer(serializers.Serializer[ComparisonReport]):
     theta = serializers.FloatField()
     methods = MethodSerializer(many=True)
     omissions = serializers.ListField(child=serializers.CharField())
+    classes = AnalysedClassSerializer(many=True)
 
 
 class ComparisonJobSerializer(serializers.Serializer[dict[str, int]]):

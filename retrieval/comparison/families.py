@@ -1,7 +1,6 @@
 """Running one family of methods on a comparison's cases."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from cases.models import Case
 from common.errors import Refusal
 from common.progress import ProgressReporter
 from retrieval import indexing
+from retrieval.classes import diagnoses_of
 from retrieval.comparison.features import (
     baseline_rows,
     extract,
@@ -17,7 +17,6 @@ from retrieval.comparison.features import (
 )
 from retrieval.comparison.methods import variants
 from retrieval.comparison.methods.baselines import BASELINES, baseline_signatures
-from retrieval.comparison.methods.outcomes import knn_outcome
 from retrieval.comparison.methods.variants import Cohort, NamedOutcomes
 from retrieval.description_cache import CaseDescription
 from retrieval.models import Comparison, MethodResult
@@ -33,8 +32,9 @@ def family_results(
         MethodResult(
             comparison=comparison,
             name=name,
-            positive=outcome.positive.tolist(),
-            scores=[None if np.isnan(score) else score for score in outcome.scores.tolist()],
+            truth=outcome.diagnoses.classes.tolist(),
+            called=outcome.calls.classes.tolist(),
+            scores=[None if np.isnan(s) else s for s in outcome.calls.scores.tolist()],
             accuracy_by_k=outcome.accuracy_by_k,
         )
         for name, outcome in _outcomes(comparison, family, report)
@@ -42,16 +42,16 @@ def family_results(
 
 
 def _outcomes(comparison: Comparison, family: str, report: ProgressReporter) -> NamedOutcomes:
-    ids, patients, positive = zip(*comparison.cases, strict=True)
+    ids, patients, labels = zip(*comparison.cases, strict=True)
     found = Case.objects.in_bulk(ids)
     if len(found) < len(ids):
         raise Refusal("A case was erased meanwhile. Run the comparison again.")
     cases = [found[pk] for pk in ids]
     parameters = family_parameters(comparison.method, family)
-    cohort = Cohort(np.array(patients), np.array(positive), parameters)
+    cohort = Cohort(np.array(patients), diagnoses_of(comparison.classes, labels), parameters)
     if family == "features":
         histograms = vectors([row.histogram for row in indexing.signatures_from_features(cases)[1]])
-        yield from variants.option_outcomes(family, cohort.gallery(histograms), parameters)
+        yield from variants.option_outcomes(family, cohort, histograms)
         return
 
     descriptions = family_descriptions(comparison, cases, family)
@@ -72,25 +72,23 @@ def _outcomes(comparison: Comparison, family: str, report: ProgressReporter) -> 
         descriptions, parameters, report
     )
     vocabulary = next(iter(unpack(vocabularies).values()))
-    gallery = cohort.gallery(
-        vectors([row.histogram for row in signatures]),
-        vectors([row.cooccurrence for row in signatures]),
-    )
+    histograms = vectors([row.histogram for row in signatures])
     match family:
         case "dense-sift":
-            yield from variants.option_outcomes(family, gallery, parameters)
+            cooccurrence = vectors([row.cooccurrence for row in signatures])
+            yield from variants.option_outcomes(family, cohort, histograms, cooccurrence)
             if videos:
                 yield from variants.video_outcomes(_regions(descriptions), vocabulary, cohort)
         case "two-scales":
-            yield "dense-sift-two-scales", knn_outcome(gallery, parameters)
-            weighted = replace(parameters, word_weighting="fisher")
-            yield "dense-sift-two-scales-fisher", knn_outcome(gallery, weighted)
+            yield "dense-sift-two-scales", cohort.outcome(histograms)
+            weighted = cohort.with_options(word_weighting="fisher")
+            yield "dense-sift-two-scales-fisher", weighted.outcome(histograms)
         case "mosaics":
             frames = _regions(family_descriptions(comparison, cases, "dense-sift"))
             asked = (np.unique(regions.segment) for regions in frames)
             yield from variants.mosaic_outcomes(_regions(descriptions), asked, vocabulary, cohort)
         case "dinov2":
-            yield family, knn_outcome(gallery, parameters)
+            yield family, cohort.outcome(histograms)
 
 
 def _regions(descriptions: list[CaseDescription]) -> Iterator[Regions]:

@@ -1,18 +1,20 @@
 """A stored comparison as figures, for the page, the API and the command alike."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
 import numpy as np
 
 from cases.models import Collection
+from retrieval.classes import StoredClass, diagnoses_of, has_split, renamed
 from retrieval.comparison.methods.catalogue import METHODS
 from retrieval.comparison.methods.outcomes import holm, mcnemar
 from retrieval.lookup import live_index
 from retrieval.models import MethodResult
-from retrieval.similarity.voting import Roc, figures, roc
+from retrieval.similarity.diagnoses import Diagnoses
+from retrieval.similarity.voting import NO_CLASS, Calls, Roc, class_confusion, figures, roc
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class MethodReport:
     holm_p: float
     accuracy_by_k: list[float | None]
     roc: Roc | None
+    confusion: list[list[int]] | None
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,11 @@ class ComparisonReport:
     theta: float
     methods: list[MethodReport]
     omissions: list[str]
+    classes: list[StoredClass]
+
+    @property
+    def has_split(self) -> bool:
+        return has_split(self.classes)
 
     def of_unit(self, unit: str) -> list[MethodReport]:
         return [method for method in self.methods if method.unit == unit]
@@ -57,7 +65,7 @@ def comparison_report(collection: Collection) -> ComparisonReport | None:
     methods: list[MethodReport] = []
     for unit, titles in METHODS.items():
         if present := [results[name] for name in titles if name in results]:
-            methods += _reports(unit, present, parameters.theta)
+            methods += _reports(unit, present, diagnoses_of(comparison.classes))
     return ComparisonReport(
         comparison.finished_at,
         bool(index and index.digest == comparison.index_digest),
@@ -65,6 +73,7 @@ def comparison_report(collection: Collection) -> ComparisonReport | None:
         parameters.theta,
         methods,
         comparison.omissions,
+        renamed(comparison.classes, collection.pk),
     )
 
 
@@ -94,17 +103,25 @@ def roc_rows(curves: dict[str, Roc | None]) -> Iterator[Sequence[Any]]:
                 yield name, theta if np.isfinite(theta) else None, *rates
 
 
-def _reports(unit: str, results: list[MethodResult], theta: float) -> Iterator[MethodReport]:
-    positive = np.array(results[0].positive)
-    scores = [np.array(result.scores, float) for result in results]
-    # NBNN's score is not a vote, so the vote's threshold does not apply to it.
-    thetas = [theta if result.accuracy_by_k else 0 for result in results]
-    right = [(own > threshold) == positive for own, threshold in zip(scores, thetas, strict=True)]
-    both = [~np.isnan(own + scores[0]) for own in scores]
+def confusion_rows(
+    methods: Sequence[MethodReport], classes: Sequence[StoredClass]
+) -> Iterator[Sequence[Any]]:
+    yield "name", "diagnosis", "called", "queries"
+    for method in methods:
+        for true, counts in zip(classes, method.confusion or (), strict=False):
+            for called, count in zip(classes, counts, strict=True):
+                yield method.name, true["name"], called["name"], count
+
+
+def _reports(unit: str, results: list[MethodResult], classes: Diagnoses) -> Iterator[MethodReport]:
+    truth = replace(classes, classes=np.array(results[0].truth, int))
+    calls = [Calls(np.array(r.called, int), np.array(r.scores, float)) for r in results]
+    right = [own.classes == truth.classes for own in calls]
+    both = [(own.classes != NO_CLASS) & (calls[0].classes != NO_CLASS) for own in calls]
     tests = [mcnemar(own[rows], right[0][rows]) for own, rows in zip(right, both, strict=True)]
     corrected = [1.0, *holm([test.p for test in tests[1:]])]
     for row, result in enumerate(results):
-        found = figures(scores[row], positive, thetas[row])
+        found = figures(calls[row], truth)
         yield MethodReport(
             name=result.name,
             title=METHODS[unit][result.name],
@@ -120,5 +137,6 @@ def _reports(unit: str, results: list[MethodResult], theta: float) -> Iterator[M
             mcnemar_p=tests[row].p,
             holm_p=corrected[row],
             accuracy_by_k=result.accuracy_by_k,
-            roc=roc(scores[row], positive),
+            roc=roc(calls[row].scores, truth.positive),
+            confusion=class_confusion(calls[row], truth),
         )

@@ -19,7 +19,7 @@ from retrieval.comparison.methods.baselines import BASELINES
 from retrieval.comparison.methods.catalogue import FAMILIES
 from retrieval.description_cache import case_descriptions
 from retrieval.indexing import description_paths, has_clip, step_batches
-from retrieval.lookup import live_index
+from retrieval.lookup import indexed_classes, live_index
 from retrieval.models import Comparison, Index, Signature
 from retrieval.vision.dinov2 import check_model
 
@@ -39,6 +39,7 @@ def is_comparing(collection: Collection) -> bool:
 def plan_comparison(collection: Collection) -> Comparison | None:
     """Return an unsaved comparison of the live index's cases; None if the stored one is current."""
     index = _comparable_index(collection)
+    classes = indexed_classes(index)
     signatures = list(
         index.signatures.select_related("case").prefetch_related("case__media").order_by("position")
     )
@@ -48,7 +49,8 @@ def plan_comparison(collection: Collection) -> Comparison | None:
         collection=collection,
         index_digest=index.digest,
         parameters=index.parameters,
-        cases=[[s.case_id, int(p), s.positive] for s, p in zip(signatures, patients, strict=True)],
+        classes=classes,
+        cases=[[s.case_id, int(p), s.label_id] for s, p in zip(signatures, patients, strict=True)],
         families=_families(cases),
     )
     stored = collection.comparisons.exclude(finished_at=None).filter(index_digest=index.digest)
@@ -116,13 +118,21 @@ def finish_comparison(comparison: Comparison, failures: Iterable[Job]) -> None:
     comparison.collection.comparisons.exclude(pk=comparison.pk).delete()
 
 
+def why_not_comparable(index: Index) -> str:
+    """Return what keeps methods from being compared on the index, or nothing."""
+    if index.signatures.values("patient").distinct().count() < 2:
+        return "A comparison needs cases of at least two patients."
+    if index.signatures.values("label").distinct().count() < 2:
+        return "A comparison needs cases of at least two diagnoses, and these are all of one."
+    return ""
+
+
 def _comparable_index(collection: Collection) -> Index:
     index = live_index(collection)
     if not index:
         raise Refusal("This collection has no index yet. Import cases, and let it be built.")
-    for column in ("patient", "positive"):
-        if index.signatures.values(column).distinct().count() < 2:
-            raise Refusal("A comparison needs both diagnoses, and at least two patients.")
+    if reason := why_not_comparable(index):
+        raise Refusal(reason)
     return index
 
 

@@ -10,11 +10,13 @@ from django.views.decorators.http import require_GET, require_http_methods
 
 from cases.access import managed_collection
 from cases.models import Collection
+from common.confusion import Confusion
 from common.web.pages import csv_download, download
+from retrieval.classes import NO_SPLIT, named_confusion
 from retrieval.comparison import reports
 from retrieval.comparison.methods.catalogue import METHODS, PLOTTED_AT_FIRST
 from retrieval.comparison.reports import ComparisonReport, MethodReport
-from retrieval.comparison.stages import is_comparing, request_comparison
+from retrieval.comparison.stages import is_comparing, request_comparison, why_not_comparable
 from retrieval.evaluation import Evaluation, evaluate_index
 from retrieval.lookup import live_index
 
@@ -25,13 +27,17 @@ def comparison(request: HttpRequest, collection_id: int) -> HttpResponse:
     if request.method == "POST":
         request_comparison(collection)
         return redirect("retrieval:comparison", collection.pk)
-    evaluation, report = _evaluation(collection), reports.comparison_report(collection)
+    index, report = live_index(collection), reports.comparison_report(collection)
+    evaluation = evaluate_index(index) if index else None
     context = {
         "collection": collection,
-        "positive": collection.labels.filter(positive=True).first(),
+        "positive": evaluation and [c["name"] for c in evaluation.classes if c["positive"]],
         "evaluation": evaluation,
         "vote_chart": evaluation and _vote_chart(evaluation),
-        "confusion": evaluation and _confusion(evaluation),
+        "confusion": _class_confusion(evaluation),
+        "subtype_confusion": _subtype_confusion(evaluation),
+        "no_split": NO_SPLIT,
+        "not_comparable": index and why_not_comparable(index),
         "comparing": is_comparing(collection),
         "report": report,
         "sections": [_section(request, report, u) for u in METHODS if report and report.of_unit(u)],
@@ -47,7 +53,7 @@ def chart(request: HttpRequest, collection_id: int, figure: str) -> HttpResponse
         svg = _vote_chart(evaluation) if evaluation else None
     elif figure in ("accuracy", "roc"):
         report, methods = _compared(request, collection)
-        svg = _methods_chart(figure, _plotted(request, methods), report.k)
+        svg = _methods_chart(figure, _plotted(request, methods), report)
     if not svg:
         raise Http404
     return download(svg, f"{collection.name} retrieval {figure}.svg", "image/svg+xml")
@@ -60,9 +66,13 @@ def table(request: HttpRequest, collection_id: int, figure: str) -> HttpResponse
     match figure:
         case "vote" if evaluation := _evaluation(collection):
             rows = reports.roc_rows({"index": evaluation.roc})
-        case "subtypes" if (evaluation := _evaluation(collection)) and evaluation.subtypes:
-            rows = [["reference", *evaluation.subtypes.names]]
-            rows += [[name, *counts] for name, counts in _confusion(evaluation)]
+        case "classes" if confusion := _class_confusion(_evaluation(collection)):
+            rows = confusion.table()
+        case "subtypes" if confusion := _subtype_confusion(_evaluation(collection)):
+            rows = [["reference", *confusion.classes], *confusion.table()[1:]]
+        case "confusions":
+            report, methods = _compared(request, collection)
+            rows = reports.confusion_rows(methods, report.classes)
         case "methods":
             rows = reports.method_rows(_compared(request, collection)[1])
         case "accuracy":
@@ -79,9 +89,13 @@ def _evaluation(collection: Collection) -> Evaluation | None:
     return evaluate_index(index) if index else None
 
 
-def _confusion(evaluation: Evaluation) -> list[tuple[str, list[int]]]:
-    subtypes = evaluation.subtypes
-    return list(zip(subtypes.names, subtypes.confusion, strict=True)) if subtypes else []
+def _class_confusion(evaluation: Evaluation | None) -> Confusion | None:
+    return named_confusion(evaluation.classes, evaluation.confusion) if evaluation else None
+
+
+def _subtype_confusion(evaluation: Evaluation | None) -> Confusion | None:
+    subtypes = evaluation.subtypes if evaluation else None
+    return Confusion(subtypes.names, subtypes.confusion) if subtypes else None
 
 
 def _compared(
@@ -108,8 +122,14 @@ def _section(request: HttpRequest, report: ComparisonReport, unit: str) -> dict[
         "methods": methods,
         "plotted": names,
         "query": urlencode({"unit": unit, "plot": names}, doseq=True),
-        "accuracy_chart": _methods_chart("accuracy", plotted, report.k),
-        "roc_chart": _methods_chart("roc", plotted, report.k),
+        "accuracy_chart": _methods_chart("accuracy", plotted, report),
+        "roc_chart": _methods_chart("roc", plotted, report),
+        "confusions": [
+            (method.title, confusion)
+            for method in plotted
+            if (confusion := named_confusion(report.classes, method.confusion))
+            and confusion.worth_showing
+        ],
     }
 
 
@@ -119,9 +139,15 @@ def _vote_chart(evaluation: Evaluation) -> str | None:
     return theta_chart(evaluation.roc, evaluation.theta) if evaluation.roc else None
 
 
-def _methods_chart(figure: str, methods: list[MethodReport], k: int) -> str:
+def _methods_chart(
+    figure: str, methods: list[MethodReport], report: ComparisonReport
+) -> str | None:
     from retrieval.comparison.methods.charts import accuracy_chart, roc_chart
 
     if figure == "roc":
-        return roc_chart({method.title: method.roc for method in methods})
-    return accuracy_chart({m.title: m.accuracy_by_k or [m.accuracy] for m in methods}, k)
+        return (
+            roc_chart({method.title: method.roc for method in methods})
+            if report.has_split
+            else None
+        )
+    return accuracy_chart({m.title: m.accuracy_by_k or [m.accuracy] for m in methods}, report.k)

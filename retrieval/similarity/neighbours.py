@@ -23,7 +23,7 @@ class Neighbours:
 
     positions: Integers  # (cases, count)
     distances: Floats  # (cases, count)
-    other_class: Integers  # (cases,): the nearest case of the opposite class, however far
+    other_class: Integers  # (cases,): the nearest case of another class, however far
     other_class_distances: Floats  # (cases,)
 
     @classmethod
@@ -45,11 +45,11 @@ def chi2(signature: ArrayLike, others: ArrayLike) -> Floats:
 
 
 def lopo_neighbours(
-    signatures: Floats, patients: ArrayLike, positive: ArrayLike, count: int
+    signatures: Floats, patients: ArrayLike, classes: ArrayLike, count: int
 ) -> Neighbours:
     """Return the `count` nearest cases of other patients for each of (cases, words) signatures."""
     lists = Neighbours.empty(len(signatures), count)
-    fill_lists(lists, np.arange(len(signatures)), signatures, patients, positive)
+    fill_lists(lists, np.arange(len(signatures)), signatures, patients, classes)
     return lists
 
 
@@ -58,7 +58,7 @@ def fill_lists(
     queries: Integers,
     signatures: Floats,
     patients: ArrayLike,
-    positive: ArrayLike,
+    classes: ArrayLike,
     outliers: Flags | None = None,
 ) -> None:
     """Write the lists of the cases at `queries`.
@@ -68,7 +68,7 @@ def fill_lists(
     if not len(queries):
         return
     patient = np.unique(np.asarray(patients), return_inverse=True)[1]
-    classes = np.asarray(positive, bool)
+    classes = np.asarray(classes)
     count = lists.positions.shape[1]
     slack = _rounding_bound(signatures)
     for row, (query, rough) in enumerate(zip(queries, _screen(queries, signatures), strict=True)):
@@ -82,8 +82,8 @@ def fill_lists(
             lists.positions[query, filled : filled + len(found)] = found
             lists.distances[query, filled : filled + len(found)] = distances
             filled += len(found)
-        opposite = allowed & (classes != classes[query])
-        found, distances = _nearest(query, signatures, rough, opposite, 1, slack)
+        unlike = allowed & (classes != classes[query])
+        found, distances = _nearest(query, signatures, rough, unlike, 1, slack)
         if len(found):
             lists.other_class[query], lists.other_class_distances[query] = found[0], distances[0]
 

@@ -4,6 +4,7 @@ Both learn from diagnoses, so both are fitted afresh without the patient of each
 """
 
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -25,14 +26,14 @@ class Gallery:
 
     signatures: Floats  # (cases, words)
     patients: np.ndarray  # (cases,): anything sortable, such as pseudonyms
-    positive: Flags  # (cases,)
+    classes: Integers  # (cases,): any numbers that tell the classes apart
     cooccurrence: Floats | None = None  # (cases, words); None where there is no grid of words
 
 
 def neighbour_lists(gallery: Gallery, parameters: Parameters, count: int) -> Neighbours:
     """Return each case's `count` nearest cases of other patients."""
     if parameters.word_weighting == "none" and not parameters.outlier_removal:
-        return lopo_neighbours(gallery.signatures, gallery.patients, gallery.positive, count)
+        return lopo_neighbours(gallery.signatures, gallery.patients, gallery.classes, count)
     lists = Neighbours.empty(len(gallery.signatures), count)
     folds = patient_folds(gallery.patients, MOST_FOLDS)
     for fold in np.unique(folds):
@@ -41,7 +42,7 @@ def neighbour_lists(gallery: Gallery, parameters: Parameters, count: int) -> Nei
         outliers = None
         if parameters.outlier_removal and gallery.cooccurrence is not None:
             outliers = _outliers(gallery.cooccurrence[queries], gallery, training)
-        fill_lists(lists, queries, signatures, gallery.patients, gallery.positive, outliers)
+        fill_lists(lists, queries, signatures, gallery.patients, gallery.classes, outliers)
     return lists
 
 
@@ -59,25 +60,33 @@ def search(
     return order, distances[order]
 
 
-def fisher_criterion(signatures: Floats, positive: Flags) -> Floats:
-    """Return (μ₊ − μ₋)² / (½(σ₊² + σ₋²)) for each word."""
-    positives, negatives = signatures[positive].astype(float), signatures[~positive].astype(float)
-    gap = (positives.mean(axis=0) - negatives.mean(axis=0)) ** 2
+def fisher_criterion(signatures: Floats, classes: Integers) -> Floats:
+    """Return (μ₁ − μ₂)² / (½(σ₁² + σ₂²)) for each word.
+
+    With more classes, the gap is the mean over their pairs and the variance the mean over them all.
+    """
+    groups = [signatures[classes == each].astype(float) for each in np.unique(classes)]
+    means = [group.mean(axis=0) for group in groups]
+    gap = np.mean([(first - second) ** 2 for first, second in combinations(means, 2)], axis=0)
     # The floor keeps the weight of a word that is constant within each class large but finite.
-    spread = np.maximum((positives.var(axis=0) + negatives.var(axis=0)) / 2, gap / 1000)
+    spread = np.maximum(np.mean([group.var(axis=0) for group in groups], axis=0), gap / 1000)
     return np.asarray(np.divide(gap, spread, out=np.zeros_like(gap), where=spread > 0))
 
 
-def _can_learn(positive: Flags) -> bool:
-    return bool(min(positive.sum(), (~positive).sum()) >= 2)
+def _learnable(classes: Integers, training: Flags) -> Flags:
+    """Return the training cases of the classes that have at least two, if two classes do."""
+    names, sizes = np.unique(classes[training], return_counts=True)
+    enough = names[sizes >= 2]
+    return training & np.isin(classes, enough) & (len(enough) >= 2)
 
 
 def _word_weights(gallery: Gallery, training: Flags, parameters: Parameters) -> Floats:
     """Return word weights of mean 1. Scaling a word in both signatures scales its χ² term alike."""
     even = np.ones(gallery.signatures.shape[1])
-    if parameters.word_weighting == "none" or not _can_learn(gallery.positive[training]):
+    training = _learnable(gallery.classes, training)
+    if parameters.word_weighting == "none" or not training.any():
         return even
-    power = fisher_criterion(gallery.signatures[training], gallery.positive[training])
+    power = fisher_criterion(gallery.signatures[training], gallery.classes[training])
     if not power.any():
         return even
     if parameters.word_weighting == "selection":
@@ -87,15 +96,24 @@ def _word_weights(gallery: Gallery, training: Flags, parameters: Parameters) -> 
 
 
 def _outliers(queries: Floats, gallery: Gallery, training: Flags) -> Flags:
-    """Flag the (queries, cases) pairs that lie far apart on co-occurrence's discriminant axis."""
+    """Flag the (queries, cases) pairs that lie far apart on co-occurrence's discriminant axes.
+
+    Each class has an axis against the rest, and the distance is the root mean square over them.
+    Two classes share one axis.
+    """
     from sklearn.covariance import oas
 
-    positive = gallery.positive[training]
-    if gallery.cooccurrence is None or not _can_learn(positive):
+    training = _learnable(gallery.classes, training)
+    if gallery.cooccurrence is None or not training.any():
         return np.zeros((len(queries), len(training)), bool)
-    known = gallery.cooccurrence[training].astype(float)
-    gap = known[positive].mean(axis=0) - known[~positive].mean(axis=0)
+    known, classes = gallery.cooccurrence[training].astype(float), gallery.classes[training]
+    gaps = [
+        known[classes == each].mean(axis=0) - known[classes != each].mean(axis=0)
+        for each in np.unique(classes)
+    ]
     # There are often fewer cases than words, and then the plain covariance has no inverse.
-    axis = np.linalg.lstsq(oas(known)[0], gap)[0]
-    apart = np.abs((queries @ axis)[:, None] - gallery.cooccurrence @ axis)
-    return np.asarray(apart > OUTLIER_DEVIATIONS * (known @ axis).std())
+    axes = np.linalg.lstsq(oas(known)[0], np.transpose(gaps))[0]
+    deviations = (known @ axes).std(axis=0)
+    axes /= np.where(deviations > 0, deviations, np.inf)
+    squares = sum(((queries @ axis)[:, None] - gallery.cooccurrence @ axis) ** 2 for axis in axes.T)
+    return np.asarray(squares / len(gaps) > OUTLIER_DEVIATIONS**2)

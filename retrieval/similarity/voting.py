@@ -5,10 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from common.arrays import Flags, Floats, Integers
-from common.proportions import DiagnosticFigures
+from retrieval.similarity.diagnoses import Diagnoses
 from retrieval.similarity.neighbours import NO_CASE, Neighbours
 
-NO_SUBTYPE = -1
+NO_CLASS = -1  # or no subtype
+
+
+@dataclass(frozen=True)
+class Calls:
+    """What a classifier made of each query."""
+
+    classes: Integers  # NO_CLASS without a vote
+    scores: Floats  # from −1 (surely negative) to +1; NaN without a vote
 
 
 @dataclass(frozen=True)
@@ -41,29 +49,47 @@ def vote_weights(distances: Floats) -> Floats:
     return np.asarray(weights / np.where(totals > 0, totals, 1))
 
 
-def votes(neighbours: Neighbours, positive: Flags, k: int) -> Floats:
-    """Return each case's vote, from −1 (all negative) to +1; NaN if it has no neighbour."""
-    positions = neighbours.positions[:, :k]
-    signs = np.where(positive[positions], 1.0, -1.0)
-    total = (signs * vote_weights(neighbours.distances[:, :k])).sum(axis=1)
+def vote_shares(neighbours: Neighbours, diagnoses: Diagnoses, k: int) -> Floats:
+    """Return (cases, classes) shares of the vote; zeros for a case with no neighbour."""
+    offered = diagnoses.classes[neighbours.positions[:, :k]]
+    return _totals(offered, vote_weights(neighbours.distances[:, :k]), diagnoses.class_count)
+
+
+def decide(shares: Floats, diagnoses: Diagnoses, theta: float = 0.0) -> Calls:
+    """Name the class with the largest share, on the side that the vote takes at θ.
+
+    Taking the side first makes the confusion matrix agree with the ROC curve.
+    """
+    voted = shares.any(axis=1)
     # Unanimous votes must tie exactly, or rounding would rank them in the ROC curve.
-    return np.where((positions != NO_CASE).any(axis=1), total.round(12), np.nan)
+    scores = (shares @ np.where(diagnoses.positive_classes, 1.0, -1.0)).round(12)
+    on_side = diagnoses.positive_classes == (scores > theta)[:, None]
+    classes = (shares.round(12) + 2 * on_side).argmax(axis=1) if voted.any() else NO_CLASS
+    return Calls(np.where(voted, classes, NO_CLASS), np.where(voted, scores, np.nan))
 
 
-def figures(scores: Floats, positive: Flags, theta: float = 0.0) -> VoteFigures:
-    """Return the figures over the cases that have a score, calling those above θ positive."""
-    scored = ~np.isnan(scores)
-    truth = positive[scored]
-    found = DiagnosticFigures.of_votes(truth, np.ones(len(truth), int), scores[scored] > theta)
-    curve = roc(scores, positive)
+def vote(neighbours: Neighbours, diagnoses: Diagnoses, k: int, theta: float = 0.0) -> Calls:
+    return decide(vote_shares(neighbours, diagnoses, k), diagnoses, theta)
+
+
+def figures(calls: Calls, diagnoses: Diagnoses) -> VoteFigures:
+    """Return the figures over the cases that got a vote."""
+    matrix = confusion_matrix(diagnoses.classes, calls.classes, diagnoses.class_count)
+    accuracy, sensitivity, specificity = diagnoses.rates(matrix)
+    curve = roc(calls.scores, diagnoses.positive)
     auc = None if curve is None else float(np.trapezoid(curve.sensitivity, 1 - curve.specificity))
-    return VoteFigures(
-        len(truth), found.accuracy.value, found.sensitivity.value, found.specificity.value, auc
-    )
+    return VoteFigures(accuracy.total, accuracy.value, sensitivity.value, specificity.value, auc)
+
+
+def class_confusion(calls: Calls, diagnoses: Diagnoses) -> list[list[int]] | None:
+    """Return counts by true and voted class, unless sensitivity and specificity say it all."""
+    if diagnoses.is_binary:
+        return None
+    return list(confusion_matrix(diagnoses.classes, calls.classes, diagnoses.class_count).tolist())
 
 
 def roc(scores: Floats, positive: Flags) -> Roc | None:
-    """Return the ROC curve, ending at θ = −∞, or None unless both classes have scores."""
+    """Return the ROC curve, ending at θ = −∞, or None unless both sides have scores."""
     scored = ~np.isnan(scores)
     positives, negatives = np.sort(scores[scored & positive]), np.sort(scores[scored & ~positive])
     if not len(positives) or not len(negatives):
@@ -78,18 +104,24 @@ def roc(scores: Floats, positive: Flags) -> Roc | None:
 
 def subtype_votes(neighbours: Neighbours, subtypes: Integers, k: int) -> Integers:
     """Return the subtype (0, 1, …) with most weight among the first k neighbours that have one."""
-    offered = np.where(neighbours.positions == NO_CASE, NO_SUBTYPE, subtypes[neighbours.positions])
-    known = offered != NO_SUBTYPE
+    offered = np.where(neighbours.positions == NO_CASE, NO_CLASS, subtypes[neighbours.positions])
+    known = offered != NO_CLASS
     voters = known & (known.cumsum(axis=1) <= k)
     weights = vote_weights(np.where(voters, neighbours.distances, np.inf))
-    totals = np.zeros((len(subtypes), subtypes.max(initial=0) + 1))
-    np.add.at(totals, (np.nonzero(voters)[0], offered[voters]), weights[voters])
-    return np.where(voters.any(axis=1), totals.argmax(axis=1), NO_SUBTYPE)
+    totals = _totals(offered, weights, subtypes.max(initial=0) + 1)
+    return np.where(voters.any(axis=1), totals.argmax(axis=1), NO_CLASS)
 
 
-def confusion_matrix(truth: Integers, voted: Integers, subtypes: int) -> Integers:
-    """Return counts with a row for each reference subtype and a column for each voted one."""
-    both = (truth != NO_SUBTYPE) & (voted != NO_SUBTYPE)
-    matrix = np.zeros((subtypes, subtypes), int)
+def confusion_matrix(truth: Integers, voted: Integers, size: int) -> Integers:
+    """Count classes or subtypes, with a row for each true one and a column for each voted one."""
+    both = (truth != NO_CLASS) & (voted != NO_CLASS)
+    matrix = np.zeros((size, size), int)
     np.add.at(matrix, (truth[both], voted[both]), 1)
     return matrix
+
+
+def _totals(offered: Integers, weights: Floats, size: int) -> Floats:
+    """Sum each row's (cases, neighbours) weights by what the neighbours offer."""
+    totals = np.zeros((len(offered), size))
+    np.add.at(totals, (np.arange(len(offered))[:, None], offered), weights)
+    return totals

@@ -4,15 +4,17 @@ import numpy as np
 from scipy.special import expit
 
 from difficulty.prediction.inputs import ErrorCounts, IndexedCases
+from retrieval.similarity.diagnoses import Diagnoses
 from retrieval.similarity.neighbours import lopo_neighbours
 
 
-def make_bank(signatures, positive, patients=None, embeddings=None):
-    signatures, positive = np.array(signatures, float), np.array(positive, bool)
-    patients = np.arange(len(positive)) if patients is None else np.array(patients)
-    lists = lopo_neighbours(signatures, patients, positive, 30)
+def make_bank(signatures, classes, patients=None, embeddings=None, positive=(False, True)):
+    signatures, classes = np.array(signatures, float), np.array(classes, int)
+    patients = np.arange(len(classes)) if patients is None else np.array(patients)
+    lists = lopo_neighbours(signatures, patients, classes, 30)
+    diagnoses = Diagnoses(classes, np.array(positive, bool))
     return IndexedCases(
-        patients, positive, signatures, lists.positions, lists.distances, embeddings
+        patients, diagnoses, signatures, lists.positions, lists.distances, embeddings
     )
 
 

@@ -39,6 +39,30 @@ def study_collection(cases=24, rated=None, reverse=False, **fields):
     return rate(collection, lines) if lines else rebuild(collection)
 
 
+@built_once
+def class_study(names=("benign", "adenoma", "cancer"), positive=("adenoma", "cancer")):
+    """Eight cases of each class. On every fourth, all but Ada name the class before it."""
+    collection, generator = make_collection(classes=0), np.random.default_rng(0)
+    labels = [
+        collection.labels.create(name=name, position=number, positive=name in positive)
+        for number, name in enumerate(names)
+    ]
+    lines = []
+    for number in range(8 * len(labels)):
+        own, misread = number % len(labels), number // len(labels) % 4 == 0
+        case = Case.objects.create(
+            collection=collection,
+            name=f"case-{number:02}",
+            patient=Patient.objects.get_or_create(collection=collection, pseudonym=number // 4)[0],
+            label=labels[own],
+            features=(generator.random(12) + np.eye(12)[own - misread]).tolist(),
+        )
+        for reader, expertise in READERS.items():
+            chosen = labels[own - (misread and reader != "Ada")]
+            lines.append(f"{case.name},{reader},{expertise},{chosen}")
+    return rate(collection, lines)
+
+
 def rate(collection, lines):
     text = "\n".join(["case,reader,expertise,diagnosis", *lines])
     import_ratings(collection, text.encode(), "ratings.csv")

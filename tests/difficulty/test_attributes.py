@@ -1,12 +1,14 @@
 import statistics
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
 
 from difficulty.prediction.attributes import distance_margin, fisher_spread, vote_error
-from difficulty.prediction.classifier import classifier_features, held_out_scores
+from difficulty.prediction.classifier import classifier_features, held_out_doubts, held_out_scores
 from difficulty.prediction.inputs import IndexedCases
+from retrieval.similarity.diagnoses import Diagnoses
 from tests.difficulty.banks import make_bank, synthetic_study
 
 
@@ -16,7 +18,11 @@ def listed():
     neighbours = [[1, 3, 4, 2], [0, 2, 3, 4], [3, 4, 0, 1], [4, 0, -1, -1], [-1] * 4]
     distances = [[1, 2, 4, 5]] * 3 + [[1, 3, np.inf, np.inf], [np.inf] * 4]
     return IndexedCases(
-        np.arange(5), np.arange(5) < 3, np.ones((5, 1)), np.array(neighbours), np.array(distances)
+        np.arange(5),
+        Diagnoses.binary(np.arange(5) < 3),
+        np.ones((5, 1)),
+        np.array(neighbours),
+        np.array(distances),
     )
 
 
@@ -29,6 +35,14 @@ def test_alpha_by_hand(listed):
 def test_alpha_weights_positive_votes(listed):
     # Case 0: 1 − (6 − 2) / 8. Case 1: 1 − (12 − 1) / 13. Case 3: 1 + (6 − 1) / 7.
     assert vote_error(listed, 3, 6) == pytest.approx([1 / 2, 2 / 13, 1 / 2, 12 / 7, 1])
+
+
+def test_another_class_on_the_same_side_is_still_another_class(listed):
+    three = replace(listed, diagnoses=Diagnoses(np.array([1, 2, 1, 0, 0]), np.arange(3) > 0))
+    # Case 0 hears another positive class, then two negatives. Case 2 hears −, −, its own.
+    assert vote_error(three, 3, 1)[[0, 2]] == pytest.approx([2, 4 / 3])
+    assert vote_error(three, 4, 6)[0] == pytest.approx(1 - (6 - 8) / 14)
+    assert distance_margin(three, 1)[0] == pytest.approx((5 - 1) / (5 + 1))
 
 
 def test_margin_by_hand(listed):
@@ -67,10 +81,18 @@ def test_beta_ignores_words_that_do_not_vary_within_the_classes():
 def test_classifier_equals_a_ridge_refitted_without_each_patient(embedding_size):
     study, _ = synthetic_study(cases=32)
     embeddings = embedding_size and np.random.default_rng(0).normal(size=(32, embedding_size))
-    bank = make_bank(study.signatures, study.positive, study.patients, embeddings)
+    bank = make_bank(study.signatures, np.arange(32) % 3, study.patients, embeddings, (0, 1, 1))
     features = classifier_features(bank)
     for penalty, scores in zip([0.3, 10], held_out_scores(bank, [0.3, 10]), strict=True):
         for patient in np.unique(bank.patients):
             own = bank.patients == patient
-            ridge = Ridge(penalty).fit(features[~own], bank.classes[~own])
+            ridge = Ridge(penalty).fit(features[~own], 2 * np.eye(3)[bank.classes[~own]] - 1)
             assert scores[own] == pytest.approx(ridge.predict(features[own]), abs=1e-4)
+
+
+def test_the_classifiers_doubt_is_the_log_odds_of_any_wrong_class():
+    study, _ = synthetic_study(cases=30)
+    bank = make_bank(study.signatures, np.arange(30) % 3, positive=(0, 0, 0))
+    chances = np.exp(2 * held_out_scores(bank, [1])[0])
+    right = chances[np.arange(30), bank.classes] / chances.sum(axis=1)
+    assert held_out_doubts(bank, [1])[0] == pytest.approx(np.log((1 - right) / right))

@@ -35,7 +35,7 @@ def table(response):
 def test_every_figure_downloads_with_its_data_and_says_it_is_synthetic(get):
     collection = study_collection(synthetic=True)
     page = get("dashboard", collection.pk, readers="expert").text
-    for name in EXHIBITS:
+    for name in EXHIBITS.keys() - {"confusion"}:
         assert f"{name}.svg?readers=expert" in page
         figure = get("figure", collection.pk, name, readers="expert")
         assert "simulated readers" in "".join(ElementTree.fromstring(figure.content).itertext())
@@ -43,6 +43,7 @@ def test_every_figure_downloads_with_its_data_and_says_it_is_synthetic(get):
         assert table(data)
         assert "synthetic" in data["Content-Disposition"]
     assert get("figure", collection.pk, "nothing").status_code == 404
+    assert get("figure", collection.pk, "confusion").status_code == 404  # of two classes
 
 
 def test_the_data_are_those_of_the_chosen_readers(get):
@@ -120,7 +121,7 @@ def test_scant_ratings_break_no_page_or_figure(get, ratings):
         import_ratings(collection, b"case,benign,neoplastic\ncase-00,1,4\ncase-05,3,0\n", "c.csv")
         run_jobs()
     assert "uncalibrated" in get("dashboard", collection.pk, readers="expert").text
-    for name in EXHIBITS:
+    for name in EXHIBITS.keys() - {"confusion"}:
         assert get("figure", collection.pk, name).status_code == 200
         assert get("figure_data", collection.pk, name).status_code == 200
 

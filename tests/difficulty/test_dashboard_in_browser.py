@@ -1,8 +1,8 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.difficulty.studies import study_collection
-from tests.support.browser import assert_accessible, both_sizes
+from tests.difficulty.studies import class_study, study_collection
+from tests.support.browser import PHONE, assert_accessible, both_sizes
 
 
 @both_sizes
@@ -29,4 +29,14 @@ def test_an_admin_follows_a_point_to_its_case(open_page, admin, device):
     page.get_by_role("link", name="Difficulty", exact=True).click()
     page.get_by_role("link", name="Most useful to rate next").click()
     expect(page.locator("tbody tr")).to_have_count(24)
+    assert_accessible(page)
+
+
+def test_nine_classes_fit_a_phone(open_page, admin):
+    collection = class_study(tuple(f"a diagnosis with a long name {n}" for n in range(9)), ())
+    page = open_page(admin, PHONE)
+    page.goto(reverse("difficulty:dashboard", args=[collection.pk]))
+    matrix = page.get_by_role("table", name="All readers")
+    expect(matrix.get_by_role("cell")).to_have_count(81)
+    assert matrix.evaluate("table => table.scrollWidth <= table.clientWidth")
     assert_accessible(page)

@@ -36,6 +36,35 @@ def test_the_real_polyp_ratings():
     assert panels["all"]["predictor_r"] >= 0.52
 
 
+@pytest.mark.django_db(transaction=True)
+def test_the_real_polyp_ratings_with_subtypes_as_classes(tmp_path):
+    folder = real_data("polyps")
+    manifest = tmp_path / "cases.csv"
+    manifest.write_text(
+        (folder / "cases.csv").read_text().replace("diagnosis,subtype", "x,diagnosis")
+    )
+    classes = [f"--class={name}" for name in ("hyperplasic", "serrated", "adenoma")]
+    positive = "--positive=serrated", "--positive=adenoma"
+    run(
+        "import_cases",
+        "polyps",
+        manifest,
+        *classes,
+        *positive,
+        "--features",
+        folder / "features.csv",
+    )
+    run("import_ratings", "polyps", folder / "ratings-subtypes.csv")
+    panel = json.loads(run("evaluate", "polyps", "--json"))["difficulty"]["all"]
+    assert (panel["ratings"]["count"], panel["ratings"]["wrong"]) == (532, 202)
+    matrix = np.array(panel["confusion"])
+    assert matrix[0, 1:].sum() + matrix[1:, 0].sum() == 109  # on the wrong side
+    assert panel["alpha_r"] == pytest.approx(0.12, abs=0.02)
+    assert panel["within_class"]["both"]["alpha"]["pearson"]["value"] == pytest.approx(
+        0.05, abs=0.02
+    )
+
+
 def test_predictor_r_is_that_of_the_exported_prediction(db):
     collection = study_collection(rated=20, synthetic=True)
     header, *rows = case_rows(collection)

@@ -51,3 +51,17 @@ def test_adaptive_trainees_recover_the_true_difficulty():
     result = figures(simulate(seed=0))
     assert result["working r (logits)"] >= 0.90 > result["raw error r"]
     assert 0.88 < result["95% coverage"] < 0.99
+
+
+def test_one_readers_blind_spot_among_three_classes_is_mostly_put_down_to_the_reader():
+    case, person = np.indices((60, 4)).reshape(2, -1)
+    classes = np.arange(60) % 3
+    wrong = ((person == 0) & (classes[case] == 2)).astype(int)
+    seen = Observations(case, person, case * 0, case * 0 + 1, wrong, case * 0)
+
+    def gap(known_classes):
+        logits = combine(np.full(60, 0.2), known_classes, seen).logit
+        return logits[classes == 2].mean() - logits[classes == 1].mean()
+
+    assert 0 < gap(classes) < 0.8 * gap(np.minimum(classes, 1))
+    assert gap(classes) == pytest.approx(gap((classes + 1) % 3), abs=1e-3)

@@ -1,7 +1,5 @@
-import numpy as np
 import pytest
 
-from common.proportions import DiagnosticFigures
 from difficulty import fitting
 from difficulty.lists import case_rows, evaluation, live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
@@ -107,8 +105,6 @@ def test_physicians_votes_join_named_readers_and_counts():
         Votes(benign.pk, "expert", {benign.label_id: 1, neoplastic.label_id: 1}),
         Votes(neoplastic.pk, "", {benign.label_id: 1, neoplastic.label_id: 4}),
     ]
-    pooled = DiagnosticFigures.of_votes(np.array([False, True]), np.array([2, 5]), np.array([1, 4]))
-    assert (pooled.sensitivity, pooled.specificity) == ((4, 5), (1, 2))
 
 
 def test_the_export_lists_cases_that_await_analysis():

@@ -94,3 +94,30 @@ def test_calibration_by_hand():
     # Two patients at 0 and 0.5: their mean has a standard error of 0.25.
     assert low.margin == pytest.approx(1.96 * 0.25)
     assert (high.cases, high.observed, high.margin) == (1, 1, None)
+
+
+@pytest.mark.parametrize("positive", [(0, 1, 1, 0), (0, 0, 0, 0), (1, 1, 1, 1)])
+def test_a_harder_class_is_found_though_it_shares_its_side(positive):
+    generator = np.random.default_rng(0)
+    classes = generator.permutation(60) % 3  # the fourth has no case
+    signatures = generator.dirichlet(np.ones(12), 60)
+    bank = make_bank(signatures, classes, np.arange(60) // 6, positive=positive)
+    wrong = generator.binomial(20, np.array([0.1, 0.1, 0.6])[classes])
+    validation = fit(bank, ErrorCounts(np.full(60, 20), wrong)).validation
+    assert validation.correlations["class_only"].pearson.value > 0.9
+    assert validation.correlations["predictor"].pearson.value > 0.9
+    assert assess_trust(validation).grade == Grade.WEAK
+    assert [row["alpha"].cases for row in validation.by_class] == [20, 20, 20, 0]
+    assert max(validation.terms, key=lambda term: term.coefficient).setting == {"class": 2}
+    has_beta = len(set(positive)) == 2
+    assert ("beta" in [term.name for term in validation.terms]) == has_beta
+    assert len(validation.paper_coefficients) == 2 + has_beta
+    json.dumps(asdict(validation), allow_nan=False)
+
+
+def test_the_order_of_two_classes_changes_no_prediction():
+    bank, tally = synthetic_study(cases=24)
+    turned = make_bank(bank.signatures, 1 - bank.classes, bank.patients, positive=(True, False))
+    first, second = fit(bank, tally), fit(turned, tally)
+    assert second.predicted == pytest.approx(first.predicted)
+    assert second.validation.by_class[0]["alpha"] == first.validation.by_class[1]["alpha"]

@@ -65,10 +65,10 @@ def test_binomial_regression_agrees_with_statsmodels():
 
 
 def test_class_only_baseline_by_hand():
-    positive = np.array([True, True, True, False, False])
+    classes = np.array([2, 2, 2, 0, 0])
     tally = ErrorCounts(np.array([2, 4, 4, 5, 0]), np.array([2, 1, 0, 1, 0]))
-    predicted = held_out(lambda seen: class_means(positive, seen), tally, np.arange(5))
-    # Case 3 is the only rated negative, so it gets the error rate of all other ratings.
+    predicted = held_out(lambda seen: class_means(classes, seen), tally, np.arange(5))
+    # Case 3 is the only rated one of its class, so it gets the error rate of all other ratings.
     assert predicted == pytest.approx([1 / 8, 2 / 6, 3 / 6, 3 / 10, 1 / 5])
 
 

@@ -13,6 +13,7 @@ from difficulty.prediction.readings import (
     noise_ceiling,
     reader_figures,
 )
+from retrieval.similarity.diagnoses import Diagnoses
 
 
 def correlate(x, y, patients=None, seed=0):
@@ -20,10 +21,10 @@ def correlate(x, y, patients=None, seed=0):
     return Resampling(patients, np.random.default_rng(seed)).correlate(x, y)
 
 
-def readings_of(votes):
-    """From a (cases, readers) table of 0 and 1."""
+def readings_of(votes, classes=2):
+    """From a (cases, readers) table of chosen classes."""
     case, reader = np.indices(votes.shape).reshape(2, -1)
-    return Readings(case, reader, case * 0, case * 0 + 1, votes.ravel().astype(int))
+    return Readings(case, reader, case * 0, np.eye(classes, dtype=int)[votes.ravel().astype(int)])
 
 
 @pytest.fixture
@@ -37,7 +38,7 @@ def study():
     generator = np.random.default_rng(0)
     positive = generator.random(200) < 0.6
     wrong = generator.random((200, 5)) < generator.beta(0.5, 2, (200, 1)) + np.linspace(0, 0.1, 5)
-    return positive, wrong, positive[:, None] ^ wrong
+    return positive.astype(int), wrong, positive[:, None] ^ wrong
 
 
 def test_correlations_agree_with_scipy(pairs):
@@ -76,7 +77,7 @@ def test_kappa_with_the_others_is_cohens_over_all_pairs(study):
     *_, votes = study
     readings = readings_of(votes)
     own = readings.where(readings.reader == 0)
-    assert kappa_with_others(own, np.full(200, 5), votes.sum(axis=1)) == pytest.approx(
+    assert kappa_with_others(own, readings.votes_by_case()) == pytest.approx(
         cohen_kappa_score(votes[:, 0].repeat(4), votes[:, 1:].ravel())
     )
 
@@ -90,9 +91,10 @@ def test_the_ceiling_is_the_root_of_cronbachs_alpha(study):
 def test_counts_give_the_figures_of_named_readers(study):
     positive, _, votes = study
     named, case = readings_of(votes), np.arange(200)
-    counts = Readings(case, case * 0 + ANONYMOUS, case * 0, case * 0 + 5, votes.sum(axis=1))
+    counts = Readings(case, case * 0 + ANONYMOUS, case * 0, named.votes_by_case())
+    truth = Diagnoses.binary(positive)
     assert fleiss_kappa(counts) == fleiss_kappa(named)
-    assert reader_figures(counts, positive) == reader_figures(named, positive)
+    assert reader_figures(counts, truth) == reader_figures(named, truth)
     assert noise_ceiling(counts, positive) == pytest.approx(
         noise_ceiling(named, positive), abs=0.01
     )
@@ -100,12 +102,34 @@ def test_counts_give_the_figures_of_named_readers(study):
 
 def test_there_is_no_ceiling_when_readers_never_err_together():
     votes = np.vstack([np.eye(3, dtype=bool), np.zeros((9, 3), bool)])
-    assert noise_ceiling(readings_of(votes), np.zeros(12, bool)) is None
+    assert noise_ceiling(readings_of(votes), np.zeros(12, int)) is None
 
 
 def test_reader_figures_by_hand():
-    positive = np.array([True, True, True, False, False])
+    positive = Diagnoses.binary([True, True, True, False, False])
     figures = reader_figures(readings_of(np.array([[1], [1], [0], [0], [1]])), positive)
     assert figures.accuracy.value == 3 / 5
     assert (figures.sensitivity.value, figures.specificity.value) == (2 / 3, 1 / 2)
     assert figures.specificity.low == pytest.approx(0.0945, abs=1e-4)  # Wilson, 1 of 2
+
+
+def test_both_kappas_agree_with_the_libraries_for_four_classes():
+    generator = np.random.default_rng(0)
+    votes = (generator.integers(4, size=(90, 1)) + (generator.random((90, 5)) < 0.3)) % 4
+    readings = readings_of(votes, 4)
+    reference = inter_rater.fleiss_kappa(inter_rater.aggregate_raters(votes)[0])
+    assert fleiss_kappa(readings) == pytest.approx(reference)
+    own = readings.where(readings.reader == 0)
+    assert kappa_with_others(own, readings.votes_by_case()) == pytest.approx(
+        cohen_kappa_score(votes[:, 0].repeat(4), votes[:, 1:].ravel())
+    )
+
+
+def test_a_cancer_called_an_adenoma_is_wrong_but_not_missed():
+    readings, classes = readings_of(np.array([[0], [1], [1], [0]]), 3), np.array([0, 1, 2, 2])
+    assert readings.wrong(classes).tolist() == [0, 0, 1, 1]
+    assert readings.confusion(classes).tolist() == [[1, 0, 0], [0, 1, 0], [1, 1, 0]]
+    figures = reader_figures(readings, Diagnoses(classes, np.arange(3) > 0))
+    assert (figures.accuracy.value, figures.sensitivity.value) == (1 / 2, 2 / 3)
+    figures = reader_figures(readings, Diagnoses(classes, np.zeros(3, bool)))
+    assert (figures.accuracy.value, figures.specificity.value) == (1 / 2, None)

@@ -31,7 +31,7 @@ def test_neighbours_are_other_patients_and_mostly_the_same_class():
     nearest = arrays.neighbours.positions
     assert nearest.shape == (12, 10)
     assert (arrays.patients[nearest] != arrays.patients[:, None]).all()
-    assert (arrays.positive[nearest[:, 0]] == arrays.positive).mean() > 0.8
+    assert (arrays.labels[nearest[:, 0]] == arrays.labels).mean() > 0.8
     assert arrays.signatures.sum(axis=1) == pytest.approx(1)
 
 
@@ -72,7 +72,7 @@ def test_a_new_label_neither_decodes_nor_learns_words(monkeypatch):
     monkeypatch.delattr(description_cache, "isolated")
     monkeypatch.delattr(indexing, "learn_words")
     after = load_index(reindex(collection, vote_k=3))
-    assert after.positive[0] != before.positive[0]
+    assert after.labels[0] != before.labels[0]
     assert (after.signatures == before.signatures).all()
 
 

@@ -5,9 +5,10 @@ import pytest
 
 from cases.parameters import Parameters
 from retrieval.similarity import options
+from retrieval.similarity.diagnoses import Diagnoses
 from retrieval.similarity.options import Gallery, fisher_criterion, neighbour_lists, search
 from retrieval.similarity.signatures import same_word_shares
-from retrieval.similarity.voting import figures, votes
+from retrieval.similarity.voting import figures, vote
 
 FISHER = Parameters(word_weighting="fisher")
 SELECTION = Parameters(word_weighting="selection")
@@ -30,12 +31,13 @@ def synthetic_gallery(cases=60, words=100):
 
 def auc(gallery, parameters):
     lists = neighbour_lists(gallery, parameters, 5)
-    return figures(votes(lists, gallery.positive, 5), gallery.positive).auc
+    truth = Diagnoses.binary(gallery.classes)
+    return figures(vote(lists, truth, 5), truth).auc
 
 
 def shuffled_auc(parameters):
     gallery, rng = synthetic_gallery(), np.random.default_rng(1)
-    shuffles = (replace(gallery, positive=rng.permutation(gallery.positive)) for _ in range(40))
+    shuffles = (replace(gallery, classes=rng.permutation(gallery.classes)) for _ in range(40))
     return np.mean([auc(shuffled, parameters) for shuffled in shuffles])
 
 
@@ -44,6 +46,28 @@ def test_fisher_criterion_worked_example():
     signatures = np.array([[0.1, 0.5, 0], [0.3, 0.3, 0], [0.5, 0.3, 0], [0.9, 0.5, 0]])
     positive = np.array([True, True, False, False])
     assert fisher_criterion(signatures, positive) == pytest.approx([10, 0, 0])
+
+
+def test_fisher_criterion_of_three_classes():
+    # Means 0.2, 0.2 and 0.8 differ by 0, 0.6 and 0.6, and each variance is 0.01.
+    signatures = np.array([[0.1], [0.3], [0.1], [0.3], [0.7], [0.9]])
+    assert fisher_criterion(signatures, np.arange(6) // 2) == pytest.approx([0.24 / 0.01])
+
+
+@supervised
+def test_each_option_helps_to_tell_three_classes_apart(parameters):
+    rng, classes = np.random.default_rng(0), np.arange(120) % 3
+    counts, cooccurrence = rng.gamma(4, size=(2, 120, 60))
+    counts[np.arange(120), classes] += 6
+    cooccurrence[np.arange(120), classes] += 15
+    classes[0] = 3  # too rare to learn from
+    signatures = counts / counts.sum(axis=1, keepdims=True)
+    gallery = Gallery(signatures, np.arange(120) // 12, classes, cooccurrence)
+
+    def alike(parameters):
+        return (classes == classes[neighbour_lists(gallery, parameters, 5).positions].T).mean()
+
+    assert alike(parameters) > alike(Parameters()) + 0.05
 
 
 def test_cooccurrence_worked_example():
@@ -65,7 +89,7 @@ def test_a_patients_diagnoses_do_not_change_that_patients_lists(parameters):
     gallery = synthetic_gallery()
     own = gallery.patients == 0
     before = neighbour_lists(gallery, parameters, 20)
-    after = neighbour_lists(replace(gallery, positive=gallery.positive | own), parameters, 20)
+    after = neighbour_lists(replace(gallery, classes=gallery.classes | own), parameters, 20)
     assert np.array_equal(before.positions[own], after.positions[own])
     assert np.array_equal(before.distances[own], after.distances[own])
     assert not np.array_equal(before.positions[~own], after.positions[~own])
@@ -109,7 +133,7 @@ def test_patients_held_out_together_are_still_each_others_neighbours(monkeypatch
 @supervised
 @pytest.mark.parametrize("cases", [1, 7])
 def test_with_nothing_to_learn_from_the_lists_are_the_plain_ones(parameters, cases):
-    gallery = replace(synthetic_gallery(cases), positive=np.arange(cases) == 0)
+    gallery = replace(synthetic_gallery(cases), classes=np.arange(cases) == 0)
     plain = neighbour_lists(gallery, Parameters(), 5)
     assert np.array_equal(neighbour_lists(gallery, parameters, 5).positions, plain.positions)
 

@@ -31,13 +31,13 @@ def simulate(seed: int, learning: float = 0.0, calibrated: bool = True) -> Outco
     truth = -1.1 + 1.3 * signal
     guess = PREDICTION_R * signal + np.sqrt(1 - PREDICTION_R**2) * noise
     predicted = expit(-1.1 + 1.3 * (PREDICTION_R if calibrated else 1) * guess)
-    positive = generator.random(CASES) < 0.5
+    classes = (generator.random(CASES) < 0.5).astype(int)
     log: list[tuple[int, int, bool, int]] = []
 
     def recalibrated() -> WorkingDifficulty:
         case, person, wrong, earlier = np.array(log, int).reshape(-1, 4).T
         seen = Observations(case, person, case * 0, case * 0 + 1, wrong, earlier)
-        return combine(predicted, positive, seen)
+        return combine(predicted, classes, seen)
 
     for trainee in range(TRAINEES):
         if trainee % 10 == 0:

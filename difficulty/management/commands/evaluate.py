@@ -8,6 +8,7 @@ from cases.collections.services import collection_named
 from common.templatetags.figures import fixed, percent
 from difficulty.lists import evaluation
 from difficulty.prediction.names import ESTIMATORS, PANELS, PREDICTIONS
+from retrieval.classes import NO_SPLIT, has_split, named_confusion
 
 
 class Command(BaseCommand):
@@ -28,15 +29,25 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield f"{report['collection']}: {report['cases']} cases of {report['patients']} patients"
     if report["synthetic"]:
         yield "The cases are synthetic and the readers simulated."
-    yield (
-        f"Retrieval at k = {retrieval['k']}: accuracy {percent(retrieval['accuracy'], 1)}, "
-        f"sensitivity {percent(retrieval['sensitivity'], 1)}, "
-        f"specificity {percent(retrieval['specificity'], 1)}, AUC {fixed(retrieval['auc'], 3)}"
-    )
+    accuracy = f"Retrieval at k = {retrieval['k']}: accuracy {percent(retrieval['accuracy'], 1)}"
+    if has_split(report["classes"]):
+        yield (
+            f"{accuracy}, sensitivity {percent(retrieval['sensitivity'], 1)}, "
+            f"specificity {percent(retrieval['specificity'], 1)}, AUC {fixed(retrieval['auc'], 3)}"
+        )
+    else:
+        yield from (NO_SPLIT, accuracy)
+    yield from _confusion_lines(report, retrieval)
     yield report["trust"]["sentence"]
     for name, title in PANELS.items():
         if (panel := report["difficulty"][name])["cases"]:
             yield from _panel_lines(title, panel)
+            yield from _confusion_lines(report, panel)
+
+
+def _confusion_lines(report: dict[str, Any], part: dict[str, Any]) -> list[str]:
+    confusion = named_confusion(report["classes"], part["confusion"])
+    return confusion.lines() if confusion else []
 
 
 def _panel_lines(title: str, panel: dict[str, Any]) -> Iterator[str]:

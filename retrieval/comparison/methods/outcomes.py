@@ -6,16 +6,17 @@ import numpy as np
 
 from cases.parameters import Parameters
 from common.arrays import Flags, Floats, Integers
+from retrieval.similarity.diagnoses import Diagnoses
 from retrieval.similarity.options import Gallery, neighbour_lists
-from retrieval.similarity.voting import figures, votes
+from retrieval.similarity.voting import Calls, decide, figures, vote_shares
 
 LARGEST_K = 20
 
 
 @dataclass(frozen=True)
 class Outcome:
-    positive: Flags  # (queries,) the reference diagnoses
-    scores: Floats  # (queries,) from −1 to +1 at the collection's `vote_k`; NaN without a vote
+    diagnoses: Diagnoses  # of the queries
+    calls: Calls  # at the collection's `vote_k` and `theta`
     accuracy_by_k: tuple[float | None, ...] = ()  # from k = 1; empty for a method that has no k
 
 
@@ -26,27 +27,24 @@ class McNemar:
     p: float
 
 
-def votes_by_k(gallery: Gallery, parameters: Parameters) -> Floats:
-    """Return (cases, ks) leave-one-patient-out votes with 1, 2, … neighbours."""
+def votes_by_k(gallery: Gallery, diagnoses: Diagnoses, parameters: Parameters) -> Floats:
+    """Return (cases, ks, classes) shares of leave-one-patient-out votes by 1, 2, … neighbours."""
     largest = max(LARGEST_K, parameters.vote_k)
     lists = neighbour_lists(gallery, parameters, largest)
-    return np.column_stack([votes(lists, gallery.positive, k) for k in range(1, largest + 1)])
+    return np.stack([vote_shares(lists, diagnoses, k) for k in range(1, largest + 1)], axis=1)
 
 
-def vote_outcome(by_k: Floats, positive: Flags, parameters: Parameters) -> Outcome:
-    accuracies = tuple(figures(scores, positive, parameters.theta).accuracy for scores in by_k.T)
-    return Outcome(positive, by_k[:, parameters.vote_k - 1], accuracies)
-
-
-def knn_outcome(gallery: Gallery, parameters: Parameters) -> Outcome:
-    return vote_outcome(votes_by_k(gallery, parameters), gallery.positive, parameters)
+def vote_outcome(by_k: Floats, diagnoses: Diagnoses, parameters: Parameters) -> Outcome:
+    calls = [decide(shares, diagnoses, parameters.theta) for shares in by_k.swapaxes(0, 1)]
+    accuracies = tuple(figures(each, diagnoses).accuracy for each in calls)
+    return Outcome(diagnoses, calls[parameters.vote_k - 1], accuracies)
 
 
 def averaged(by_k: Floats, groups: Integers, weights: Floats) -> Floats:
     """Return each group's weighted mean vote. Groups are numbered from 0 without gaps."""
-    totals = np.zeros((groups.max() + 1, by_k.shape[1]))
-    np.add.at(totals, groups, by_k * weights[:, None])
-    return np.asarray(totals / np.bincount(groups, weights)[:, None]).round(12)
+    totals = np.zeros((groups.max() + 1, *by_k.shape[1:]))
+    np.add.at(totals, groups, by_k * weights[:, None, None])
+    return np.asarray(totals / np.bincount(groups, weights)[:, None, None])
 
 
 def mcnemar(right: Flags, reference_right: Flags) -> McNemar:

@@ -2,19 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from cases.parameters import Parameters
-from common.arrays import Flags, Floats, Integers
-from retrieval.comparison.methods.nbnn import POOL_SIZE, class_distances, nbnn_score
+from common.arrays import Floats, Integers
+from retrieval.comparison.methods.nbnn import (
+    POOL_SIZE,
+    class_distances,
+    nbnn_calls,
+    total_distances,
+)
 from retrieval.comparison.methods.outcomes import (
     Outcome,
     averaged,
-    knn_outcome,
     vote_outcome,
     votes_by_k,
 )
+from retrieval.similarity.diagnoses import Diagnoses
 from retrieval.similarity.options import Gallery
 from retrieval.similarity.signatures import histograms
 from retrieval.similarity.vocabulary import assign_words
@@ -33,29 +39,41 @@ class Cohort:
     """Each query's patient and class, with the parameters of the vote."""
 
     patients: np.ndarray
-    positive: Flags
+    diagnoses: Diagnoses
     parameters: Parameters
 
     def repeated(self, counts: Sequence[int]) -> "Cohort":
         """Return the cohort with each case repeated `counts` times, once for each part."""
         return replace(
-            self, patients=self.patients.repeat(counts), positive=self.positive.repeat(counts)
+            self, patients=self.patients.repeat(counts), diagnoses=self.diagnoses.repeat(counts)
         )
 
     def gallery(self, signatures: Floats, cooccurrence: Floats | None = None) -> Gallery:
-        return Gallery(signatures, self.patients, self.positive, cooccurrence)
+        return Gallery(signatures, self.patients, self.diagnoses.classes, cooccurrence)
 
-    def outcome(self, signatures: Floats) -> Outcome:
-        return knn_outcome(self.gallery(signatures), self.parameters)
+    def with_options(self, **changes: Any) -> "Cohort":
+        return replace(self, parameters=replace(self.parameters, **changes))
+
+    def votes(self, signatures: Floats, cooccurrence: Floats | None = None) -> Floats:
+        return votes_by_k(self.gallery(signatures, cooccurrence), self.diagnoses, self.parameters)
+
+    def outcome(self, signatures: Floats, cooccurrence: Floats | None = None) -> Outcome:
+        return vote_outcome(self.votes(signatures, cooccurrence), self.diagnoses, self.parameters)
 
 
-def option_outcomes(name: str, gallery: Gallery, plain: Parameters) -> NamedOutcomes:
+def option_outcomes(
+    name: str, cohort: Cohort, signatures: Floats, cooccurrence: Floats | None = None
+) -> NamedOutcomes:
     """Yield the outcome of the plain method, then of each supervised option on its own."""
-    yield name, knn_outcome(gallery, plain)
+    yield name, cohort.outcome(signatures)
     for weighting in ("fisher", "selection"):
-        yield f"{name}-{weighting}", knn_outcome(gallery, replace(plain, word_weighting=weighting))
-    if gallery.cooccurrence is not None:
-        yield f"{name}-outlier-removal", knn_outcome(gallery, replace(plain, outlier_removal=True))
+        yield (
+            f"{name}-{weighting}",
+            cohort.with_options(word_weighting=weighting).outcome(signatures),
+        )
+    if cooccurrence is not None:
+        removing = cohort.with_options(outlier_removal=True)
+        yield f"{name}-outlier-removal", removing.outcome(signatures, cooccurrence)
 
 
 def video_outcomes(cases: Iterable[Regions], vocabulary: Floats, cohort: Cohort) -> NamedOutcomes:
@@ -70,7 +88,7 @@ def video_outcomes(cases: Iterable[Regions], vocabulary: Floats, cohort: Cohort)
         segment = np.unique(regions.segment[first_rows], return_inverse=True)[1]
         dwell = regions.dwell[first_rows]
         summed.append(np.average(each_frame, axis=0, weights=dwell))
-        kept = _stratified_rows(segment, MOST_FRAMES // len(cohort.positive))
+        kept = _stratified_rows(segment, MOST_FRAMES // len(cohort.patients))
         frames.append(each_frame[kept])
         segments.append(segment[kept])
         dwells.append(dwell[kept])
@@ -82,7 +100,7 @@ def video_outcomes(cases: Iterable[Regions], vocabulary: Floats, cohort: Cohort)
     yield "dense-sift-subsequences-no-overlap", parts.outcome(np.concatenate(unweighted))
 
     counts = [len(rows) for rows in frames]
-    by_k = votes_by_k(cohort.repeated(counts).gallery(np.concatenate(frames)), cohort.parameters)
+    by_k = cohort.repeated(counts).votes(np.concatenate(frames))
     case = np.repeat(np.arange(len(counts)), counts)
     part = np.unique([case, np.concatenate(segments)], axis=1, return_inverse=True)[1].ravel()
     for name, groups, queries in (
@@ -90,7 +108,7 @@ def video_outcomes(cases: Iterable[Regions], vocabulary: Floats, cohort: Cohort)
         ("dense-sift-subsequences-frame-votes", part, parts),
     ):
         mean_votes = averaged(by_k, groups, np.concatenate(dwells))
-        yield name, vote_outcome(mean_votes, queries.positive, cohort.parameters)
+        yield name, vote_outcome(mean_votes, queries.diagnoses, cohort.parameters)
 
 
 def mosaic_outcomes(
@@ -112,23 +130,26 @@ def mosaic_outcomes(
 def nbnn_outcomes(
     cases: Iterable[Regions], cohort: Cohort, videos: bool, rng: np.random.Generator
 ) -> NamedOutcomes:
-    most = max(FEWEST_NBNN_REGIONS, POOL_SIZE // len(cohort.positive))
+    most = max(FEWEST_NBNN_REGIONS, POOL_SIZE // len(cohort.patients))
     shuffled = (regions.take(rng.permutation(len(regions))) for regions in cases)
     samples = [regions.take(_stratified_rows(regions.segment, most)) for regions in shuffled]
     descriptors = [regions.descriptors for regions in samples]
-    distances = class_distances(descriptors, cohort.patients, cohort.positive, rng)
+    distances = class_distances(descriptors, cohort.patients, cohort.diagnoses, rng)
     pairs = list(zip(distances, samples, strict=True))
-    yield "nbnn", Outcome(cohort.positive, np.array([nbnn_score(d, r.dwell) for d, r in pairs]))
+
+    def outcome(queries: Cohort, totals: list[Floats]) -> Outcome:
+        return Outcome(queries.diagnoses, nbnn_calls(np.array(totals), queries.diagnoses))
+
+    yield "nbnn", outcome(cohort, [total_distances(d, r.dwell) for d, r in pairs])
     if not videos:
         return
-    scores = np.array([nbnn_score(d, r.weight) for d, r in pairs])
-    yield "nbnn-weighted", Outcome(cohort.positive, scores)
+    yield "nbnn-weighted", outcome(cohort, [total_distances(d, r.weight) for d, r in pairs])
     parts = [
-        [nbnn_score(d, r.weight * (r.segment == segment)) for segment in np.unique(r.segment)]
+        [total_distances(d, r.weight * (r.segment == segment)) for segment in np.unique(r.segment)]
         for d, r in pairs
     ]
-    positive = cohort.positive.repeat([len(scores) for scores in parts])
-    yield "nbnn-weighted-subsequences", Outcome(positive, np.concatenate(parts))
+    queries = cohort.repeated([len(totals) for totals in parts])
+    yield "nbnn-weighted-subsequences", outcome(queries, [row for rows in parts for row in rows])
 
 
 def _stratified_rows(segment: Integers, most: int) -> Integers:

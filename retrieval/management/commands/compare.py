@@ -7,6 +7,7 @@ from django.core.management import BaseCommand
 from cases.collections.services import collection_named
 from common.templatetags.figures import fixed
 from jobs.waiting import wait_for
+from retrieval.classes import NO_SPLIT, named_confusion
 from retrieval.comparison.api import ComparisonSerializer
 from retrieval.comparison.methods.catalogue import METHODS
 from retrieval.comparison.reports import ComparisonReport, comparison_report
@@ -45,4 +46,10 @@ class Command(BaseCommand):
                 rates = method.accuracy, method.sensitivity, method.specificity, method.auc
                 p = "reference" if method.name == method.reference else f"{method.mcnemar_p:.2g}"
                 self.stdout.write(ROW.format(method.name, *(fixed(rate, 3) for rate in rates), p))
+            if confusion := named_confusion(report.classes, methods[0].confusion):
+                self.stdout.write(
+                    "\n".join([f"\nThe vote of {methods[0].name}:", *confusion.lines()])
+                )
             self.stdout.write("")
+        if not report.has_split:
+            self.stdout.write(NO_SPLIT)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from django.core.management import call_command
 
@@ -143,3 +144,21 @@ def test_too_few_cases_are_refused():
         stages.request_comparison(make_collection())
     with pytest.raises(Refusal, match="at least two patients"):
         stages.request_comparison(feature_collection(1))
+
+
+def test_three_classes_are_compared_by_class(capsys):
+    collection = make_collection(12, classes=3)
+    own = retrieval_figures(reindex(collection))
+    report = compare(collection)
+    assert [each["name"] for each in report["classes"]] == ["benign", "neoplastic", "cancer"]
+    assert set(report["methods"]) == {*OPTIONS, *BASELINES}
+    for method in report["methods"].values():
+        matrix = np.array(method["confusion"])
+        assert matrix.sum(axis=1).tolist() == [4, 4, 4]
+        assert method["accuracy"] == matrix.trace() / 12
+        assert method["sensitivity"] == matrix[1:, 1:].sum() / 8
+    # The two positive classes have the same texture.
+    assert report["methods"]["dense-sift"]["confusion"] == own["confusion"]
+    assert own["accuracy"] < own["sensitivity"]
+    call_command("compare", collection.name)
+    assert "3 cancer" in capsys.readouterr().out

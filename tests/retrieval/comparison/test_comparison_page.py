@@ -8,7 +8,9 @@ from playwright.sync_api import expect
 
 from retrieval.evaluation import retrieval_figures
 from retrieval.lookup import live_index
+from tests.difficulty.studies import class_study
 from tests.retrieval.comparison.comparisons import compare, feature_collection
+from tests.retrieval.indexes import reindex
 from tests.support.browser import assert_accessible, both_sizes
 from tests.support.factories import make_collection, make_user, run_jobs
 
@@ -91,6 +93,37 @@ def test_collections_too_small_to_evaluate_say_so(client_of, admin):
         assert client.post(page_url(collection)).status_code == 400
         for file in ("vote.svg", "subtypes.csv", "accuracy.svg", "methods.csv"):
             assert client.get(page_url(collection, file)).status_code == 404
+
+
+def test_a_comparison_of_one_class_is_not_offered_and_is_refused(client_of, admin):
+    collection, client = feature_collection(), client_of(admin)
+    collection.cases.filter(label__positive=False).delete()
+    reindex(collection)
+    page = client.get(page_url(collection)).text
+    assert "these are all of one" in page
+    assert "Compare methods" not in page
+    refused = client.post(reverse("api_comparison", args=[collection.pk]))
+    assert (refused.status_code, "two diagnoses" in refused.text) == (400, True)
+
+
+@pytest.mark.usefixtures("rough_charts")
+def test_classes_with_no_split_get_matrices_in_place_of_curves(client_of, admin):
+    collection, client = class_study(positive=()), client_of(admin)
+    compare(collection)
+    collection.labels.filter(name="cancer").update(name="carcinoma")
+    page = client.get(page_url(collection)).text
+    assert "ROC curves and β are left out" in page
+    assert "<dt>Sensitivity" not in page
+    assert "AUC" not in page
+    assert page.count("Called</span> carcinoma") == 4  # the index, and three methods
+    index, methods = (
+        rows_of(client.get(page_url(collection, f"{name}.csv")))[1:]
+        for name in ("classes", "confusions")
+    )
+    assert [count for row in index for count in row[1:]] == [row[3] for row in methods[:9]]
+    assert methods[8][:3] == ["features", "carcinoma", "carcinoma"]
+    for file in ("vote.svg", "roc.svg"):
+        assert client.get(page_url(collection, file)).status_code == 404
 
 
 @both_sizes

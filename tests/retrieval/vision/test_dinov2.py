@@ -33,7 +33,7 @@ def model():
 def test_a_collection_is_indexed_with_embeddings(model):
     arrays = load_index(reindex(make_collection(8), descriptor="dinov2"))
     assert arrays.embeddings.shape == (8, 4 * 384)
-    assert (arrays.positive[arrays.neighbours.positions[:, 0]] == arrays.positive).mean() >= 0.75
+    assert (arrays.labels[arrays.neighbours.positions[:, 0]] == arrays.labels).mean() >= 0.75
 
 
 def test_a_folder_gives_the_same_as_the_name(model, tmp_path):
