@@ -45,7 +45,7 @@ def _cases(collection: Collection) -> Status:
 
 
 def _check(collection: Collection) -> Status:
-    files, url = collection.media.filter(case__retired=False), _drafts_url(collection)
+    files, url = collection.media.filter(case__retired=False), _check_url(collection)
     if drafts := files.filter(draft=True).count():
         text = f"{counted(drafts, 'new file')} to look over for burnt-in names and dates."
         return Status(False, text, "Check the pictures", url)
@@ -62,10 +62,10 @@ def _publish(collection: Collection) -> Status:
     if published:
         text = f"{counted(published, 'case')} published."
         text += f" {counted(drafts, 'file')} still in draft." if drafts else ""
-    return Status(bool(published and not drafts), text, "Publish", _drafts_url(collection))
+    return Status(bool(published and not drafts), text, "Publish", _check_url(collection))
 
 
-def _drafts_url(collection: Collection) -> str:
+def _check_url(collection: Collection) -> str:
     return reverse("cases:check", args=[collection.pk])
 
 

@@ -190,6 +190,7 @@ def test_the_page_works_on_a_phone(transactional_db, open_page, admin):
     page.on("dialog", lambda dialog: dialog.accept())
     page.goto(collection.get_absolute_url())
     assert_accessible(page)
+    assert len({tab.bounding_box()["y"] for tab in page.locator(".tabs a").all()}) == 1
     page.get_by_role("button", name="Dismiss").click()
     expect(page.get_by_text("Trimming c1")).to_have_count(0)
     page.get_by_role("link", name="Edit the classes").click()

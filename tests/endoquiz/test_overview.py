@@ -40,4 +40,6 @@ def test_the_tabs_mark_where_a_page_belongs(instructor, trainee, client_of):
     assert marked(instructor, base) == ["Overview"]
     assert marked(instructor, f"{base}ratings/readers/") == ["Calibration", "Ratings"]
     assert marked(instructor, collection.cases.get().get_absolute_url()) == ["Cases", "All cases"]
+    mask_page = f"/files/{collection.media.get().pk}/mask/"
+    assert marked(instructor, mask_page)[:2] == ["Cases", "Check and publish"]
     assert marked(trainee, f"{base}criteria/") == ["Criteria"]
