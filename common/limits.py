@@ -38,6 +38,11 @@ MAX_ZIP_DIRECTORY_BYTES = 16 * MIB
 MAX_UNPACKED_BYTES = 16 * GIB
 SMALLEST_PIXEL, LARGEST_PIXEL = 0.001, 1000  # µm
 
+MAX_PACKAGE_INDEX_BYTES = 100 * MIB
+MAX_PACKAGE_CASES = 100_000
+MAX_PACKAGE_FILES_IN_CASE = 1000
+MAX_PACKAGE_TEXT = 1_000_000  # characters in one field
+
 
 def check_picture_size(width: int, height: int, max_pixels: int) -> None:
     size = f"The picture is {width:,} × {height:,} pixels"

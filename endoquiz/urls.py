@@ -8,6 +8,7 @@ from difficulty import urls as difficulty
 from endoquiz import views
 from endoquiz.erasure import views as erasure
 from endoquiz.overview.views import overview
+from endoquiz.packages import views as packages
 from quiz import urls as quiz
 from ratings import urls as ratings
 from retrieval import urls as retrieval
@@ -30,6 +31,9 @@ urlpatterns = [
         name="delete_collection",
     ),
     path("files/<int:media_id>/remove/", erasure.remove_file, name="remove_file"),
+    path("collections/import/", packages.receive, name="import_collection"),
+    path("collections/<int:collection_id>/share/", packages.share, name="share_collection"),
+    path("collections/<int:collection_id>/package/", packages.download, name="download_collection"),
     *(path("", include(app)) for app in (accounts, *APPS)),
 ]
 

@@ -42,6 +42,7 @@ MANAGER_TABS = {
     "Settings": [
         Page("General", "cases:settings"),
         Page("Classes", "cases:classes"),
+        Page("Share", "share_collection"),
     ],
 }
 TRAINEE_TABS = {"Atlas": [ATLAS], "Criteria": [CRITERIA]}

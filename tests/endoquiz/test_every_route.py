@@ -33,7 +33,7 @@ AUDIENCES = [
         ["", "sign-out/", "account/*", "schema/", "progress/", "courses/", "quizzes/", "exams/"],
     ),
     (SIGNED_IN, ["api/v1/collections/"]),
-    (TEACHERS, ["collections/", "jobs/"]),
+    (TEACHERS, ["collections/", "collections/import/", "jobs/"]),
     (OWN, ["quizzes/*", "items/*", "courses/results/*"]),
     (COURSE, ["*/sit/"]),
     (MEMBERS, ["atlas/*", "collections/*/atlas/*", "collections/*/search/", "*/criteria/"]),
