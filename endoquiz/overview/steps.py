@@ -6,7 +6,8 @@ from typing import NamedTuple
 from django.db.models import Count
 from django.urls import reverse
 
-from cases.models import Case, Collection, Outcome, UploadEntry
+from cases.dropping.lifetime import current_drops
+from cases.models import Collection, DropState, Outcome, UploadEntry
 from common.text import counted, listed, quoted
 from courses.models import Course
 from ratings.votes import physician_votes
@@ -36,6 +37,10 @@ def _cases(collection: Collection) -> Status:
     if entry := waiting.select_related("upload").last():
         text = f"{counted(waiting.count(), 'file')} still to be imported."
         return Status(False, text, "Follow the import", entry.upload.get_absolute_url())
+    unfinished = current_drops().filter(collection=collection, files__isnull=False)
+    if drop := unfinished.exclude(state=DropState.DONE).first():
+        text = "Some of the files that were sent are not imported yet."
+        return Status(False, text, "Go on with them", drop.get_absolute_url())
     if not found["cases"]:
         return Status(False, "Bring the clips and pictures that you have.", "Add cases", url)
     text = f"{counted(found['cases'], 'case')} from {counted(found['patients'], 'patient')}."
@@ -49,20 +54,29 @@ def _check(collection: Collection) -> Status:
     if drafts := files.filter(draft=True).count():
         text = f"{counted(drafts, 'new file')} to look over for burnt-in names and dates."
         return Status(False, text, "Check the pictures", url)
-    if files.exists():
+    if files.exists() or _has_only_features(collection):
         return Status(True, "No file is waiting to be checked.", "", url)
     return Status(False, "Make sure that no picture shows a name or a date.", "Check", url)
 
 
 def _publish(collection: Collection) -> Status:
-    cases = Case.objects.filter(collection=collection)
-    published = cases.servable().count()
+    if _has_only_features(collection):
+        text = (
+            "Nothing to publish: these cases are analysed by their features, and have no pictures."
+        )
+        return Status(True, text, "", _check_url(collection))
+    published = collection.cases.servable().count()
     drafts = collection.media.filter(case__retired=False, draft=True).count()
     text = "Trainees see no file until it is published."
     if published:
         text = f"{counted(published, 'case')} published."
         text += f" {counted(drafts, 'file')} still in draft." if drafts else ""
     return Status(bool(published and not drafts), text, "Publish", _check_url(collection))
+
+
+def _has_only_features(collection: Collection) -> bool:
+    described = collection.cases.active().filter(features__isnull=False)
+    return not collection.media.exists() and described.exists()
 
 
 def _check_url(collection: Collection) -> str:

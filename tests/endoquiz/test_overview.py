@@ -27,6 +27,11 @@ def test_the_next_step_leads_from_an_empty_collection_to_a_course(instructor, cl
     assert upcoming() == ["Run a course"]
     make_course(instructor, collection=collection)
     assert upcoming() == []
+    Media.objects.all().delete()
+    collection.cases.update(features=[1.0])
+    assert upcoming() == []
+    collection.drops.create(user=instructor).files.create(path="a.png", size=1)
+    assert upcoming() == ["Add cases"]
 
 
 def test_the_tabs_mark_where_a_page_belongs(instructor, trainee, client_of):
