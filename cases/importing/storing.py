@@ -91,16 +91,22 @@ def _position(case: Case, entry: UploadEntry) -> int:
     return last + int(entry.details.get("position", 1))
 
 
+def _said_of_file(entry: UploadEntry) -> dict[str, Any]:
+    keys = {"shown": "shown", "microns_per_pixel": "own_pixel_size", "position": "position"}
+    return {name: entry.details[key] for name, key in keys.items() if entry.details.get(key)}
+
+
 def _revise_file(media: Media, entry: UploadEntry) -> list[str]:
     """Apply what a row says of a stored file, and return the names of what changed."""
-    details = entry.details
-    said = {"shown": details.get("shown"), "microns_per_pixel": details.get("own_pixel_size")}
-    if not media.case.media.exclude(checksum__in=details.get("siblings", ())).exists():
-        said["position"] = details.get("position")
-    changes = {name: new for name, new in said.items() if new and new != getattr(media, name)}
+    said = _said_of_file(entry)
+    if media.case.media.exclude(checksum__in=entry.details.get("siblings", ())).exists():
+        said.pop("position", None)  # it is a place among only some of the files
+    news = {name: value for name, value in said.items() if value != media.listed.get(name)}
+    changes = {name: value for name, value in news.items() if value != getattr(media, name)}
     if changes:
         media.collection.bump_bank_version()
-        Media.objects.filter(pk=media.pk).update(**changes)
+    if news:
+        Media.objects.filter(pk=media.pk).update(listed=media.listed | news, **changes)
     return [name.replace("microns_per_pixel", "pixel size") for name in changes]
 
 
@@ -119,6 +125,7 @@ def _attach_file(case: Case, entry: UploadEntry, facts: Facts) -> None:
         collection=case.collection,
         key=entry.key,
         name=entry.file,
+        listed=_said_of_file(entry),
         position=_position(case, entry),
         shown=details.get("shown") or Shown.QUESTION,
         draft=details.get("draft", False),

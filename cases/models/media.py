@@ -42,6 +42,8 @@ class Media(models.Model):
     shown = models.CharField(max_length=10, choices=Shown, default=Shown.QUESTION)
     draft = models.BooleanField(default=False)  # kept from trainees until it is published
     name = models.TextField(blank=True)  # the file's, as imported. Never for trainees.
+    # What a manifest last said of it. Saying the same again leaves an edit in the app as it is.
+    listed = models.JSONField(default=dict, blank=True, editable=False)
 
     key = models.UUIDField(default=uuid.uuid4, unique=True)
     checksum = models.CharField(max_length=64)  # SHA-256 of the stored original

@@ -6,7 +6,9 @@ from typing import Any
 from django.core.management import BaseCommand
 from django.db import transaction
 
+from cases.checking.masking import MaskEdit, change_masks
 from cases.collections.services import create_collection, find_collection, set_parameters
+from cases.editing.converting import request_masking
 from cases.importing.classes import resolve_classes
 from cases.importing.folders import matching_rows, named_rows, opened_folder
 from cases.importing.locating import Locate, folder_locator
@@ -52,6 +54,11 @@ class Command(BaseCommand):
         assert upload.job
         wait_for(upload.job)
         failures = self._report(upload, has_rows=pattern is None)
+        if options["mask"]:  # files that were stored already
+            cases = upload.entries.exclude(case=None).values("case")
+            unmasked = upload.collection.media.filter(case__in=cases, mask__isnull=True)
+            if change_masks(upload.collection, unmasked, MaskEdit(field="find")):
+                wait_for(request_masking(upload.collection))
         wait_for(latest_rebuild(upload.collection))
         if failures:
             names = upload.entries.values("name")

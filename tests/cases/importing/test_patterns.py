@@ -110,6 +110,7 @@ def test_files_that_do_not_fit_are_named(tmp_path):
 def test_the_media_table_gives_the_field_even_where_none_is_stored(tmp_path):
     disc = texture(False, 1) * (np.hypot(*np.mgrid[-80:80, -80:80]) < 70)
     saved(FOLDER | {"benign/MRN1/lesion/1.png": cv2.imencode(".png", disc)[1].tobytes()}, tmp_path)
+    run(tmp_path, "--pattern", NESTED)
     run(tmp_path, "--pattern", NESTED, "--mask", "field")
     assert Media.objects.get(name="benign/MRN1/lesion/1.png").mask
     for _ in ("stored", "measured"):

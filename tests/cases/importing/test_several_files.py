@@ -70,6 +70,14 @@ def test_an_edited_manifest_sent_alone_updates_the_stored_cases(send):
     ]
 
 
+def test_the_same_manifest_again_leaves_edits_of_its_files(send):
+    send(LESION, FILES)
+    files = Case.objects.get(name="a").media
+    files.filter(name="a/2.png").update(shown="feedback", position=9)
+    assert set(send(LESION, {}).values()) == {("unchanged", "")}
+    assert files_of("a")[-1][:3] == (9, "a/2.png", "feedback")
+
+
 def test_a_file_joins_a_stored_case_only_where_that_is_plainly_meant(send):
     send(LESION[2:3], FILES)
     new = {"b/2.png": picture(20), "b/3.png": picture(21), "b/he.png": picture(22)}
