@@ -17,12 +17,11 @@ from difficulty.dashboard.tables import class_correlations, setting_text
 from difficulty.prediction.names import PANELS, PREDICTIONS, SHORT_NAMES, WITHIN_CLASS
 
 MOST_POINTS = 2000
-LONGEST_NAME = 22  # of a class, where a longer one would squeeze the plot out
+LONGEST_NAME = 34  # of a class, where a longer one would squeeze the plot out
 _PREDICTED, _OBSERVED = "Predicted difficulty", "Readers who were wrong"
 # Shapes differ as well as colours, for print in grey.
 _PANEL_STYLE = {"all": (INK, "o"), "expert": (ACCENT, "s"), "non_expert": ("#b0851a", "D")}
 _GUIDE: Any = {"color": MUTED, "linewidth": 0.8, "linestyle": "--", "zorder": 0.8}
-_LEGEND: Any = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 3, "columnspacing": 1.2}
 
 
 def scatter(axes: Axes, study: Study) -> None:
@@ -101,7 +100,7 @@ def coefficients(axes: Axes, study: Study) -> None:
         for term in terms
     ]
     axes.barh(range(len(terms)), [term["coefficient"] for term in terms], 0.55, color=ACCENT)
-    axes.set_yticks(range(len(terms)), names)
+    _row_names(axes, names)
     axes.axvline(0, **_GUIDE)
     axes.invert_yaxis()
     axes.grid(False, axis="y")
@@ -122,7 +121,7 @@ def readers(axes: Axes, study: Study) -> None:
             handles.append(axes.scatter(x, y, 45, color=colour, marker=marker, alpha=0.75))
             titles.append(PANELS.get(expertise, "Expertise not stated"))
     axes.plot([0, 1], [1, 0], **_GUIDE)
-    axes.legend(handles, titles, **_LEGEND)
+    _legend(axes, handles, titles)
     _percent_axes(axes, "Specificity", "Sensitivity")
 
 
@@ -132,10 +131,10 @@ def confusion(axes: Axes, study: Study) -> None:
         for x, cell in enumerate(row.cells):
             colour = ACCENT if cell.correct else POSITIVE
             axes.bar(x, 0.94, 0.94, y - 0.47, color=colour, alpha=cell.shade / SHADES / 2)
-            axes.text(x, y, str(cell.answers.hits), ha="center", va="center", size=9)
+            axes.text(x, y, str(cell.answers.hits), ha="center", va="center", size=8)
     names = [_short(row.name) for row in rows]
-    axes.set_xticks(range(len(rows)), names, rotation=30, ha="right")
-    axes.set_yticks(range(len(rows)), names)
+    axes.set_xticks(range(len(rows)), [str(number + 1) for number in range(len(rows))])
+    _row_names(axes, [f"{name} ({number})" for number, name in enumerate(names, 1)])
     axes.set(xlabel="Called", ylabel="True diagnosis")
     axes.invert_yaxis()
     axes.grid(False)
@@ -170,7 +169,7 @@ def _points(axes: Axes, study: Study, height: Callable[[Point], float]) -> None:
             x, heights, area, color=colour, marker=marker, alpha=0.7, linewidths=0
         ).set_urls([f"#{point.case.id}" for point in own])
         handles.append(axes.scatter([], [], 34, color=colour, marker=marker, linewidths=0))
-    axes.legend(handles, [name for _, name, _, _ in classes], **_LEGEND)
+    _legend(axes, handles, [name for _, name, _, _ in classes])
 
 
 def _bars(axes: Axes, series: list[tuple[str, str, Integers]], label: str) -> None:
@@ -180,7 +179,7 @@ def _bars(axes: Axes, series: list[tuple[str, str, Integers]], label: str) -> No
     for _, colour, counts in series:
         handles.append(axes.bar(left, counts, width, bottom, align="edge", color=colour))
         left, bottom = (left, bottom + counts) if stacked else (left + width, bottom)
-    axes.legend(handles, [title for title, _, _ in series], **_LEGEND)
+    _legend(axes, handles, [title for title, _, _ in series])
     axes.set(xlabel=label, ylabel="Cases", xlim=(0, 1), xticks=EDGES)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
@@ -200,11 +199,24 @@ def _forest(
             if estimate["low"] is not None:
                 axes.hlines(height, estimate["low"], estimate["high"], colour, linewidth=1.2)
     axes.axvline(0, **_GUIDE)
-    axes.set_yticks(range(len(rows)), rows)
+    _row_names(axes, rows)
     axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="Pearson’s r with readers’ error")
     axes.set_xlim(right=1)
     axes.grid(False, axis="y")
-    axes.legend(handles, [title for title, _, _ in series], handletextpad=0, **_LEGEND)
+    _legend(axes, handles, [title for title, _, _ in series])
+
+
+def _legend(axes: Axes, handles: list[Any], titles: list[str]) -> None:
+    """Put the legend above the whole figure, where its width cannot squeeze the plot."""
+    columns, size = (2, 8) if max(map(len, titles), default=0) > 14 else (3, 10)
+    spacing: Any = {"columnspacing": 1.2, "handlelength": 1.2, "handletextpad": 0.4}
+    axes.figure.legend(
+        handles, titles, loc="outside upper center", ncols=columns, fontsize=size, **spacing
+    )
+
+
+def _row_names(axes: Axes, names: list[str]) -> None:
+    axes.set_yticks(range(len(names)), names, size=8 if len(names) > 7 else 10)
 
 
 def _percent_axes(axes: Axes, x_label: str, y_label: str) -> None:

@@ -81,7 +81,8 @@ def _tables(study: Study) -> dict[str, Any]:
         "panel_title": names.PANELS[study.panel_name],
         "panels": [(name, names.PANELS[name], row) for name, row in study.rated_panels.items()],
         "correlations": [
-            (title, panel["correlations"][name]) for name, title in names.PREDICTIONS.items()
+            (title, panel["correlations"][name])
+            for name, title in names.prediction_titles(study.has_split).items()
         ],
         "within_class": [
             (f"{title}: {names.SHORT_NAMES[name]}", row[name])

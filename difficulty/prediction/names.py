@@ -23,7 +23,7 @@ ESTIMATORS = {
 WITHIN_CLASS = ("predictor", "paper", "alpha")
 SHORT_NAMES = {
     "predictor": "EndoQuiz",
-    "paper": "Paper: α and β",
+    "paper": "The paper’s fit",
     "alpha": "α",
     "class_only": "Diagnosis",
     "class_in_sample": "Diagnosis,\nnot held out",
@@ -32,3 +32,7 @@ SHORT_NAMES = {
     "margin": "Margin",
     "classifier": "Classifier",
 }
+
+
+def prediction_titles(with_beta: bool) -> dict[str, str]:
+    return PREDICTIONS if with_beta else PREDICTIONS | {"paper": "The paper’s regression on α"}

@@ -7,7 +7,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from cases.collections.services import collection_named
 from common.templatetags.figures import fixed, percent
 from difficulty.lists import evaluation
-from difficulty.prediction.names import ESTIMATORS, PANELS, PREDICTIONS
+from difficulty.prediction.names import ESTIMATORS, PANELS, prediction_titles
 from retrieval.classes import NO_SPLIT, has_split, named_confusion
 
 
@@ -41,7 +41,7 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
     yield report["trust"]["sentence"]
     for name, title in PANELS.items():
         if (panel := report["difficulty"][name])["cases"]:
-            yield from _panel_lines(title, panel)
+            yield from _panel_lines(title, panel, has_split(report["classes"]))
             yield from _confusion_lines(report, panel)
 
 
@@ -50,14 +50,14 @@ def _confusion_lines(report: dict[str, Any], part: dict[str, Any]) -> list[str]:
     return confusion.lines() if confusion else []
 
 
-def _panel_lines(title: str, panel: dict[str, Any]) -> Iterator[str]:
+def _panel_lines(title: str, panel: dict[str, Any], with_beta: bool) -> Iterator[str]:
     ratings = panel["ratings"]
     yield (
         f"\n{title}: {ratings['count']} ratings of {panel['cases']} cases by {ratings['readers']}, "
         f"{ratings['wrong']} wrong, κ {fixed(ratings['kappa'], 3)}"
     )
     yield f"  {'Correlation with reader error':36}{'r':>7}{'95% interval':>17}{'p':>8}"
-    for name, label in PREDICTIONS.items():
+    for name, label in prediction_titles(with_beta).items():
         correlation = panel["correlations"][name]
         r = correlation["pearson"]
         interval = f"{fixed(r['low'])} to {fixed(r['high'])}" if r["low"] is not None else "–"
