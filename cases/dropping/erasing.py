@@ -1,13 +1,13 @@
 """Taking an erased patient out of the drops that are not yet imported."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from cases.dropping.lifetime import delete_files
 from cases.dropping.planning import Item, Plan
-from cases.dropping.proposals.sheets import matching_rows
+from cases.dropping.proposals.sheets import Cells, guess_columns, matching_rows
 from cases.importing.traces import Traces
 from cases.models import Arrival, Drop, DroppedTable, DropState, Patient
-from common.text import fold
 
 
 def erase_from_drops(patient: Patient, traces: Traces) -> None:
@@ -21,6 +21,7 @@ def _erase(drop: Drop, patient: Patient, traces: Traces) -> None:
     own = list(patient.cases.values_list("name", "media__checksum"))
     cases, checksums = {name for name, _ in own}, {checksum for _, checksum in own}
 
+    @cache
     def is_theirs(text: str) -> bool:
         """Also true of a record number from which their pseudonym or a case's name was made."""
         stored = plan.names.stored_case(text) if text else None
@@ -58,14 +59,20 @@ def _erase(drop: Drop, patient: Patient, traces: Traces) -> None:
 
 
 def _erase_rows(
-    table: DroppedTable, joined: list[object], is_theirs: Callable[[str], bool]
+    table: DroppedTable, joined: Sequence[Cells], is_theirs: Callable[[str], bool]
 ) -> None:
-    theirs = {cell for cell in {cell for row in table.rows for cell in row} if is_theirs(cell)}
-    table.rows = [row for row in table.rows if row not in joined and theirs.isdisjoint(row)]
+    # Any table is full of short codes and numbers. They are names only in some columns.
+    columns = table.columns or guess_columns(table.header, table.rows, [])
+    naming = {columns.get(name) for name in ("key", "patient", "case")}
+    table.rows = [
+        row
+        for row in table.rows
+        if row not in joined
+        and not any(is_theirs(cell) for at, cell in enumerate(row) if len(cell) > 3 or at in naming)
+    ]
     if table.manifest:
-        names = {*map(fold, theirs)}
         table.manifest = [
             row
             for row in table.manifest
-            if names.isdisjoint(fold(row[name]) for name in ("case", "patient", "file"))
+            if not any(is_theirs(row[name]) for name in ("case", "patient", "file"))
         ]

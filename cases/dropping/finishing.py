@@ -78,12 +78,13 @@ def settle_drop(upload: Upload) -> None:
     importing = Drop.objects.filter(upload=upload, state=DropState.IMPORTING)
     if not importing.exists() or upload.entries.filter(outcome=Outcome.WAITING).exists():
         return
-    failures = dict(upload.entries.filter(outcome=Outcome.FAILED).values_list("file", "message"))
+    refused = upload.entries.filter(outcome=Outcome.FAILED).exclude(file="")
+    failures = dict(refused.values_list("file", "message"))
     with transaction.atomic():
         if not (drop := importing.select_for_update().first()):
             return
         files = list(drop.files.all())
-        failed = [file for file in files if file.imported_as and file.imported_as in failures]
+        failed = [file for file in files if file.is_kept and failures.get(file.imported_as)]
         for file in failed:
             drop.files.filter(pk=file.pk).update(
                 problem=failures[file.imported_as], edits=file.planned, planned={}, imported_as=""
@@ -115,18 +116,23 @@ def _stage(job: Attempt, drop: Drop) -> Upload:
         positives = [name for name, positive in classes.items() if positive]
         rows = resolve_classes(collection, [row for _, row in pairs], positives, None, [*classes])
         Drop.objects.filter(pk=drop.pk).update(generate_names=plan.generates_names)
-    sources = {row.file: item.file.original_path for item, row in pairs if item.file}
+    sources = {row.file: item.file for item, row in pairs if item.file}
     copied = count()
 
     def locate(name: str) -> Path:
         job.report(next(copied), len(rows))
         if name not in sources:
             raise Refusal("The file is not in the upload.")
-        return sources[name]
+        if not (path := sources[name].original_path).exists():
+            # Its thumbnail was still to be made, and showed that it cannot be read.
+            problem = drop.files.filter(pk=sources[name].pk).values_list("problem", flat=True)
+            raise Refusal(problem.first() or "The server no longer has the file. Drop it again.")
+        return path
 
     name = _upload_name(plan, len(sources))
-    options = {"draft": True, "mask_field": True}
-    return stage_import(collection, name, rows, locate, user=drop.user, stored=stored, **options)
+    return stage_import(
+        collection, name, rows, locate, user=drop.user, stored=stored, draft=True, mask_field=True
+    )
 
 
 def _note_rows(job: Attempt, pairs: list[tuple[Item, ManifestRow]]) -> None:

@@ -42,7 +42,7 @@ def context(plan: Plan) -> dict[str, Any]:
         "drop": plan.drop,
         "meanings": MEANINGS,
         "shapes": [
-            [(level, listed(level.distinct[:4], 4)) for level in levels] for levels in plan.levels
+            [(level, " · ".join(level.distinct[:3])) for level in levels] for levels in plan.levels
         ],
         "columns": _columns(plan),
         "diagnoses": [

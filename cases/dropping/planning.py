@@ -19,7 +19,7 @@ from common.text import counted, fold, quoted
 OF_THE_CASE = ("diagnosis", "subtype", "patient", "history", "explanation")
 
 
-@dataclass
+@dataclass(eq=False)
 class Item:
     """A dropped file as it would be imported, or a manifest's further row."""
 

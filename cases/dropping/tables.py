@@ -116,7 +116,17 @@ def _join(table: DroppedTable, files: Sequence[Proposal]) -> Join:
         if any(values != said[0] for values in said):
             join.doubts[number] = "Several rows of the spreadsheet fit, and they differ."
         join.values.append(said[0] if said and number not in join.doubts else {})
+    _name_by_patient(join.values)
     return join
+
+
+def _name_by_patient(said: list[Values]) -> None:
+    """Put the patient before each case's name, if the list counts lesions within each patient."""
+    pairs = {(values["case"], values.get("patient")) for values in said if "case" in values}
+    if len(pairs) > len({case for case, _ in pairs}):
+        for values in said:
+            if "case" in values and "patient" in values:
+                values["case"] = f"{values['patient']} {values['case']}"
 
 
 def _values(row: sheets.Cells, columns: sheets.Columns) -> Values:

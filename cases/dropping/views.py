@@ -18,6 +18,7 @@ from cases.dropping.planning import Item, Plan
 from cases.models import Drop, DropState, Shown
 from common.errors import Refusal
 from common.limits import MAX_DROP_FILES
+from common.text import fold
 from common.web.files import send_file
 from common.web.pages import csv_download
 
@@ -113,6 +114,8 @@ def _tile(planned: Plan, item: Item) -> dict[str, Any]:
     assert item.file
     file, diagnosis = item.file, item["diagnosis"]
     mapped = planned.diagnoses.mapped(diagnosis) if diagnosis else None
+    mates = planned.cases.get(fold(item["case"]), [])
+    is_shared = len(mates) > 1 and not item.skipped
     failure = f"Its import failed. {file.problem}" if file.problem and file.is_kept else ""
     return {
         "id": file.pk,
@@ -122,6 +125,7 @@ def _tile(planned: Plan, item: Item) -> dict[str, Any]:
         "skipped": item.skipped,
         "problem": "" if item.skipped else item.problem or failure,
         "note": item.note,
+        "place": f"File {mates.index(item) + 1} of {len(mates)} in its case." if is_shared else "",
         "class": mapped.label if mapped else "",
         **{name: item[name] for name in ("diagnosis", "subtype", "patient", "case")},
         "shown": item["shown"] or Shown.QUESTION,

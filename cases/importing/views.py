@@ -1,3 +1,5 @@
+from collections.abc import Iterable, Sequence
+
 from django.db.models import Case, Count, Q, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -6,7 +8,7 @@ from django.views.decorators.http import require_safe
 from cases.access import managed, managed_collection
 from cases.dropping.lifetime import KEPT_FOR, current_drops
 from cases.importing.uploads import outcome_counts
-from cases.models import Arrival, DropState, Outcome, Upload
+from cases.models import Arrival, DropState, Media, Outcome, Upload
 from common.limits import MAX_DROP_FILES
 from common.web.pages import csv_download, paginate
 
@@ -79,6 +81,11 @@ def present_manifest(request: HttpRequest, collection_id: int) -> HttpResponse:
             media.shown if media else "",
         )
         for case in cases.select_related("patient", "label", "subtype").prefetch_related("media")
-        for media in [media for media in case.media.all() if media.name] or [None]
+        for media in _named_files(case.media.all())
     ]
     return csv_download([MANIFEST_HEADER, *rows], "manifest.csv")
+
+
+def _named_files(files: Iterable[Media]) -> Sequence[Media | None]:
+    named: Sequence[Media | None] = [media for media in files if media.name]
+    return named or [None]

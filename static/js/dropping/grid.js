@@ -85,7 +85,8 @@ function fill(tile, file) {
   tile.classList.toggle("skipped", Boolean(file.skipped));
   part(".path").textContent = file.path;
   const mapped = file.class && file.class !== file.diagnosis ? `Class: ${file.class}.` : "";
-  part(".remark").textContent = file.skipped || file.problem || `${mapped} ${file.note}`.trim();
+  part(".remark").textContent =
+    file.skipped || file.problem || `${file.place} ${mapped} ${file.note}`.trim();
   if (file.state === "ready" && part("img").hidden)
     Object.assign(part("img"), { src: `${byId("drop").dataset.files}${file.id}/`, hidden: false });
   part(".values").hidden = part("button").hidden = file.state === "unreadable";
@@ -96,6 +97,7 @@ function fill(tile, file) {
   for (const control of tile.querySelectorAll("[name]")) {
     const isTyped = control === document.activeElement && control.value !== control.saved;
     control.saved = file[control.name];
+    control.title = control.options ? "" : control.saved; // a long name is cut off
     if (control.options || !isTyped) control.value = control.saved;
   }
 }

@@ -181,6 +181,13 @@ def test_a_spreadsheet_is_joined_and_its_other_columns_are_not_kept(at, traces):
     assert [traces(text) for text in ("Roe Jane", "1950-01", "7770001", "list.csv")] == [[]] * 4
 
 
+def test_lesions_that_a_list_counts_within_each_patient_stay_apart(at):
+    rows = b"Clip,MRN,Case no,Histology\na,1,1,benign\nb,1,1,benign\nc,2,1,benign\nd,2,2,benign"
+    at.drop(FLAT | {"list.csv": rows})
+    at.finish()
+    assert [len(files) for _, files in stored()] == [2, 1, 1]
+
+
 def test_a_manifest_needs_no_choices(at):
     rows = ["c0,wl.png,p0,benign", "gone,gone.png,p9,benign"]
     at.drop(bank(2, more_rows=rows) | {"wl.png": picture(8), "stray.png": picture(9)})

@@ -50,6 +50,14 @@ def test_erasing_a_patient_reaches_a_drop_through_the_generated_pseudonym(at, tr
     assert Case.objects.get().cover.original_path.read_bytes() == picture(2)
 
 
+def test_a_short_pseudonym_erases_only_its_own_rows(at):
+    at.drop({"a.png": picture(8), "cases.csv": b"case,file,patient,diagnosis\na,a.png,1,benign"})
+    at.finish()
+    at.drop({"list.csv": b"Patient,Grade\n1,2\n2,1"})
+    erase_patient(Case.objects.get().patient)
+    assert at.row.tables.get().rows == [["2", "1"]]
+
+
 def test_erasing_a_collection_erases_its_drops(at):
     at.drop(FILES)
     erase_collection(at.collection)
