@@ -47,6 +47,11 @@ class Diagnoses:
         spelt: dict[str, str] = {}
         self.found = Counter(spelt.setdefault(fold(value), value) for value in values if value)
 
+    def accept_two(self) -> None:
+        """Make classes of the unmapped diagnoses if that gives at most two, as manifests do."""
+        if len(self.classes) + len(unmapped := self.unmapped) <= 2:
+            self._spelt |= {fold(value): value for value in unmapped}
+
     def mapped(self, value: str) -> Mapped | None:
         """Return where a diagnosis leads, or None if the user has yet to say."""
         chosen = self._chosen.get(fold(value))

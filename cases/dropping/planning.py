@@ -75,6 +75,8 @@ class Plan:
         for items in self.cases.values():
             _agree([item for item in items if not item.skipped])
         self.diagnoses.count(item["diagnosis"] for item in self.imported)
+        if self.is_manifest:
+            self.diagnoses.accept_two()
         for items in self.cases.values():
             self._check([item for item in items if not item.skipped])
         self.items += [

@@ -57,6 +57,8 @@ def guess_columns(header: Cells, rows: Sequence[Cells], files: Sequence[Proposal
         return sum(len(each) == 1 for each in found), sum(map(bool, found))
 
     singles = [{"key": at} for at in range(len(header)) if at not in taken]
+    # Of equally good keys the first wins, and people share names but not record numbers.
+    singles.sort(key=lambda keys: keys["key"] not in (columns.get("case"), columns.get("patient")))
     scored = [(keys, matched(keys)) for keys in singles]
     if not (useful := [(keys, score) for keys, score in scored if score[1]]):
         return columns

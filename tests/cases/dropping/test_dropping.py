@@ -189,6 +189,7 @@ def test_lesions_that_a_list_counts_within_each_patient_stay_apart(at):
 
 
 def test_a_manifest_needs_no_choices(at):
+    Label.objects.all().delete()
     rows = ["c0,wl.png,p0,benign", "gone,gone.png,p9,benign"]
     at.drop(bank(2, more_rows=rows) | {"wl.png": picture(8), "stray.png": picture(9)})
     assert "No manifest row names it" in at.tile("stray.png")["skipped"]
