@@ -48,11 +48,13 @@ def check(request: HttpRequest, collection_id: int) -> HttpResponse:
         own = list(group)
         rows.append((case, own, f"{case.pk}:{','.join(map(stamp, own))}"))
     sizes = batch.files.order_by("case__name", "position").only("width", "height", "collection")
+    shapes = shape_groups(sizes)
     context |= {
         "collection": collection,
         "page": page,
+        "several_shapes": len(shapes) > 1,
         "rows": rows,
-        "shapes": shape_groups(sizes)[:SHAPES_OFFERED],
+        "shapes": shapes[:1] + [group for group in shapes[1:SHAPES_OFFERED] if len(group) > 1],
         "drafts": Batch(collection, False, batch.upload),
         "published": Batch(collection, True, batch.upload),
     }

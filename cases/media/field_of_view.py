@@ -64,6 +64,21 @@ def find_clip_field(frames: Iterable[Image]) -> FieldOfView:
 
 def find_field(grey: Image) -> FieldOfView:
     """Return a picture's field of view, which is all of it if it has no field stop."""
+    field = _find_stop(grey)
+    top, bottom = _bar_height(grey), len(grey) - _bar_height(grey[::-1])
+    if bottom - top == len(grey):
+        return field
+    # A banner across the picture hides part of the stop, and is no part of the field.
+    if not field.circle and (between := _find_stop(grey[top:bottom]).outline) is not None:
+        field = FieldOfView(grey.shape, between + np.array([0, top]))
+    if field.outline is None:
+        return field
+    sides = [(outlines.AXES[3], 0.5 - top), (outlines.AXES[1], bottom - 0.5)]
+    outline = outlines.cut(field.outline, sides)
+    return replace(field, outline=outline) if len(outline) else FieldOfView(grey.shape)
+
+
+def _find_stop(grey: Image) -> FieldOfView:
     whole = FieldOfView(grey.shape)
     scale = min(1, WORKING_SIDE / max(grey.shape))
     if min(grey.shape) * scale < SMALLEST_SIDE:
@@ -85,9 +100,7 @@ def find_field(grey: Image) -> FieldOfView:
             outline = (proposal + 0.5) * factor - 0.5
             if disc is None or _overlap(disc, outline) < 0.96:
                 best, to_beat = FieldOfView(grey.shape, outline), evidence.strength
-    if best.outline is None:
-        return whole
-    return replace(best, outline=outlines.cut(best.outline, _banner_edges(grey, best.outline)))
+    return best
 
 
 def without_rim(inside: Mask) -> Mask:
@@ -192,11 +205,12 @@ class _Reduced:
         slanted = on_step & (np.abs(normals).min(axis=1) > 0.3)
         quadrants = (np.bincount((normals[slanted] > 0) @ (1, 2), minlength=4) >= 4).sum()
         inside = outlines.filled(outline, (height, width))
-        like_margin = np.abs(self.grey - margin) <= tolerance
+        # The more of the inside looks like margin, the more quadrants must show the stop.
+        empty = (np.abs(self.grey[inside] - margin) <= tolerance).mean()
         if (
             on_step.mean() < least_support
             or spills.mean() > 0.25
-            or quadrants < (3 if like_margin[inside].mean() > 0.15 else 2)
+            or quadrants < 2 + int(empty > 0.15) + int(empty > 0.45)
             or self.plain[~inside].mean() < 0.35
         ):
             return None
@@ -210,19 +224,15 @@ class _Reduced:
         return _Evidence(float(on_step.mean()), strength, sharp)
 
 
-def _banner_edges(grey: Image, outline: Outline) -> list[outlines.Side]:
-    """Return the inner edges of bars that run across the top or bottom, over field and margin."""
-    outside = ~outlines.filled(outline, grey.shape)
-    unlike = outside & (np.abs(grey - np.median(grey[outside]).astype(np.float32)) > 5 * LIT)
-    counts = outside.sum(axis=1)
-    barred = np.where(counts > grey.shape[1] / 20, unlike.sum(axis=1) / counts.clip(1), np.nan)
-    height, sides = len(grey), []
-    for way, rows in (-1, barred), (1, barred[::-1]):
-        ends = np.flatnonzero((rows[: height // 5] > 0.9) & (rows[2 : height // 5 + 2] < 0.4))
-        if len(ends):
-            edge = ends[-1] + 1.5 if way < 0 else height - ends[-1] - 2.5
-            sides.append((np.array([0.0, way]), float(way * edge)))
-    return sides
+def _bar_height(grey: Image) -> int:
+    """Return the height of a plain bar along the top, or 0 if there is none."""
+    rows = grey[: len(grey) // 5, :: max(1, grey.shape[1] // 200)].astype(np.int16)
+    if len(rows) < 8:
+        return 0
+    alike = (np.abs(rows - np.median(rows[1])) <= 2 * LIT).mean(axis=1)
+    # From the last plain row, as a line of text may take up much of a row.
+    ends = np.flatnonzero((alike[:-3] > 0.9) & (alike[:-3] - alike[3:] > 0.35))
+    return int(ends[-1]) + 1 if len(ends) and ends[-1] > 2 else 0
 
 
 def _disc_on_black(grey: Image) -> tuple[float, float, float] | None:

@@ -92,8 +92,10 @@ def fit_ellipses(edge: Outline) -> Iterator[Outline]:
     terms = np.column_stack([x, y, np.ones_like(x), -y * y])
     for unknowns, target in (3, x * x + y * y), (4, x * x):
         samples = rng.integers(len(x), size=(100 * unknowns - 150, unknowns))
-        systems = terms[samples, :unknowns] + 1e-6 * np.eye(unknowns)  # never singular
-        fits = np.linalg.solve(systems, target[samples, None])[..., 0]
+        samples = samples[np.abs(np.linalg.det(terms[samples, :unknowns])) > 0.5]
+        if not len(samples):  # the points lie on a line
+            continue
+        fits = np.linalg.solve(terms[samples, :unknowns], target[samples, None])[..., 0]
         a, b = fits.T[:2, :, None]
         d = fits[:, 3:] if unknowns == 4 else np.ones_like(a)
         slope = np.hypot(2 * x - a, 2 * d * y - b) + 1e-9
@@ -109,7 +111,8 @@ def fit_ellipses(edge: Outline) -> Iterator[Outline]:
         if MOST_STRETCH**-2 < stretch < MOST_STRETCH**2:
             centre = np.array([fit[0], fit[1] / stretch]) / 2
             radius = np.sqrt(max(fit[2] + centre[0] ** 2 + stretch * centre[1] ** 2, 1))
-            yield ellipse(*(centre + origin), radius, radius / np.sqrt(stretch))
+            centre += origin
+            yield ellipse(centre[0], centre[1], radius, radius / np.sqrt(stretch))
 
 
 def upright_sides(edge: Outline, normals: Outline, shortest: float) -> list[Side]:

@@ -14,30 +14,43 @@ from cases.media.masks import MaskJson, visible
 SIDE = 640
 STILL_SIDE = 1600
 OPENING_FRAMES = 240
+FAINTEST = 0.2  # the weight of a spot that is no sharper than most
 
 
 class Survey:
     """Focus stacking: each spot comes from the frame that has the sharpest edges there.
 
-    Letters, light or dark, have sharper edges than tissue.
+    Letters, light or dark, have sharper edges than tissue. Spots of ordinary sharpness are faded
+    into the mean frame, so that letters stand out.
     """
 
     def __init__(self, first: Image, side: int = SIDE) -> None:
         self._scale = min(1, side / max(first.shape))
-        self.picture, self._sharpness = self._measured(first)
+        self._stack, self._sharpness = self._measured(first)
+        self._sum, self._count = self._stack.astype(np.float32), 1
 
     def add(self, frame: Image) -> None:
         picture, sharpness = self._measured(frame)
-        cv2.copyTo(picture, (sharpness > self._sharpness).view(np.uint8), self.picture)
+        cv2.copyTo(picture, (sharpness > self._sharpness).view(np.uint8), self._stack)
+        cv2.accumulate(picture, self._sum)
+        self._count += 1
         np.maximum(self._sharpness, sharpness, out=self._sharpness)
 
+    def picture(self) -> Image:
+        """Return the survey in OpenCV's order of colours, BGR."""
+        textured = self._sharpness[self._sharpness > 1]
+        usual = np.median(textured) if textured.size else 1
+        weight = np.clip(self._sharpness / usual - 1.2, FAINTEST, 1)[..., None]
+        blend = weight * self._stack + (1 - weight) * self._sum / self._count
+        return np.asarray(np.rint(blend[..., ::-1]), np.uint8, order="C")
+
     def jpeg(self) -> bytes:
-        return to_jpeg(np.ascontiguousarray(self.picture[..., ::-1]))
+        return to_jpeg(self.picture())
 
     def _measured(self, frame: Image) -> tuple[Image, NDArray[np.uint8]]:
         picture = resized(frame, self._scale)
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-        edges = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        edges = cv2.absdiff(grey, cv2.blur(grey, (5, 5)))
         return picture, np.asarray(cv2.blur(edges, (9, 9)), np.uint8)
 
 
@@ -54,14 +67,14 @@ def unmasked_jpeg(
     """
     recording = open_recording(original)
     frames = recording.read(recording.between(start, end)[:OPENING_FRAMES], True)
-    survey = _of(frames, STILL_SIDE if recording.frame_count == 1 else SIDE)
+    picture = _of(frames, STILL_SIDE if recording.frame_count == 1 else SIDE).picture()
     if stored.is_file():
-        whole = cv2.imdecode(np.fromfile(stored, np.uint8), cv2.IMREAD_COLOR_RGB)
+        whole = cv2.imdecode(np.fromfile(stored, np.uint8), cv2.IMREAD_COLOR)
         assert whole is not None
-        shape = survey.picture.shape
+        shape = picture.shape
         shown = visible(mask, shape) if mask else np.ones(shape[:2], bool)
-        survey.picture[shown] = cv2.resize(whole, shape[1::-1])[shown]
-    return survey.jpeg()
+        picture[shown] = cv2.resize(whole, shape[1::-1])[shown]
+    return to_jpeg(picture)
 
 
 def _of(frames: Iterable[Image], side: int = SIDE) -> Survey:

@@ -7,14 +7,14 @@ import pytest
 from cases.media.decoding import grey_frames
 from cases.media.field_of_view import diameter, find_clip_field, find_field
 from retrieval.vision.grid import disk_grid
-from tests.cases.media.field_stops import (
+from tests.support.factories import texture
+from tests.support.field_stops import (
     FAULTS,
     SHAPES,
     WITHOUT_STOP,
     endoscope_picture,
     picture_without_stop,
 )
-from tests.support.factories import texture
 from tests.support.real_data import real_data
 
 
@@ -102,3 +102,30 @@ def test_no_real_picture_without_a_field_stop_is_cropped(folder):
     paths = sorted(real_data(f"{folder}/cases.csv").with_name("images").iterdir())
     assert paths
     assert [path.name for path in paths if find_field(next(grey_frames(path))).share < 1] == []
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_drawing_has_a_field():
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        picture = np.full(rng.integers(16, 200, 2), rng.choice([0, 0, 60, 255]), np.uint8)
+        for _ in range(rng.integers(1, 4)):
+            corners, grey = rng.integers(-20, 220, (3, 2), np.int32), int(rng.integers(256))
+            if (kind := rng.integers(3)) == 0:
+                cv2.rectangle(picture, corners[0], corners[1], grey, -1)
+            elif kind == 1:
+                cv2.circle(picture, corners[0], int(rng.integers(100)), grey, -1)
+            else:
+                cv2.fillPoly(picture, [corners], grey)
+        field = find_field(picture)
+        assert 0 < field.share <= 1
+        assert field.interior.any()
+
+
+@pytest.mark.parametrize("bar", [0, 70, 200])
+def test_a_banner_across_the_disc_is_left_out(bar):
+    picture = export(disc(x=160, radius=128))
+    picture[:30] = bar
+    cv2.putText(picture, "Jane Doe 1950-01-02 Ward 7", (5, 20), cv2.FONT_HERSHEY_SIMPLEX, 0.6, 255)
+    top, bottom = np.sort(find_field(picture).outline[:, 1])[[0, -1]]
+    assert (top, bottom) == pytest.approx((29.5, 258), abs=2)

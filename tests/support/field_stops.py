@@ -9,12 +9,12 @@ SIZES = (200, 200), (288, 384), (360, 640), (576, 720)
 WITHOUT_STOP = "retina scan", "cornea scan", "radial scan", "blob", "cells", "rectangle", "vignette"
 
 
-def noise(rng, size, sigma):
+def noise(rng: np.random.Generator, size: tuple[int, int], sigma: float) -> np.ndarray:
     small = rng.normal(size=(int(size[0] / sigma) + 2, int(size[1] / sigma) + 2))
     return cv2.resize(small, size[::-1], interpolation=cv2.INTER_CUBIC)
 
 
-def field_stop(shape, size, rng):
+def field_stop(shape: str, size: tuple[int, int], rng: np.random.Generator) -> np.ndarray:
     height, width = size
     y, x = np.mgrid[:height, :width].astype(float)
     half = height / 2 * rng.uniform(0.8, 0.97)
@@ -35,7 +35,7 @@ def field_stop(shape, size, rng):
     return inside & ((wide - np.abs(x)) + slope * (half - np.abs(y)) >= corner * half)
 
 
-def endoscope_picture(shape, fault, seed):
+def endoscope_picture(shape: str, fault: str, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Return a grey picture as JPEG leaves it, and the pixels inside its field stop."""
     rng = np.random.default_rng([seed, SHAPES.index(shape), FAULTS.index(fault)])
     height, width = size = SIZES[rng.integers(len(SIZES))]
@@ -73,7 +73,7 @@ def endoscope_picture(shape, fault, seed):
     return cv2.imdecode(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1], 0), inside
 
 
-def picture_without_stop(kind, seed):
+def picture_without_stop(kind: str, seed: int) -> np.ndarray:
     rng = np.random.default_rng([seed, WITHOUT_STOP.index(kind)])
     height, width = size = SIZES[rng.integers(len(SIZES))]
     y, x = (np.mgrid[:height, :width] - np.array(size)[:, None, None] / 2) / height
