@@ -54,7 +54,7 @@ def endoscope_picture(shape: str, fault: str, seed: int) -> tuple[np.ndarray, np
     elif fault == "honeycomb":
         wave = 2 * np.pi / rng.uniform(4, 8)
         cores = sum(np.cos(wave * (x * np.cos(a) + y * np.sin(a))) for a in (0, 2.094, 4.189))
-        tissue = margin + tissue * (cores / 2 + 0.3).clip(0, 1)
+        tissue = margin + tissue * np.clip(cores / 2 + 0.3, 0, 1)
     elif fault == "dark rim":
         tissue = margin + tissue * ((from_spot - 0.2) * 8).clip(0, 1)
     elif fault == "reflection":
@@ -70,7 +70,9 @@ def endoscope_picture(shape: str, fault: str, seed: int) -> tuple[np.ndarray, np
         inside[: height // 14] = False
         for row in 1, 4, 6, 17:
             cv2.putText(picture, "DOE 1950", (2, row * height // 18), 0, height / 700, 255, 1)
-    return cv2.imdecode(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1], 0), inside
+    return np.asarray(
+        cv2.imdecode(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 85])[1], 0)
+    ), inside
 
 
 def picture_without_stop(kind: str, seed: int) -> np.ndarray:
