@@ -9,6 +9,7 @@ from itertools import takewhile
 from cases.dropping.proposals import vocabulary
 from cases.dropping.proposals.levels import Level, guess_meanings
 from cases.dropping.proposals.vocabulary import plain
+from common.text import fold
 
 MOST_NAME_PARTS = 6
 _SUFFIX = re.compile(r"(?<=.)\.(?!\d+$)\w{1,5}$")  # a DICOM file may be named by its dotted UID
@@ -168,16 +169,16 @@ def _name_cases(proposals: Sequence[Proposal]) -> None:
     """Name each case after its patient and lesion, or after its whole path where those repeat."""
     groups = defaultdict(list)
     for proposal in proposals:
-        groups[tuple(map(plain, proposal.group))].append(proposal)
+        groups[tuple(map(fold, proposal.group))].append(proposal)
     names = {}
     for key, files in groups.items():
         first = min(files, key=lambda file: file.shown != "question")
         own = first.lesion or first.group[-1]
         has_patient = f" {plain(first.patient)} " in f" {plain(own)} "
         names[key] = own if has_patient else f"{first.patient} {own}".strip()
-    uses = Counter(map(plain, names.values()))
+    uses = Counter(map(fold, names.values()))
     shared = _shared_length([key[:-1] for key in groups])
     for key, files in groups.items():
-        name = names[key] if uses[plain(names[key])] == 1 else " / ".join(files[0].group[shared:])
+        name = names[key] if uses[fold(names[key])] == 1 else " / ".join(files[0].group[shared:])
         for file in files:
             file.case = name

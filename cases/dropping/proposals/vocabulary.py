@@ -51,9 +51,10 @@ def split_shown(name: str) -> tuple[str, str]:
     return shown, re.sub(r"([ _-])\1+", r"\1", rest).strip(SEPARATORS)
 
 
+@lru_cache(maxsize=50_000)
 def is_container(name: str) -> bool:
     """Return whether a folder's name says only what kind of file it holds."""
-    return bool(_CONTAINER.fullmatch(plain(split_shown(name)[1])))
+    return bool(plain(name) and _CONTAINER.fullmatch(plain(split_shown(name)[1])))
 
 
 @lru_cache(maxsize=50_000)

@@ -1,6 +1,8 @@
 """What is proposed from the paths of files, for layouts as departments have them."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from cases.dropping.proposals.folders import propose
 from cases.dropping.proposals.sheets import guess_columns, header_of, matching_rows
@@ -85,6 +87,10 @@ LAYOUTS = {
         adenoma/IMG_00001.jpg | adenoma | | IMG_00001
         adenoma/IMG_00002.jpg | adenoma | | IMG_00002
     """,
+    "classes that are signs": """
+        set/+/1.png | + | | + / 1
+        set/-/1.png | - | | - / 1
+    """,
     "one file": "VID_20240101_120000.mp4 | | | VID_20240101_120000",
 }
 
@@ -150,3 +156,28 @@ def joined(text, paths):
 )
 def test_a_spreadsheet_finds_its_files(text, paths):
     assert joined(text, paths) == [["x"], ["y"]]
+
+
+NAMES = st.sampled_from(
+    [
+        "WL",
+        "HE.png",
+        "_",
+        "-.mp4",
+        "1",
+        "P1",
+        "benign",
+        "clips",
+        "lesion 1",
+        "1.2.840.1",
+        "+",
+        "é ß",
+    ]
+)
+
+
+@given(st.lists(st.lists(NAMES, min_size=1, max_size=4).map("/".join), max_size=6, unique=True))
+def test_any_paths_get_a_case_and_one_is_a_question(paths):
+    found = propose(paths)[0]
+    assert all(each.case for each in found)
+    assert any(each.shown == "question" for each in found) == bool(paths)
