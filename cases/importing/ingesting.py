@@ -57,7 +57,7 @@ def ingest(job: Attempt, entry: UploadEntry) -> None:
     try:
         if not original.exists():
             raise Refusal("The server no longer has the file. Upload it again.")
-        mask = "field" if entry.details.get("mask_field") else None
+        mask = entry.details.get("mask") or ("field" if entry.details.get("mask_field") else None)
         facts = isolated(make_playable, original, entry.folder, None, None, mask)
     except Refusal as refusal:
         _finish_entry(job, entry, problem=str(refusal))

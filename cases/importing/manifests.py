@@ -49,6 +49,7 @@ class ManifestRow:
     history: str = ""
     shown: str = ""  # one of SHOWN; a new file is by default a question
     alias: str = ""  # for trainees, if `case` was made from a path
+    mask: dict[str, Any] | None = None  # for a new file, as in cases/media/masks.py
     media_fields: dict[str, Any] = field(default_factory=dict)  # further ones for a new `Media`
     from_path: bool = False
 

@@ -81,6 +81,7 @@ def _entry(upload: Upload, row: ManifestRow, **options: bool) -> UploadEntry:
         "alias",
         "microns_per_pixel",
         "shown",
+        "mask",
         "media_fields",
     )
     details = {field: getattr(row, field) for field in fields} | options

@@ -108,6 +108,8 @@ def _make_distinct(files: Mapping[str, Path]) -> None:
 
 
 def _rows(package: schema.Package) -> list[ManifestRow]:
+    from cases.media.masks import VERSION  # late: OpenCV is slow to load
+
     pairs = ((case, file) for case in package.cases for file in case.media)
     return [
         ManifestRow(
@@ -120,6 +122,7 @@ def _rows(package: schema.Package) -> list[ManifestRow]:
             shown=file.shown,
             microns_per_pixel=file.microns_per_pixel
             or (case.microns_per_pixel if file.shown == Shown.QUESTION else None),
+            mask=file.mask and {"version": VERSION, **file.mask.model_dump()},
             media_fields={"key_time": file.key_time},
         )
         for number, (case, file) in enumerate(pairs, 1)

@@ -20,6 +20,7 @@ FORMAT = "endoquiz-collection"
 # Raised only when an older reader would misread a package. New keys and sections need no new one.
 VERSION = 1
 INDEX = "collection.json"
+MOST_CORNERS = 10_000
 NOT_A_PACKAGE = "This zip is not a shared EndoQuiz collection."
 
 Item = TypeVar("Item")
@@ -40,6 +41,9 @@ ShortName = Annotated[str, Field(max_length=100), AfterValidator(_name)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(_name)]
 Text = Annotated[str, Field(max_length=limits.MAX_PACKAGE_TEXT), AfterValidator(_storable)]
 PixelSize = Annotated[float, Field(gt=0, le=1e6)]
+Coordinate = Annotated[float, Field(ge=-100, le=100)]  # 0 to 1 across the picture
+Corner = Annotated[list[Coordinate], Field(min_length=2, max_length=2)]
+Box = Annotated[list[Coordinate], Field(min_length=4, max_length=4)]
 Expertise = Literal["expert", "non_expert"]
 
 
@@ -67,11 +71,19 @@ class Class(Model):
     subtypes: Items[ShortName] = Field([], max_length=limits.MAX_PACKAGE_CASES)
 
 
+class Mask(Model):
+    """What is black in a file, so that it is not analysed. See cases/media/masks.py."""
+
+    field: Annotated[Items[Corner], Field(min_length=3, max_length=MOST_CORNERS)] | None = None
+    boxes: Items[Box] = Field([], max_length=limits.MAX_MASK_BOXES)
+
+
 class File(Model):
     path: Name
     shown: Literal["question", "context", "feedback"] = "question"
     key_time: Annotated[float, Field(ge=0, le=1e6)] | None = None
     microns_per_pixel: PixelSize | None = None
+    mask: Mask | None = None
 
 
 class Case(Model):

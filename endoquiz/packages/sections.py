@@ -96,6 +96,7 @@ def _write_cases(selection: Selection) -> list[dict[str, Any]]:
                     "shown": file.shown,
                     "key_time": file.key_time,
                     "microns_per_pixel": file.microns_per_pixel,
+                    "mask": file.mask,
                 }
                 for file in case.media.all()
                 if file in selection.paths

@@ -11,6 +11,7 @@ from endoquiz.packages.exporting import Export
 from ratings.importing.rating_sets import current_ratings
 
 OF_A_FILE = ("kind", "shown", "width", "height", "frame_rate", "duration", "key_time", "pixel_size")
+OF_A_FILE += ("mask",)
 
 
 def command(*arguments):

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from cases.checking.masking import MaskEdit, change_masks
 from cases.models import Collection, Media
 from common.errors import Refusal
 from endoquiz.erasure.services import erase_patient
@@ -26,6 +27,17 @@ def test_an_imported_package_gives_the_same_collection(bank, saved):
     assert copy.cases.for_practice().count() == 6
     assert copy.indexes.get(live=True).signatures.count() == 6
     assert copy.pseudonym_key != bank.pseudonym_key
+
+
+def test_a_file_arrives_with_its_mask(bank, saved):
+    edit = MaskEdit([[-0.1, 0], [1, 0], [1, 1], [0.2, 1]], [[0.4, 0.4, 0.6, 0.6]])
+    change_masks(bank, bank.media.filter(case__name="case-000"), edit)
+    run_jobs()
+    copy = import_package(saved(packaged(bank)), "copy").collection
+    run_jobs()
+    mask = copy.media.get(case__name="case-000").mask
+    assert mask == {"version": 1, "field": edit.field, "boxes": edit.boxes}
+    assert contents("copy") == contents("bank")
 
 
 def test_a_name_that_is_taken_is_refused(package, saved):
@@ -92,6 +104,8 @@ FAULTS = [
     ({"cases.0.features": [1], "cases.1.features": [1, 2]}, "different numbers of features"),
     ({"cases.0.media.0.shown": "feedback"}, "neither a question nor features"),
     ({"cases.0.media.0.key_time": -1}, "key_time"),
+    ({"cases.0.media.0.mask": {"field": "find"}}, "mask.field"),
+    ({"cases.0.media.0.mask": {"boxes": [[0, 0, 1]]}}, "mask.boxes"),
     ({"cases.0.media.0.path": "../shared.zip"}, "does not hold it"),
     ({"cases.0.media.0.path": "media/00002.jpg"}, "listed twice"),
     ({"cases.0.media.0.path": "collection.json"}, "neither JPEG nor MP4"),
