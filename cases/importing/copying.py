@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cases.importing.locating import Locate
 from cases.importing.pseudonyms import generated_pseudonym
-from cases.models import Collection, Outcome, Shown, UploadEntry
+from cases.models import Collection, Media, Outcome, Shown, UploadEntry
 from common import limits
 from common.errors import Refusal, is_disk_full
 from common.files import checksum, remove
@@ -35,10 +35,11 @@ def copy_files(
 ) -> None:
     """Copy each waiting entry's file into `scratch`, and note in the entry what became of it."""
     stored: dict[str, dict[str, str]] = defaultdict(dict)  # by case: names by checksum
-    for case, known, name in collection.media.values_list("case__name", "checksum", "name"):
+    media = Media.objects.filter(collection=collection.pk)  # none, if it is still to be saved
+    for case, known, name in media.values_list("case__name", "checksum", "name"):
         stored[fold(case)][known] = name
     # Marked now, so that the manifest's order picks the one that is kept.
-    questions = collection.media.filter(shown=Shown.QUESTION)
+    questions = media.filter(shown=Shown.QUESTION)
     asked = {
         known: Holder(case, diagnosis)
         for known, case, diagnosis in questions.values_list(

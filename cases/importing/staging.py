@@ -1,6 +1,7 @@
 """The first half of an import: taking safe copies of the files and queueing the rest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 from django.db import transaction
 
@@ -41,9 +42,7 @@ def stage_import(
     """
     stored = stored_cases(collection.cases.all()) if stored is None else stored
     upload = Upload(collection=collection, name=name, user=user)
-    entries = [_entry(upload, row, draft=draft, mask_field=mask_field) for row in rows]
-    for own in by_case(entries):
-        _number_files(own)
+    entries = _entries(upload, rows, draft=draft, mask_field=mask_field)
     if features is not None:
         _attach_features(collection, entries, features)
     entries += [
@@ -62,14 +61,45 @@ def stage_import(
                 entries = [entry for entry in entries if not traces.concern(entry)]
                 for entry in entries:
                     traces.clean(entry)
-            upload.save()
-            for entry in UploadEntry.objects.bulk_create(entries):
-                if (scratch / entry.key.hex).exists():
-                    (scratch / entry.key.hex).rename(entry.folder)
-            step = Step("import", f"Importing {upload.name}", {"upload_id": upload.pk})
-            upload.job = enqueue(step, subject=collection.subject)
-            upload.save()
+            _queue(upload, entries, scratch)
     return upload
+
+
+def stage_into_new(
+    create: Callable[[], Collection], name: str, rows: Sequence[ManifestRow], locate: Locate
+) -> Upload:
+    """Like `stage_import`, for a collection that must not exist without its files.
+
+    `create` is called after the copying, in the transaction that queues the import.
+    Every row must name its patient.
+    """
+    upload = Upload(name=name)
+    entries = _entries(upload, rows)
+    incoming_folder().mkdir(parents=True, exist_ok=True)
+    with scratch_folder(incoming_folder()) as scratch:
+        copy_files(Collection(), entries, locate, scratch)
+        with transaction.atomic():
+            upload.collection = create()
+            upload.user = upload.collection.owner
+            _queue(upload, entries, scratch)
+    return upload
+
+
+def _queue(upload: Upload, entries: list[UploadEntry], scratch: Path) -> None:
+    upload.save()
+    for entry in UploadEntry.objects.bulk_create(entries):
+        if (scratch / entry.key.hex).exists():
+            (scratch / entry.key.hex).rename(entry.folder)
+    step = Step("import", f"Importing {upload.name}", {"upload_id": upload.pk})
+    upload.job = enqueue(step, subject=upload.collection.subject)
+    upload.save()
+
+
+def _entries(upload: Upload, rows: Sequence[ManifestRow], **options: bool) -> list[UploadEntry]:
+    entries = [_entry(upload, row, **options) for row in rows]
+    for own in by_case(entries):
+        _number_files(own)
+    return entries
 
 
 def _entry(upload: Upload, row: ManifestRow, **options: bool) -> UploadEntry:

@@ -13,14 +13,13 @@ from accounts.models import User
 from cases.collections.services import create_collection, find_collection
 from cases.importing.archives import unpack
 from cases.importing.manifests import ManifestRow
-from cases.importing.staging import stage_import
+from cases.importing.staging import stage_into_new
 from cases.models import Collection, Shown, Upload
 from cases.rebuilds import request_rebuild
 from common import limits
 from common.errors import Refusal
 from common.files import checksum, scratch_folder
 from common.text import quoted
-from endoquiz.erasure.services import erase_collection
 from endoquiz.packages import schema
 from endoquiz.packages.sections import SECTIONS, SOURCE, Arrival
 
@@ -35,25 +34,27 @@ class Imported(NamedTuple):
 def import_package(
     path: Path, name: str = "", owner: User | None = None, *, restricted: bool = False
 ) -> Imported:
-    """Store all but the files in one transaction, and queue those as any upload's are queued."""
+    """Store the collection and queue its files, as any upload's are queued, in one transaction."""
     _check_free(name)
     with scratch_folder(Path(settings.FILE_UPLOAD_TEMP_DIR)) as scratch:
         package, files = _read(path, scratch)
         _check_free(name := name or package.collection.name)
         _make_distinct(files)
-        with transaction.atomic():
-            arrival = Arrival(create_collection(name, owner=owner, restricted=restricted))
+        notes: list[str] = []
+
+        @transaction.atomic
+        def create() -> Collection:
+            arrival = Arrival(create_collection(name, owner=owner, restricted=restricted), notes)
             for key, section in SECTIONS.items():
                 section.store(arrival, getattr(package, key))
             request_rebuild(arrival.collection)
-        collection, upload = arrival.collection, None
-        try:
-            if rows := _rows(package):
-                upload = stage_import(collection, SOURCE, rows, files.__getitem__, user=owner)
-        except BaseException:  # a full disk or Ctrl-C: free the name for another try
-            erase_collection(collection)
-            raise
-    return Imported(collection, upload, package.summary, arrival.notes)
+            return arrival.collection
+
+        upload = (
+            stage_into_new(create, SOURCE, _rows(package), files.__getitem__) if files else None
+        )
+        collection = upload.collection if upload else create()
+    return Imported(collection, upload, package.summary, notes)
 
 
 def _check_free(name: str) -> None:

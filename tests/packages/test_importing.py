@@ -163,6 +163,18 @@ def test_a_full_disk_frees_the_name_for_another_try(package, saved, settings, mo
     assert nothing_was_created(settings)
 
 
+def test_nothing_is_stored_until_the_files_are_copied(package, saved, monkeypatch):
+    found_if_killed = []
+
+    def keep(source, target):
+        found_if_killed.append(Collection.objects.filter(name="copy").exists())
+        shutil.copy(source, target)
+
+    monkeypatch.setattr("cases.media.originals.keep_original", keep)
+    import_package(saved(package), "copy")
+    assert found_if_killed == [False] * 9
+
+
 def test_an_import_needs_neither_the_zip_nor_the_worker_that_began_it(package, saved):
     path = saved(package)
     import_package(path, "copy")
