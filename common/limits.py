@@ -25,6 +25,7 @@ MAX_FRAMES = 54_000  # Half an hour at 30 frames a second.
 MAX_DICOM_HEADER_BYTES = 128 * MIB
 MAX_DICOM_INFLATED_BYTES = GIB
 
+MAX_FILES_IN_CASE = 200
 MAX_MASK_BOXES = 50
 
 MAX_SEARCH_BYTES = GIB
@@ -40,7 +41,6 @@ SMALLEST_PIXEL, LARGEST_PIXEL = 0.001, 1000  # µm
 
 MAX_PACKAGE_INDEX_BYTES = 100 * MIB
 MAX_PACKAGE_CASES = 100_000
-MAX_PACKAGE_FILES_IN_CASE = 1000
 MAX_PACKAGE_TEXT = 1_000_000  # characters in one field
 
 
@@ -52,6 +52,14 @@ def check_picture_size(width: int, height: int, max_pixels: int) -> None:
         raise Refusal(
             f"{size}; the limit is {max_pixels / 1e6:.3g} megapixels and {MAX_SIDE:,} on a side. "
             "Crop or reduce it."
+        )
+
+
+def check_files_in_case(count: int) -> None:
+    if count > MAX_FILES_IN_CASE:
+        raise Refusal(
+            f"Its case would have {count:,} files; the limit is {MAX_FILES_IN_CASE}. "
+            "Split the case or, if these are frames, export them as one clip."
         )
 
 

@@ -49,6 +49,12 @@ def copy_files(
     for rows in by_case([entry for entry in entries if entry.outcome == Outcome.WAITING]):
         own = stored[fold(rows[0].name)]
         files = [entry for entry in rows if entry.file]
+        try:
+            limits.check_files_in_case(len(files))
+        except Refusal as refusal:
+            for entry in rows:
+                entry.outcome, entry.message = Outcome.FAILED, str(refusal)
+            continue
         identities = [_take(entry, locate, scratch / entry.key.hex, own) for entry in files]
         _fill_in_patient(collection, rows, identities)
         files = [entry for entry in files if entry.outcome == Outcome.WAITING]

@@ -14,6 +14,7 @@ from cases.importing.copying import duplicate_message, is_question
 from cases.importing.merging import merge_row
 from cases.models import Case, Label, Media, Outcome, Shown, UploadEntry
 from common.errors import Refusal
+from common.limits import check_files_in_case
 from common.text import fold
 
 Facts = dict[str, Any]  # `MediaFacts`, if the file has just been converted
@@ -30,6 +31,8 @@ def store_entry(entry: UploadEntry, facts: Facts | None) -> tuple[Outcome, str]:
         media = same.filter(case=case).first() if case else None
         if case and not media and not _may_join(case, entry, label):
             raise Refusal("A case of this name has a different file. Give the new one a new name.")
+        if case and not media:
+            check_files_in_case(case.media.count() + 1)
         asked = same.filter(shown=Shown.QUESTION).select_related("case__label").first()
         becomes_question = details.get("shown") == Shown.QUESTION if media else is_question(entry)
         if asked and asked != media and becomes_question:

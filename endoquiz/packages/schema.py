@@ -95,7 +95,7 @@ class Case(Model):
     explanation: Text = ""
     microns_per_pixel: PixelSize | None = None
     features: Items[float] = Field([], max_length=limits.MAX_TABLE_COLUMNS)
-    media: Items[File] = Field([], max_length=limits.MAX_PACKAGE_FILES_IN_CASE)
+    media: Items[File] = Field([], max_length=limits.MAX_FILES_IN_CASE)
 
 
 class Rating(Model):

@@ -116,3 +116,19 @@ def test_cases_may_share_a_slide_but_not_a_question(send):
 def test_rows_that_disagree_are_named(line, cause):
     with pytest.raises(Refusal, match=cause):
         read_manifest("\n".join([HEADER, *LESION, line]).encode(), "m.csv")
+
+
+def test_a_case_of_too_many_files_is_refused_unread_and_the_others_go_in(send):
+    outcomes = send([*(f"a,{n}.png,p1,neoplastic,,," for n in range(201)), LESION[2]], FILES)
+    assert outcomes.pop("b/1.png") == ("imported", "")
+    ((outcome, message),) = set(outcomes.values())
+    assert outcome == "failed"
+    assert "201 files; the limit is 200" in message
+
+
+def test_a_later_upload_cannot_take_a_case_past_the_limit(send, monkeypatch):
+    monkeypatch.setattr("common.limits.MAX_FILES_IN_CASE", 4)
+    send(LESION, FILES)
+    outcomes = send(["a,more.png,p1,neoplastic,context,,"], {"more.png": picture(9)})
+    assert "5 files; the limit is 4" in outcomes["more.png"][1]
+    assert len(files_of("a")) == 4
