@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 from cases.media import mkt
-from cases.media.decoding import DICOM_SUFFIXES, is_medium, read_head
+from cases.media.decoding import DICOM_SUFFIXES, is_medium, read_head, stated_frame_count
 from cases.media.dicom import parsing, sniffing
 from cases.media.dicom.deidentifying import deidentify
 from common.errors import Refusal
@@ -20,20 +20,28 @@ def keep_original(source: Path, target: Path) -> str:
     """Copy a file into the store, and return its `patient_identity`.
 
     DICOM is de-identified in a child process, or else refused. A .mkt file loses its patient id.
-    Any other file is unchanged.
+    Any other picture or clip is unchanged, and what is neither is refused.
     """
     head = read_head(source)
     with atomic_write(target) as draft:
         if sniffing.data_start(head) is not None:
             isolated(deidentify, source, draft, timeout=TIMEOUT_SECONDS)
-        elif {source.suffix.lower(), target.suffix} & DICOM_SUFFIXES and not is_medium(source):
-            # It may be DICOM past recognition, with its identifiers still inside.
-            raise Refusal("The file is named as DICOM, but its start is damaged or it is not one.")
         else:
+            if not is_medium(source):
+                _check_unrecognised(source, {source.suffix.lower(), target.suffix})
             shutil.copyfile(source, draft)
             if head.startswith(mkt.MAGIC):
                 mkt.blank_patient(draft)
     return patient_identity(source)
+
+
+def _check_unrecognised(source: Path, suffixes: set[str]) -> None:
+    """Refuse what may be DICOM past recognition, with its identifiers still inside."""
+    if suffixes & DICOM_SUFFIXES:
+        raise Refusal("The file is named as DICOM, but its start is damaged or it is not one.")
+    if sniffing.UID_ROOT in read_head(source):  # FFmpeg might still find a video in it
+        raise Refusal("The file seems to be DICOM whose start is damaged. Export it again.")
+    isolated(stated_frame_count, source, timeout=TIMEOUT_SECONDS)
 
 
 def patient_identity(source: Path) -> str:

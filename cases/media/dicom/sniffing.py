@@ -5,6 +5,7 @@ import struct
 HEAD_BYTES = 2048
 PREAMBLE_BYTES = 128
 PREFIX = b"DICM"
+UID_ROOT = b"1.2.840.10008."  # of the standard's own UIDs, which every header has
 FIRST_GROUPS = (0x0000, 0x0002, 0x0008)
 ELEMENTS_CHECKED = 3
 LONG_VRS = (b"OB", b"OW", b"SQ", b"UN", b"UT")

@@ -193,6 +193,16 @@ def test_dicom_that_is_damaged_past_recognition_is_not_stored(path):
     assert list(path.parent.iterdir()) == [path]
 
 
+@pytest.mark.parametrize("lost", [1, 140, "all before the name"])
+def test_damaged_dicom_without_an_extension_is_not_stored_either(tmp_path, lost):
+    path = tmp_path / "IM0001"
+    content = write_dicom(path, BARS).read_bytes()
+    path.write_bytes(content[lost if isinstance(lost, int) else content.index(NAME.encode()) :])
+    with pytest.raises(Refusal):
+        keep_original(path, tmp_path / "original")
+    assert list(tmp_path.iterdir()) == [path]
+
+
 def test_identity_is_the_issued_id_or_else_the_name_and_birth_date(path):
     def identity(**attributes):
         return patient_identity(write_dicom(path, BARS[:1], **attributes))
