@@ -44,6 +44,12 @@ def _check_unrecognised(source: Path, suffixes: set[str]) -> None:
     isolated(stated_frame_count, source, timeout=TIMEOUT_SECONDS)
 
 
+def is_foreign_dicom(original: Path) -> bool:
+    """Whether a file is DICOM without the blank preamble that `keep_original` writes."""
+    head = read_head(original)
+    return sniffing.data_start(head) is not None and any(head[: sniffing.PREAMBLE_BYTES])
+
+
 def patient_identity(source: Path) -> str:
     """Return a text that is equal for the files of one patient, or "" if the file names none.
 

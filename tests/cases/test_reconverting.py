@@ -6,7 +6,9 @@ from django.core.management import call_command
 from cases.media.decoding import grey_frames
 from cases.models import Media
 from common.errors import Refusal
+from common.files import checksum
 from retrieval.lookup import live_index
+from tests.cases.media.dicom_files import NAME, write_dicom
 from tests.cases.media.media_files import bar_number, moving_bar
 from tests.support.factories import make_collection, rebuild, texture
 
@@ -46,6 +48,18 @@ def test_a_trim_and_key_frame_stay_on_their_frames_when_the_rate_is_corrected(co
     assert [bar_number(frame) for frame in grey_frames(media.playable_path)] == [3, 4, 5, 6, 7, 8]
     assert (media.frame_rate, media.duration) == (2, 3)
     assert (media.trim_start, media.trim_end, media.key_time) == (1.5, 4.5, 1.5)
+
+
+def test_dicom_that_was_taken_for_a_tiff_loses_its_patients_name(collection):
+    media = collection.media.get(case__name="case-000")
+    write_dicom(media.original_path, [texture(False, 0)])
+    media.original_path.write_bytes(b"II*\0" + media.original_path.read_bytes()[4:])
+    for _ in range(2):
+        call_command("rebuild", collection.name, "--reconvert", "case-000")
+        media.refresh_from_db()
+        assert not any(NAME.encode() in path.read_bytes() for path in media.folder.iterdir())
+        assert media.checksum == checksum(media.original_path)
+        assert np.array_equal(next(grey_frames(media.original_path)), texture(False, 0))
 
 
 def test_an_unknown_case_is_named(collection):

@@ -5,6 +5,7 @@ from django.core.management import BaseCommand
 
 from cases.collections.services import collection_named, rebuild_with
 from cases.editing.converting import request_reconversion
+from cases.editing.originals import deidentify_original
 from common.arguments import add_pairs
 from common.errors import Refusal
 from common.text import fold, quoted
@@ -33,6 +34,7 @@ class Command(BaseCommand):
         if unknown := [name for name in reconvert if fold(name) not in cases]:
             raise Refusal(f"The collection has no case {quoted(unknown[0])} with a file.")
         files = [media for name in reconvert for media in cases[fold(name)].media.all()]
-        for job in [request_reconversion(media) for media in files]:
-            wait_for(job)
+        for media in files:
+            deidentify_original(media)
+            wait_for(request_reconversion(media))
         wait_for(rebuild_with(found, dict(options["set"])))
