@@ -50,9 +50,8 @@ def import_package(
             request_rebuild(arrival.collection)
             return arrival.collection
 
-        upload = (
-            stage_into_new(create, SOURCE, _rows(package), files.__getitem__) if files else None
-        )
+        rows = _rows(package)
+        upload = stage_into_new(create, SOURCE, rows, files.__getitem__) if rows else None
         collection = upload.collection if upload else create()
     return Imported(collection, upload, package.summary, notes)
 

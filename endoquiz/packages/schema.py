@@ -20,7 +20,6 @@ FORMAT = "endoquiz-collection"
 # Raised only when an older reader would misread a package. New keys and sections need no new one.
 VERSION = 1
 INDEX = "collection.json"
-MOST_CORNERS = 10_000
 NOT_A_PACKAGE = "This zip is not a shared EndoQuiz collection."
 
 Item = TypeVar("Item")
@@ -43,6 +42,7 @@ Text = Annotated[str, Field(max_length=limits.MAX_PACKAGE_TEXT), AfterValidator(
 PixelSize = Annotated[float, Field(gt=0, le=1e6)]
 Coordinate = Annotated[float, Field(ge=-100, le=100)]  # 0 to 1 across the picture
 Corner = Annotated[list[Coordinate], Field(min_length=2, max_length=2)]
+Polygon = Annotated[Items[Corner], Field(min_length=3, max_length=limits.MAX_PACKAGE_CORNERS)]
 Box = Annotated[list[Coordinate], Field(min_length=4, max_length=4)]
 Expertise = Literal["expert", "non_expert"]
 
@@ -74,7 +74,7 @@ class Class(Model):
 class Mask(Model):
     """What is black in a file, so that it is not analysed. See cases/media/masks.py."""
 
-    field: Annotated[Items[Corner], Field(min_length=3, max_length=MOST_CORNERS)] | None = None
+    field: Polygon | None = None
     boxes: Items[Box] = Field([], max_length=limits.MAX_MASK_BOXES)
 
 
