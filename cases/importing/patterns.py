@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import PurePosixPath
+from posixpath import commonpath, dirname
 
 from cases.importing.archives import is_junk
 from cases.importing.manifests import ManifestRow
@@ -75,6 +77,25 @@ def rows_from_pattern(paths: Iterable[str], pattern: str) -> list[ManifestRow]:
                 cells = {"patient": "", "case": whole_path} | cells
                 rows.append(ManifestRow(row=len(rows) + 1, file=path, from_path=True, **cells))  # type: ignore[arg-type]
     return rows
+
+
+def matching_rows(paths: Collection[str], pattern: str) -> list[ManifestRow]:
+    """Like `rows_from_pattern`, inside any folders that only wrap the others if more fit there."""
+    if not paths:
+        raise Refusal("There is no clip or picture in it.")
+    common = PurePosixPath(commonpath([dirname(path) for path in paths])).parts
+    wrappers = accumulate((f"{folder}/" for folder in common), initial="")
+    readings = {
+        wrapper: rows_from_pattern((path.removeprefix(wrapper) for path in paths), pattern)
+        for wrapper in wrappers
+    }
+    wrapper, rows = max(readings.items(), key=lambda reading: len(reading[1]))
+    if not rows:
+        raise Refusal(
+            f"No file fits the pattern {quoted(pattern)}. It must spell out a whole path "
+            f"without its extension, and one path is {quoted(min(paths))}."
+        )
+    return [replace(row, file=wrapper + row.file) for row in rows]
 
 
 def with_distinct_names(

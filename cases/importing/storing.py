@@ -5,13 +5,14 @@ Entries that release 1 queued have fewer `details`, so the later ones are read w
 
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Max
 
 from cases.classes.names import label_named
+from cases.editing import overrides
 from cases.editing.converting import MEDIA_FIELDS
-from cases.editing.services import patient_named, subtype_named
+from cases.editing.services import FIELD_LABELS, patient_named, revise_case, subtype_named
 from cases.importing.copying import duplicate_message, is_question
-from cases.importing.merging import merge_row
 from cases.models import Case, Label, Media, Outcome, Shown, UploadEntry
 from common.errors import Refusal
 from common.limits import check_files_in_case
@@ -49,7 +50,7 @@ def store_entry(entry: UploadEntry, facts: Facts | None) -> tuple[Outcome, str]:
     fields = {name: details[name] for name in optional if details.get(name)}
     fields |= {"label": label, "subtype": subtype_named(label, details["subtype"], case)}
     if case:
-        outcome = merge_row(case, entry, fields, _revise_file(media, entry) if media else [])
+        outcome = _merge_row(case, entry, fields, _revise_file(media, entry) if media else [])
     else:
         case = entry.case = Case.objects.create(
             collection=collection,
@@ -63,6 +64,34 @@ def store_entry(entry: UploadEntry, facts: Facts | None) -> tuple[Outcome, str]:
         _attach_file(case, entry, facts)
         return Outcome.IMPORTED, outcome[1]
     return outcome
+
+
+@transaction.atomic
+def _merge_row(
+    case: Case, entry: UploadEntry, fields: dict[str, Any], of_file: list[str]
+) -> tuple[Outcome, str]:
+    """Apply the row's cells, except those that only repeat what was since edited in the app.
+
+    `of_file` names what the row has changed of its file, for the message.
+    """
+    cells = fields | ({"patient": entry.patient} if entry.patient else {})
+    if cells["label"] == case.label and not cells["subtype"]:
+        del cells["subtype"]
+    kept = []
+    if case.overridden:
+        for unit in overrides.note_row(case, cells):
+            kept.append(FIELD_LABELS.get(unit, unit))
+            for name in overrides.UNITS[unit]:
+                cells.pop(name, None)
+        case.save(update_fields=["overridden"])
+    reason = f"Changed in {entry.upload.name}"
+    changed = revise_case(case, cells, entry.upload.user, reason, from_manifest=True) + of_file
+    notes = [
+        f"Changed: {', '.join(changed)}." if changed else "",
+        f"Kept as edited in the app: {', '.join(sorted(kept))}." if kept else "",
+        "It stays retired." if case.retired else "",
+    ]
+    return Outcome.UPDATED if changed else Outcome.UNCHANGED, " ".join(filter(None, notes))
 
 
 def _may_join(case: Case, entry: UploadEntry, label: Label) -> bool:

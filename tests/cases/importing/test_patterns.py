@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 
 from cases.exports import media_rows
-from cases.importing.patterns import rows_from_pattern, with_distinct_names
+from cases.importing.patterns import matching_rows, rows_from_pattern, with_distinct_names
 from cases.models import Case, Collection, Media
 from common.errors import Refusal
 from tests.cases.importing.manifest_files import picture, saved, zipped
@@ -128,3 +128,9 @@ def test_the_media_table_gives_the_field_even_where_none_is_stored(tmp_path):
         )
         assert (first[8], second[8]) == (pytest.approx(0.6, abs=0.03), 1)
         Media.objects.update(field=None)
+
+
+def test_a_stray_file_does_not_make_the_wrapping_folder_a_diagnosis():
+    paths = ["all/benign/p1/a/1.png", "all/benign/p2/b/1.png", "all/benign/p1/stray.png"]
+    rows = matching_rows(paths, "{diagnosis}/{patient}/{case}/*")
+    assert [(row.file, row.diagnosis) for row in rows] == [(path, "benign") for path in paths[:2]]
