@@ -122,7 +122,7 @@ def _rows(package: schema.Package) -> list[ManifestRow]:
             shown=file.shown,
             microns_per_pixel=file.microns_per_pixel
             or (case.microns_per_pixel if file.shown == Shown.QUESTION else None),
-            mask=file.mask and {"version": VERSION, **file.mask.model_dump()},
+            mask={"version": VERSION, **file.mask.model_dump()} if file.mask else None,
             media_fields={"key_time": file.key_time},
         )
         for number, (case, file) in enumerate(pairs, 1)
