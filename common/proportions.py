@@ -16,6 +16,11 @@ class Estimate:
     high: float | None = None
 
 
+def has_split(positive: Iterable[bool]) -> bool:
+    """Return whether some classes must not be missed and some are others, given each one's mark."""
+    return len(set(positive)) == 2
+
+
 class Proportion(NamedTuple):
     hits: int
     total: int

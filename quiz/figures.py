@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from cases.models import Collection
 from common.confusion import Confusion
-from common.proportions import DiagnosticFigures, GradedAnswer, Proportion
+from common.proportions import DiagnosticFigures, GradedAnswer, Proportion, has_split
 from quiz.models.answers import Call
 
 # These set the classes that must not be missed against the others.
@@ -19,7 +19,7 @@ class Classes:
     def __init__(self, collection: Collection) -> None:
         self.labels = list(collection.labels.all())
         self.positive = [label for label in self.labels if label.positive]
-        self.has_split = 0 < len(self.positive) < len(self.labels)
+        self.has_split = has_split(label.positive for label in self.labels)
 
     def has_figure(self, name: str) -> bool:
         return self.has_split or name not in SPLIT_FIGURES

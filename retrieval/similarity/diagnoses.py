@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from common.arrays import Flags, Integers
-from common.proportions import DiagnosticFigures, GradedAnswer, Proportion
+from common.proportions import DiagnosticFigures, GradedAnswer, Proportion, has_split
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ class Diagnoses:
 
     @property
     def has_split(self) -> bool:
-        """Whether sensitivity, ROC and β apply: not to several classes that are all on one side."""
-        return self.class_count < 2 or len(set(self.positive_classes.tolist())) == 2
+        """Whether sensitivity, ROC and β are reported. A lone class keeps the two-class layout."""
+        return self.class_count < 2 or has_split(self.positive_classes.tolist())
 
     def take(self, rows: Flags | Integers) -> Self:
         return replace(self, classes=self.classes[rows])
