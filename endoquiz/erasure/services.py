@@ -100,14 +100,16 @@ def erase_file(media: Media) -> None:
     media.delete()
 
 
-def has_answers(collection: Collection) -> bool:
-    return Answer.objects.filter(item__quiz__collection=collection).exists()
+def others_have_answered(collection: Collection, user: User) -> bool:
+    answers = Answer.objects.filter(item__quiz__collection=collection)
+    return answers.exclude(item__quiz__trainee=user).exists()
 
 
-def erase_collection(collection: Collection, *, unless_answered: bool = False) -> None:
+def erase_collection(collection: Collection, *, owner: User | None = None) -> None:
+    """Erase a collection. For its `owner`, refuse if anyone else's answers would go with it."""
     with _sole_writer():
-        if unless_answered and has_answers(collection):
-            raise Conflict("This collection has answers now, so only an admin can erase it.")
+        if owner and others_have_answered(collection, owner):
+            raise Conflict("Others have answered its cases now, so only an admin can erase it.")
         entries = list(UploadEntry.objects.filter(upload__collection=collection).defer("details"))
         # Removals that release 1 queued are filed under the collection.
         Job.objects.filter(subject=collection.subject).exclude(kind=JOB_KIND).delete()

@@ -47,11 +47,11 @@ def erase_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
 
 @require_POST
 def delete_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
-    """Erase a collection for its owner, while nobody's answers would go with it."""
+    """Erase a collection for its owner, while nobody else's answers would go with it."""
     collection, user = managed_collection(request, collection_id), current_user(request)
     if not (user.is_admin or collection.owner == user):
         raise Refusal("This collection has no owner, so only an admin can erase it.")
-    services.erase_collection(collection, unless_answered=True)
+    services.erase_collection(collection, owner=user)
     _report(request, "The collection is deleted.")
     return redirect("cases:collections")
 

@@ -126,6 +126,7 @@ def test_an_owner_deletes_a_collection_without_answers(db, client_of, settings, 
     quiz = start_quiz(trainee, collection)
     client, url = client_of(owner), f"/collections/{collection.pk}"
     assert "Delete this collection" in client.get(f"{url}/settings/").text
+    answer(start_quiz(owner, collection), stop_after=1)  # trying it out is no obstacle
     if obstacle == "a first answer":
         answer(quiz, stop_after=1)
     elif obstacle:
