@@ -76,12 +76,18 @@ class Preview:
 
 def catalogue_of(collection: Collection, choices: Choices) -> Catalogue:
     cases = collection.cases.order_by("name").values_list("name", "label__name")
-    subtypes = Subtype.objects.filter(label__collection=collection)
+    labels = list(collection.labels.all())
+    subtypes = {
+        Diagnosis(each.label.name, each.name): each.former_names
+        for each in Subtype.objects.filter(label__collection=collection).select_related("label")
+    }
+    former = {Diagnosis(label.name): label.former_names for label in labels} | subtypes
     return Catalogue(
         {name: Diagnosis(label) for name, label in cases},
-        dict(collection.labels.values_list("name", "positive")),
-        [Diagnosis(*names) for names in subtypes.values_list("label__name", "name")],
+        {label.name: label.positive for label in labels},
+        list(subtypes),
         choices,
+        [(name, diagnosis) for diagnosis, names in former.items() for name in names],
     )
 
 

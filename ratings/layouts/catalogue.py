@@ -36,20 +36,32 @@ class Catalogue:
         labels: Mapping[str, bool],
         subtypes: Sequence[Diagnosis],
         choices: Choices,
+        former_names: Sequence[tuple[str, Diagnosis]] = (),
     ) -> None:
-        """`labels` are the classes in order, each with whether it is positive."""
+        """`labels` are the classes in order, each with whether it is positive.
+
+        A former name counts only where no present one is spelt like it.
+        """
         self.references, self.labels = references, labels
         self.most_codes = len(labels) + _SPARE_CODES  # more distinct values are no set of codes
         self._threshold = choices.threshold
         self._cases = _index({name: name for name in references}, fold, name_parts)
         self._longest_name = max((len(_WORD.findall(name)) for name in references), default=0)
         classes = {name: Diagnosis(name) for name in labels}
-        self._diagnoses = _unambiguous(
-            (key(subtype.subtype), subtype) for subtype in subtypes for key in (fold, _joined)
-        ) | _index(classes, fold, _joined)
         self.diagnoses = [*classes.values(), *subtypes]
+        present = {_joined(known.subtype or known.label) for known in self.diagnoses}
+        free = [(name, known) for name, known in former_names if _joined(name) not in present]
+        self._diagnoses = (
+            _by_spelling(free)
+            | _by_spelling((name, known) for name, known in free if not known.subtype)
+            | _by_spelling((subtype.subtype, subtype) for subtype in subtypes)
+            | _index(classes, fold, _joined)
+        )
         self._subtypes = {
-            label: _index({s.subtype: s for s in subtypes if s.label == label}, fold, _joined)
+            label: _by_spelling(
+                (name, s) for name, s in former_names if s.subtype and s.label == label
+            )
+            | _index({s.subtype: s for s in subtypes if s.label == label}, fold, _joined)
             for label in labels
         }
         self._mapped: dict[str, Diagnosis] = {}
@@ -201,6 +213,10 @@ def _index(named: Mapping[str, Named], *keys: Callable[[str], Hashable]) -> dict
     for key in reversed(keys):
         index |= _unambiguous((key(name), thing) for name, thing in named.items())
     return index
+
+
+def _by_spelling(named: Iterable[tuple[str, Diagnosis]]) -> dict[Hashable, Diagnosis]:
+    return _unambiguous((key(name), known) for name, known in named for key in (fold, _joined))
 
 
 def _unambiguous(pairs: Iterable[tuple[Hashable, Named]]) -> dict[Hashable, Named]:

@@ -9,6 +9,7 @@ from django.core.management import call_command
 from django.db.models import RestrictedError
 from django.urls import reverse
 
+from cases.classes.services import rename_classes, rename_subtypes
 from cases.importing.manifests import read_manifest
 from cases.models import Collection, Label, Subtype
 from common.errors import Conflict, Refusal
@@ -182,6 +183,26 @@ def test_votes_stay_with_a_class_that_is_renamed_or_made_negative(collection):
     collection.labels.filter(name="moderate").update(name="middling", positive=False, position=9)
     assert votes(collection)[1] == ("a2", "", {"middling": 2, "severe": 2})
     assert bring(collection, VOTES.replace("moderate", "middling")) is None
+
+
+@pytest.mark.parametrize("text", [VOTES, ANN])
+def test_a_file_may_go_on_using_a_former_name(collection, text):
+    bring(collection, text)
+    rename_classes(collection, {collection.labels.get(name="moderate").pk: "middling"})
+    assert bring(collection, text) is None
+
+
+def test_a_present_name_wins_over_a_former_one_and_subtypes_have_them_too(collection):
+    mild, moderate, severe = collection.labels.all()
+    rename_classes(collection, {mild.pk: "moderate", moderate.pk: "mild"})
+    subtype = severe.subtypes.create(name="ulcerd")
+    rename_subtypes(severe, {subtype.pk: "ulcerated"})
+    bring(collection, "case,Ann\na1,moderate\na2,mild\na3,ulcerd\n")
+    assert list(Rating.objects.order_by("case__name").values_list("label", "subtype")) == [
+        (mild.pk, None),
+        (moderate.pk, None),
+        (severe.pk, subtype.pk),
+    ]
 
 
 def test_a_preview_is_not_stored_after_its_class_was_renamed(collection):
