@@ -1,6 +1,7 @@
 """Building the demo collection through the services that import real cases and ratings."""
 
 import shutil
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from django.db import transaction
 
 from accounts import people
 from accounts.models import Role, User
-from cases.collections.services import create_collection, set_parameters
+from cases.collections.services import create_collection, find_collection, set_parameters
 from cases.importing.classes import resolve_classes
 from cases.importing.locating import folder_locator
 from cases.importing.manifests import ManifestRow
@@ -31,6 +32,7 @@ NAME = "Demo colon"
 DESCRIPTION = "Synthetic clips of colonic mucosa, rated by simulated readers. No patient is in it."
 PARAMETERS = {"radius": 40}
 SEED = 0
+UPLOAD_NAME = "synthetic clips"
 
 
 def demo_accounts() -> list[User]:
@@ -41,10 +43,11 @@ def demo_accounts() -> list[User]:
 @transaction.atomic
 def start_demo() -> Collection:
     """Create the collection, a course and the jobs, once. After a restart the jobs carry on."""
-    if existing := Collection.objects.filter(synthetic=True).first():
+    if existing := _demo_collection():
         return existing
+    names = (f"{NAME} {number}" if number > 1 else NAME for number in count(1))
     collection = create_collection(
-        NAME,
+        next(name for name in names if not find_collection(name)),
         negative=cohort.NEGATIVE,
         positive=cohort.POSITIVE,
         description=DESCRIPTION,
@@ -59,6 +62,15 @@ def start_demo() -> Collection:
     step = Step("demo", "Drawing synthetic clips", {"collection_id": collection.pk})
     enqueue(step, subject=collection.subject)
     return collection
+
+
+def _demo_collection() -> Collection | None:
+    """Find the collection that was drawn here. One from a package can be synthetic too."""
+    for collection in Collection.objects.filter(synthetic=True):
+        drawing = Job.objects.filter(kind="demo", subject=collection.subject)
+        if drawing.exists() or collection.uploads.filter(name=UPLOAD_NAME).exists():
+            return collection
+    return None
 
 
 def clip_steps() -> list[Step]:
@@ -83,7 +95,7 @@ def import_clips(job: Attempt, collection: Collection) -> None:
             raise Refusal("Some clips could not be drawn.")
         rows = [_manifest_row(number, case) for number, case in enumerate(_cases(), 2)]
         rows = resolve_classes(collection, rows)
-        upload = stage_import(collection, "synthetic clips", rows, folder_locator(_folder()))
+        upload = stage_import(collection, UPLOAD_NAME, rows, folder_locator(_folder()))
     with job.committing():
         # Sharing a lock puts the ratings after the import, and before the rebuild that it asks for.
         Job.objects.filter(pk=upload.job_id or 0).update(lock=collection.subject)

@@ -61,6 +61,18 @@ def test_the_demo_builds_once_however_often_it_is_started(monkeypatch, settings)
     assert live_model(collection)
     assert not (settings.MEDIA_ROOT / "demo").exists()
 
+    Job.objects.all().delete()  # as happens to old jobs
+    Collection.objects.update(name="Renamed")
+    assert building.start_demo() == collection
+
+
+@pytest.mark.django_db
+def test_a_synthetic_collection_from_a_package_is_not_taken_for_the_demo():
+    Collection.objects.create(name=building.NAME, synthetic=True)
+    demo = building.start_demo()
+    assert demo.name == "Demo colon 2"
+    assert building.start_demo() == demo
+
 
 @pytest.mark.django_db
 def test_there_is_an_account_for_each_role_and_no_password():
