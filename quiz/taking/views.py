@@ -71,7 +71,7 @@ def quiz(request: HttpRequest, quiz_id: int) -> HttpResponse:
     quiz = own_quiz(current_user(request), quiz_id)
     context: dict[str, Any] = {"quiz": quiz, "collection": quiz.collection}
     if quiz.is_open:
-        context["positive_classes"] = [choice["positive"] for choice in quiz.choices]
+        context["positive_classes"] = {each["name"]: each["positive"] for each in quiz.choices}
         return render(request, "quiz/quiz.html", context)
     if quiz.is_exam:
         return redirect("courses:exam_result", quiz.pk)

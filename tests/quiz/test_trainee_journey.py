@@ -178,3 +178,17 @@ def test_nine_classes_by_keyboard_and_on_a_phone(open_page, trainee, collection)
     phone.locator(".verdict").wait_for()
     said = Answer.objects.order_by("pk").values_list("choice__position", "confidence")
     assert list(said) == [(8, "low"), (1, "high"), (4, "high")]
+
+
+def test_a_class_keeps_its_colour_when_it_moves_during_a_quiz(open_page, trainee, collection):
+    page = open_page(trainee, DESKTOP)
+    page.goto(start_quiz(trainee, collection).get_absolute_url())
+    await_case(page, 1)
+    collection.labels.filter(positive=False).update(position=5)
+    page.keyboard.press("1")
+    page.locator(".verdict").wait_for()
+    page.keyboard.press("n")
+    await_case(page, 2)
+    first = page.locator("#options button").first
+    assert first.locator("strong").inner_text() == collection.labels.get(positive=True).name
+    assert first.get_attribute("data-tone") == "positive"

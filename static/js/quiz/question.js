@@ -12,7 +12,9 @@ const caseHistory = document.getElementById("history");
 const viewer = document.querySelector("#case [data-viewer]");
 const DIAGNOSIS_PROMPT = prompt.textContent;
 const IS_POSITIVE = JSON.parse(document.getElementById("positive-classes").textContent);
-const toneOf = (at) => (IS_POSITIVE[at] ? "positive" : "negative");
+const TONES = { true: "positive", false: "negative" };
+// By name, as classes may move during a quiz. One that is newer than the page has no colour.
+const toneOf = (choice) => TONES[IS_POSITIVE[choice]] ?? "";
 
 const stopwatch = { asking: false, elapsed: 0, since: null };
 
@@ -73,7 +75,7 @@ function askOnScale(choices) {
     title: choices[side],
     note: `${confidence} confidence`,
     key: String(at + 1),
-    tone: toneOf(side),
+    tone: toneOf(choices[side]),
     value: { choice: choices[side], confidence },
   }));
   return pick(DIAGNOSIS_PROMPT, scale);
@@ -85,14 +87,14 @@ function askByRows(choices) {
     const rows = choices.map((choice, at) => {
       const row = fromTemplate("diagnosis");
       const key = String(at + 1);
-      Object.assign(row.dataset, { tone: toneOf(at), key });
+      Object.assign(row.dataset, { tone: toneOf(choice), key });
       row.setAttribute("aria-label", choice);
       row.setAttribute("aria-keyshortcuts", key);
       row.querySelector("strong").textContent = choice;
       row.querySelector("kbd").textContent = key;
       for (const button of row.querySelectorAll("button")) {
         const confidence = button.value;
-        button.dataset.tone = toneOf(at);
+        button.dataset.tone = toneOf(choice);
         button.setAttribute("aria-label", `${choice}, ${confidence} confidence`);
         onChosen(button, () => resolve({ choice, confidence }));
       }
