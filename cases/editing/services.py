@@ -79,7 +79,7 @@ def edit_case(
     former = case.subtype.name if case.subtype else ""
     subtype = fields.get("subtype", former) or ""
     if label != case.label and subtype == former:
-        subtype = ""  # it belonged to the other class
+        subtype = ""  # it belonged to the former class
     fields |= {"label": label, "subtype": subtype_named(label, subtype)}
     if set(revise_case(case, fields, user, reason)) - DISPLAY_ONLY:
         request_rebuild(case.collection)

@@ -158,6 +158,14 @@ def diagnoses():
     return list(Case.objects.order_by("name").values_list("label__name", "subtype__name"))
 
 
+def test_a_class_is_shown_with_its_key_only_where_each_has_one(instructor, client_of):
+    collection = make_collection(owner=instructor)
+    client, url = client_of(instructor), f"/collections/{collection.pk}/classes/"
+    assert "Its key" not in client.get(url).text  # with two, 2 is the first with low confidence
+    collection.labels.create(name="third", positive=False, position=2)
+    assert client.get(url).text.count("Its key") == 3
+
+
 def test_a_manifest_may_go_on_using_former_names(tab, import_again):
     options = "--class", "benign", "--class", "neoplastic", "--positive", "neoplastic"
     collection = import_again(*options)

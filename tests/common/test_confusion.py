@@ -38,3 +38,8 @@ def test_the_page_names_the_commonest_error_as_text():
 def test_nothing_is_shown_for_two_classes_or_no_answers():
     assert not shown(Confusion.of({1: "a", 2: "b"}, [(1, 2)])).strip()
     assert not shown(Confusion.of(NAMES, [])).strip()
+
+
+def test_thousands_are_separated():
+    page = shown(Confusion.of(NAMES, {(7, 7): 12345, (7, 3): 1200}))
+    assert "12,345" in page and "1,200 of 13,545" in page

@@ -48,3 +48,10 @@ def test_the_tabs_mark_where_a_page_belongs(instructor, trainee, client_of):
     mask_page = f"/files/{collection.media.get().pk}/mask/"
     assert marked(instructor, mask_page)[:2] == ["Cases", "Check and publish"]
     assert marked(trainee, f"{base}criteria/") == ["Criteria"]
+
+
+def test_it_does_not_say_that_nobody_answered_to_one_who_sees_only_some(instructor, client_of):
+    collection, client = make_collection(1, owner=instructor), client_of(instructor)
+    assert "from your trainees" not in client.get(collection.get_absolute_url()).text
+    Collection.objects.update(owner=None)
+    assert "None yet from your trainees" in client.get(collection.get_absolute_url()).text
