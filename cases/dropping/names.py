@@ -4,7 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from cases.dropping.proposals.vocabulary import record_number
 from cases.importing.pseudonyms import generated_case_name, generated_pseudonym
+from cases.media.identity import identity_of
 from cases.models import Collection, Shown
 from common.text import fold
 
@@ -22,7 +24,7 @@ class Names:
     def __init__(self, collection: Collection, pseudonyms: Iterable[str]) -> None:
         """`pseudonyms` are generated ones that are not stored yet, as those of DICOM files."""
         self.collection = collection
-        stored = collection.patients.values_list("pseudonym", flat=True)
+        stored = self._stored_patients = {*collection.patients.values_list("pseudonym", flat=True)}
         self._patients = {fold(name): name for name in (*pseudonyms, *stored)}
         files = list(collection.media.values_list("case__name", "checksum", "shown"))
         checksums = defaultdict(set)
@@ -49,7 +51,17 @@ class Names:
         return stored.name if stored else self.alias(name) if generate else name
 
     def patient(self, name: str, generate: bool) -> str:
+        """Return the pseudonym. A record number leads to the patient whom it alone has named."""
         if not name or fold(name) in self._patients:
             return self._patients.get(fold(name), "")
-        generated = generated_pseudonym(self.collection, name)
-        return generated if generate or fold(generated) in self._patients else name
+        spellings = [name, *filter(None, [record_number(name)])]
+        identities = (*spellings, *map(identity_of, spellings))
+        generated = [generated_pseudonym(self.collection, each) for each in identities]
+        if stored := [each for each in generated if each in self._stored_patients]:
+            return stored[0]
+        if not generate:
+            return name
+        return next((each for each in generated if fold(each) in self._patients), generated[0])
+
+    def is_stored_patient(self, name: str) -> bool:
+        return self.patient(name, generate=False) in self._stored_patients

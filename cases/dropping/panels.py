@@ -31,6 +31,9 @@ def context(plan: Plan) -> dict[str, Any]:
     found = sorted(diagnoses.found, key=fold)
     cases = {fold(item["case"]): item for item in imported}
     stored = sum(bool(plan.names.stored_case(name)) for name in cases)
+    said = {item["patient"] for item in cases.values()} - {""}
+    generate = plan.generates_names
+    patients = {plan.names.patient(name, generate) for name in said}
     fit = len(diagnoses.classes) + len(diagnoses.unmapped) <= MAX_CLASSES
     names = {fold(name): name for name in (*found[:MOST_DIAGNOSES], *diagnoses.classes)}
     unsent = [item.path or item["case"] for item in plan.extra if item.skipped and not item.file]
@@ -59,7 +62,8 @@ def context(plan: Plan) -> dict[str, Any]:
         "file_count": len({item.file.pk for item in imported if item.file}),
         "new_cases": len(cases) - stored,
         "stored_cases": stored,
-        "patients": len({fold(item["patient"]) for item in cases.values()} - {""}),
+        "patients": len({*map(fold, patients)}),
+        "stored_patients": sum(map(plan.names.is_stored_patient, patients)),
         "without_patient": sum(not item["patient"] for item in cases.values()),
         "skipped": sum(bool(item.skipped) for item in plan.items) - len(plan.missing),
         "unsent_rows": unsent,

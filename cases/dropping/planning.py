@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from cases.dropping.diagnoses import Diagnoses
 from cases.dropping.names import Names, Stored
 from cases.dropping.proposals.folders import Proposal, propose
-from cases.dropping.proposals.vocabulary import plain
+from cases.dropping.proposals.vocabulary import plain, record_number
 from cases.dropping.tables import Values, best_join
 from cases.importing.classes import MAX_LENGTHS
 from cases.importing.patterns import natural_order
@@ -66,6 +66,7 @@ class Plan:
         self._propose(proposals)
         self.extra: list[Item] = []
         self._apply_table()
+        self._match_patients()
         self.cases: dict[str, list[Item]] = defaultdict(list)
         for item in self._in_order():
             item.values = item.proposed | item.joined | item.edits
@@ -159,6 +160,17 @@ class Plan:
             file = None if place is None else self.items[place].file
             self.extra.append(Item(file, values.get("file", ""), joined=values))
 
+    def _match_patients(self) -> None:
+        """Keep "Doe 4711001" in a folder's name and 4711001 in a spreadsheet one patient."""
+        listed = {item.joined.get("patient") for item in self.items}
+        for item in self.items:
+            folder = item.proposed.get("patient", "")
+            if (number := record_number(folder)) and number in listed:
+                name = folder if self.names.is_stored_patient(folder) else number
+                item.proposed["patient"] = name
+                if item.joined.get("patient") == number:
+                    item.joined["patient"] = name
+
     def _in_order(self) -> list[Item]:
         """A manifest gives the order of a case's files. Otherwise the questions come first."""
 
@@ -219,10 +231,16 @@ class Plan:
             problem = "The case has no question. Show a file as one, or give it another case."
         elif stored and joins and stored.checksums and mapped and mapped.label != stored.label:
             problem = "A stored case of this name has another diagnosis. Give this one a new name."
+        elif stored and joins and stored.checksums and self._is_anothers(first, stored):
+            problem = "A stored case of this name has another patient. Give this one a new name."
         elif stored:
             note = f"{'Joins' if joins else 'Updates'} the stored case {quoted(stored.name)}."
         for item in items:
             item.problem, item.note = item.problem or problem, item.note or note
+
+    def _is_anothers(self, item: Item, stored: Stored) -> bool:
+        patient = self.names.patient(item["patient"], generate=False)
+        return fold(patient) not in ("", fold(stored.patient))
 
 
 def _agree(items: list[Item]) -> None:

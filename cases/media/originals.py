@@ -7,9 +7,9 @@ from cases.media import mkt
 from cases.media.decoding import DICOM_SUFFIXES, is_medium, read_head, stated_frame_count
 from cases.media.dicom import parsing, sniffing
 from cases.media.dicom.deidentifying import deidentify
+from cases.media.identity import identity_of
 from common.errors import Refusal
 from common.files import atomic_write
-from common.text import fold
 from jobs.isolation import isolated
 
 TIMEOUT_SECONDS = 300
@@ -60,14 +60,7 @@ def patient_identity(source: Path) -> str:
         if sniffing.data_start(head) is not None:
             with parsing.refusing_damage():
                 found = parsing.read_first_groups(source, PATIENT)
-                return _identity(*(str(found.get(keyword) or "") for keyword in PATIENT))
-        return _identity(mkt.patient_id(source)) if head.startswith(mkt.MAGIC) else ""
+                return identity_of(*(str(found.get(keyword) or "") for keyword in PATIENT))
+        return identity_of(mkt.patient_id(source)) if head.startswith(mkt.MAGIC) else ""
     except Refusal:
         return ""  # The file is refused, with its cause, when it is kept.
-
-
-def _identity(patient_id: str, issuer: str = "", name: str = "", birth_date: str = "") -> str:
-    if patient_id := patient_id.strip():
-        return f"id\\{issuer.strip()}\\{patient_id}"
-    name = fold(" ".join(name.replace("^", " ").replace("=", " ").split()))
-    return f"name\\{name}\\{birth_date.strip()}" if name else ""

@@ -95,6 +95,13 @@ def names_patient(name: str) -> bool:
     return bool(numbered or _PERSON.fullmatch(name)) and not is_date(name)
 
 
+@lru_cache(maxsize=50_000)
+def record_number(name: str) -> str:
+    """Return the one long number in a name such as "Doe, Jane 4711001" that is no date, or ""."""
+    numbers = {n for n in re.findall(r"\b(?:mrn)?(\d{5,})\b", plain(name)) if not is_date(n)}
+    return numbers.pop() if len(numbers) == 1 else ""
+
+
 def names_case(name: str) -> bool:
     return bool(_CASE.search(plain(name)))
 

@@ -113,6 +113,59 @@ def test_dicom_loses_its_identifiers_on_arrival_and_keeps_its_patient(at, pack, 
     assert first == second != third
 
 
+def spelt_batch(how, number):
+    """One file of the patient 4711001, named as departments do."""
+    named = f"benign/Roe, Jane 4711001/lesion {number}"
+    sheet = b"MRN,Histology\n4711001,benign"
+    return {
+        "folder": {f"{named}/a.png": picture(number)},
+        "spreadsheet": {f"{named}/a.png": picture(number), "list.csv": sheet},
+        "folder of DICOM": {f"{named}/IM1": dicom(number, "4711001")},
+        "loose DICOM": {f"benign/IM{number}": dicom(number, "4711001")},
+    }[how]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("spreadsheet", "folder"),
+        ("folder", "spreadsheet"),
+        ("folder of DICOM", "loose DICOM"),
+        ("folder of DICOM", "folder"),
+        ("loose DICOM", "spreadsheet"),
+    ],
+)
+def test_a_second_batch_finds_its_patient_by_the_record_number(at, first, second):
+    at.drop(spelt_batch(first, 2))
+    at.finish()
+    at.drop(spelt_batch(second, 4))
+    assert "1 patient (1 already in the collection)" in at.summary
+    at.finish()
+    one, other = Case.objects.all()
+    assert one.patient == other.patient
+
+
+def test_a_file_that_no_row_fits_stays_with_its_patient_and_a_shared_number_joins_nobody(at):
+    paths = ["Roe, Jane 4711001/a", "Roe, Jane 4711001/b", "Doe, Jo 240315/c", "Poe, Al 240315/d"]
+    files = {f"benign/{path}.png": picture(2 * n) for n, path in enumerate(paths)}
+    at.drop(files | {"list.csv": b"Picture,MRN\na.png,4711001\nx.png,4711002"})
+    at.change("column", "key", "0")
+    assert at.tile("b.png")["note"] == "No row fits it."
+    at.finish()
+    assert sorted(each.cases.count() for each in at.collection.patients.all()) == [1, 1, 2]
+
+
+def test_another_patients_case_of_a_stored_name_is_caught_before_the_import(at):
+    sheet = "Picture,Lesion id,MRN,Histology\n{}.png,L1,{},benign"
+    at.drop({"a.png": picture(0), "list.csv": sheet.format("a", 4711001).encode()})
+    at.finish()
+    at.drop({"b.png": picture(2), "list.csv": sheet.format("b", 4711002).encode()})
+    assert "another patient" in at.tile("b.png")["problem"]
+    at.change("set", "case", "L2", ["b.png"])
+    at.finish()
+    assert at.collection.patients.count() == 2
+
+
 def test_files_are_corrected_singly_and_in_bulk(at):
     at.drop(FLAT)
     assert "4 files: The diagnosis is missing" in at.summary
