@@ -8,13 +8,13 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
-from cases.access import managed, managed_collection
+from cases.access import managed_collection, managed_file
 from cases.checking.batches import Batch, shape_groups
 from cases.checking.forms import MaskForm
 from cases.checking.masking import change_masks
 from cases.checking.publishing import publish, stamp, unpublish
 from cases.editing.converting import is_masking, request_masking
-from cases.models import Collection, Kind, Media
+from cases.models import Collection, Kind
 from common.errors import Refusal
 from common.files import write_atomically
 from common.text import counted, quoted
@@ -101,7 +101,7 @@ def _act(request: HttpRequest, batch: Batch) -> None:
 
 
 def mask(request: HttpRequest, media_id: int) -> HttpResponse:
-    media = _managed_file(request, media_id)
+    media = managed_file(request, media_id)
     collection = media.collection
     batch = Batch(collection, not media.draft, _batch(request, collection).upload)
     alone = collection.media.filter(pk=media.pk)
@@ -134,7 +134,7 @@ def mask(request: HttpRequest, media_id: int) -> HttpResponse:
 
 def survey(request: HttpRequest, media_id: int) -> HttpResponseBase:
     """Send all of a clip's playable frames in one picture. A still is its own survey."""
-    media = _managed_file(request, media_id)
+    media = managed_file(request, media_id)
     playable = media.playable_path
     if media.kind != Kind.VIDEO:
         return send_file(request, playable)
@@ -149,12 +149,8 @@ def unmasked(request: HttpRequest, media_id: int) -> HttpResponse:
     """Send the picture that a mask is drawn on. It is never stored."""
     from cases.media.survey import unmasked_jpeg
 
-    media = _managed_file(request, media_id)
+    media = managed_file(request, media_id)
     if not media.original_path.is_file():
         raise Refusal("The original is missing from the media folder. Restore a backup.")
     source = media.original_path, media.trim_start, media.trim_end, media.mask, media.survey_path
     return HttpResponse(isolated(unmasked_jpeg, *source), "image/jpeg")
-
-
-def _managed_file(request: HttpRequest, media_id: int) -> Media:
-    return managed(request, Media.objects.select_related("collection", "case"), media_id)

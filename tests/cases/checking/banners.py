@@ -1,4 +1,4 @@
-"""Synthetic clips with a name burnt in, and ways to look for it."""
+"""Synthetic clips with a name burnt in, and ways to look for it and to draw over it."""
 
 import io
 
@@ -40,3 +40,15 @@ def frames_in(content):
 
 def brightest(content, place):
     return int(frames_in(content)[:, place[0], place[1]].max())
+
+
+def on_picture(page, x, y):
+    box = page.locator(".mask-picture").bounding_box()
+    return box["x"] + x * box["width"], box["y"] + y * box["height"]
+
+
+def drag(page, start, end):
+    page.mouse.move(*on_picture(page, *start))
+    page.mouse.down()
+    page.mouse.move(*on_picture(page, *end), steps=3)
+    page.mouse.up()

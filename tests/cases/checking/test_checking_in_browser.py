@@ -2,7 +2,14 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.cases.checking.banners import MARGIN, TISSUE, brightest, make_named_case
+from tests.cases.checking.banners import (
+    MARGIN,
+    TISSUE,
+    brightest,
+    drag,
+    make_named_case,
+    on_picture,
+)
 from tests.support.browser import PHONE, assert_accessible
 from tests.support.factories import make_collection, run_jobs
 
@@ -13,18 +20,6 @@ def collection(transactional_db, instructor):
     for seed in range(2):
         make_named_case(collection, f"clip-{seed}", draft=True, seed=seed, count=6 + seed, only=[1])
     return collection
-
-
-def on_picture(page, x, y):
-    box = page.locator(".mask-picture").bounding_box()
-    return box["x"] + x * box["width"], box["y"] + y * box["height"]
-
-
-def drag(page, start, end):
-    page.mouse.move(*on_picture(page, *start))
-    page.mouse.down()
-    page.mouse.move(*on_picture(page, *end), steps=3)
-    page.mouse.up()
 
 
 def test_a_batch_is_masked_by_mouse_and_published(collection, open_page, instructor):
