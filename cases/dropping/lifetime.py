@@ -32,7 +32,8 @@ def delete_files(files: Iterable[DroppedFile]) -> None:
     gone = list(files)
     DroppedFile.objects.filter(pk__in=[file.pk for file in gone]).delete()
     names = [file.folder.relative_to(settings.MEDIA_ROOT).as_posix() for file in gone]
-    # The job of endoquiz/erasure, which lies above this package.
+    # The job of endoquiz/erasure, which lies above this package. Its rewrite is needed here too:
+    # paths name patients, and corrections move rows between pages, past `secure_delete`.
     enqueue(Step("remove_folders", "Removing dropped files from the disk", {"names": names}))
 
 

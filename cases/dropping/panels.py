@@ -59,6 +59,7 @@ def context(plan: Plan) -> dict[str, Any]:
         "to_make": len(diagnoses.unmapped) if fit else 0,
         "obstacles": plan.obstacles,
         "to_correct": any(item.problem for item in imported),
+        "overruled": sum(item.is_overruled for item in imported),
         "file_count": len({item.file.pk for item in imported if item.file}),
         "new_cases": len(cases) - stored,
         "stored_cases": stored,

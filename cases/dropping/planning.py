@@ -32,6 +32,7 @@ class Item:
     skipped: str = ""  # why it is not imported
     problem: str = ""  # why nothing can be imported until it is corrected or left out
     note: str = ""
+    is_overruled: bool = False  # the spreadsheet gives it another class than its path does
 
     def __getitem__(self, name: str) -> str:
         return str(self.values.get(name, ""))
@@ -236,7 +237,18 @@ class Plan:
         elif stored:
             note = f"{'Joins' if joins else 'Updates'} the stored case {quoted(stored.name)}."
         for item in items:
-            item.problem, item.note = item.problem or problem, item.note or note
+            item.problem, item.note = item.problem or problem, f"{item.note} {note}".strip()
+            self._note_overruling(item)
+
+    def _note_overruling(self, item: Item) -> None:
+        """Point out a changed class: the row that fits may be of the patient's other lesion."""
+        if "diagnosis" in item.edits or not item.joined.get("diagnosis"):
+            return
+        said = item.proposed.get("diagnosis", "")
+        before, now = self.diagnoses.mapped(said), self.diagnoses.mapped(item["diagnosis"])
+        if before and now and before.label not in ("", now.label):
+            item.is_overruled = True
+            item.note = f"The spreadsheet overrules {quoted(said)}. {item.note}".strip()
 
     def _is_anothers(self, item: Item, stored: Stored) -> bool:
         patient = self.names.patient(item["patient"], generate=False)

@@ -125,6 +125,7 @@ def _tile(planned: Plan, item: Item) -> dict[str, Any]:
         "skipped": item.skipped,
         "problem": "" if item.skipped else item.problem or failure,
         "note": item.note,
+        "overruled": item.is_overruled,
         "place": f"File {mates.index(item) + 1} of {len(mates)} in its case." if is_shared else "",
         "class": mapped.label if mapped else "",
         **{name: item[name] for name in ("diagnosis", "subtype", "patient", "case")},

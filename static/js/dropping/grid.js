@@ -9,6 +9,7 @@ const [grid, search, filter, bulk] = ["grid", "search", "filter", "bulk"].map(by
 const FILTERS = {
   all: () => true,
   problems: (file) => file.problem,
+  overruled: (file) => file.overruled,
   skipped: (file) => file.skipped,
 };
 

@@ -113,6 +113,16 @@ def test_dicom_loses_its_identifiers_on_arrival_and_keeps_its_patient(at, pack, 
     assert first == second != third
 
 
+def test_a_class_that_the_spreadsheet_changes_is_pointed_out_until_it_is_corrected(at):
+    files = {"neoplastic/4711001/a.png": picture(1), "benign/4711002/b.png": picture(2)}
+    at.drop(files | {"list.csv": b"MRN,Histology\n4711001,benign\n4711002,Benign"})
+    assert [at.tile(name)["overruled"] for name in ("a.png", "b.png")] == [True, False]
+    assert "neoplastic" in at.tile("a.png")["note"]
+    assert "changes the class of" in at.summary
+    at.change("set", "diagnosis", "neoplastic", ["a.png"])
+    assert "changes the class of" not in at.summary
+
+
 def spelt_batch(how, number):
     """One file of the patient 4711001, named as departments do."""
     named = f"benign/Roe, Jane 4711001/lesion {number}"
