@@ -53,7 +53,9 @@ def test_a_folder_becomes_masked_drafts_and_leaves_no_name(at, files, traces):
     assert f"MRN4711002 lesion 1,{third.patient},{third.name}" in names
     assert all(media.draft and media.mask for media in Media.objects.all())
     assert not Case.objects.servable()
-    assert [traces(name) for name in ("4711", "zclip", "Study", "cases.zip")] == [[]] * 4
+    # Whole numbers: a few digits turn up by chance in keys and times.
+    names = "4711001", "4711002", "zclip", "Study", "cases.zip"
+    assert not [found for name in names for found in traces(name)]
     assert not list(incoming_folder().iterdir())
     assert at.client.get(at.page).url == Upload.objects.get().get_absolute_url()
 
