@@ -1,5 +1,6 @@
 from quiz.models.abilities import Ability
 from quiz.models.answers import Answer, Confidence, Dispute
+from quiz.models.lessons import Lesson, LessonCase, LessonPage, LessonProgress
 from quiz.models.quizzes import Item, Mode, Quiz
 
 __all__ = [
@@ -8,6 +9,10 @@ __all__ = [
     "Confidence",
     "Dispute",
     "Item",
+    "Lesson",
+    "LessonCase",
+    "LessonPage",
+    "LessonProgress",
     "Mode",
     "Quiz",
 ]
