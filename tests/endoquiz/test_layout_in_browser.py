@@ -1,0 +1,41 @@
+from playwright.sync_api import expect
+
+from cases.models import Upload
+from tests.support.browser import PHONE, assert_accessible
+from tests.support.factories import make_collection
+
+
+def test_a_phones_header_is_one_row_with_a_menu(open_page, admin):
+    page = open_page(admin, PHONE | {"color_scheme": "dark"})
+    page.goto("/")
+    assert page.get_by_role("banner").bounding_box()["height"] == 48
+    people, menu = page.get_by_role("link", name="People"), page.get_by_role("button", name="Menu")
+    expect(people).to_be_hidden()
+    menu.tap()
+    expect(page.get_by_role("button", name="Sign out")).to_be_in_viewport()
+    assert_accessible(page)
+    page.keyboard.press("Escape")
+    expect(people).to_be_hidden()
+    menu.press("Enter")
+    people.tap()
+    expect(page.get_by_role("heading", name="People")).to_be_visible()
+
+    page.set_viewport_size({"width": 820, "height": 740})
+    expect(menu).to_be_hidden()
+    expect(people).to_be_visible()
+    assert page.get_by_role("banner").bounding_box()["height"] < 60
+
+
+def test_a_table_is_stacked_only_while_it_does_not_fit(open_page, instructor):
+    upload = Upload.objects.create(collection=make_collection(owner=instructor), name="clips.zip")
+    file = "neoplastic/patient_0012/sequence_2024_03_11_0001.mpeg"
+    upload.entries.create(row=1, name="sequence_0001", file=file, outcome="failed", message="Empty")
+    page = open_page(instructor, PHONE)
+    page.goto(upload.get_absolute_url())
+    status = page.get_by_role("cell", name="Failed")
+    expect(status).to_be_in_viewport(ratio=1)
+    expect(status).to_have_attribute("data-label", "Status")
+    assert_accessible(page)
+
+    page.set_viewport_size({"width": 850, "height": 360})
+    expect(page.locator(".is-stacked")).to_have_count(0)
