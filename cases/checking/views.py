@@ -54,6 +54,7 @@ def check(request: HttpRequest, collection_id: int) -> HttpResponse:
         "page": page,
         "several_shapes": len(shapes) > 1,
         "rows": rows,
+        "unmasked": sum(media.is_unmasked for media in files),
         "shapes": shapes[:1] + [group for group in shapes[1:SHAPES_OFFERED] if len(group) > 1],
         "drafts": Batch(collection, False, batch.upload),
         "published": Batch(collection, True, batch.upload),

@@ -14,6 +14,7 @@ from cases.dropping.tables import Values, best_join
 from cases.importing.classes import MAX_LENGTHS
 from cases.importing.patterns import natural_order
 from cases.models import Arrival, Drop, DroppedFile, Shown
+from common.limits import MAX_FILES_IN_CASE
 from common.text import counted, fold, quoted
 
 OF_THE_CASE = ("diagnosis", "subtype", "patient", "history", "explanation")
@@ -184,7 +185,7 @@ class Plan:
     def _reason_to_skip(self, item: Item) -> str:
         stored = self.names.stored_case(item["case"])
         if not item.file:
-            return "" if stored else "Its file was not dropped."
+            return "" if stored else "No readable file of its name was dropped."
         if item.file.left_out:
             return "Left out."
         if not item.file.is_kept:
@@ -226,6 +227,8 @@ class Plan:
         joins = stored and not any(not i.file or i.checksum in stored.checksums for i in items)
         if not first["diagnosis"]:
             problem = "The diagnosis is missing."
+        elif len(items) > MAX_FILES_IN_CASE:
+            problem = f"A case can have at most {MAX_FILES_IN_CASE} files. Split this one."
         elif too_long := [name for name, most in MAX_LENGTHS.items() if len(first[name]) > most]:
             problem = f"The {too_long[0]} is over {MAX_LENGTHS[too_long[0]]} characters long."
         elif not stored and not any(item.is_question for item in items):

@@ -31,8 +31,6 @@ MEDIA_FIELDS = (
 def request_trim(media: Media, start: float | None, end: float | None) -> None:
     if media.kind != Kind.VIDEO:
         raise Refusal("Only a clip can be trimmed.")
-    if end is not None and end <= (start or 0):
-        raise Refusal("The end must come after the start.")
     _queue_conversion(media, f"Trimming {media.case.name}", start or None, end)
 
 

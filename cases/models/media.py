@@ -99,6 +99,10 @@ class Media(models.Model):
     def newest_mask(self) -> dict[str, Any]:
         return self.pending_mask or self.mask or {"field": None, "boxes": []}
 
+    @property
+    def is_unmasked(self) -> bool:
+        return not (self.pending_mask or self.newest_mask["field"] or self.newest_mask["boxes"])
+
     def require_ready(self) -> None:
         """Refuse while the copies on disk may show what a new mask is to hide."""
         if self.pending_mask:

@@ -1,5 +1,7 @@
 """The whole product in a browser: from an empty installation to the dashboard."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.cases.importing.manifest_files import bank
@@ -35,13 +37,25 @@ def test_upload_quiz_and_dashboard(open_page, device, instructor, trainee, admin
     page.get_by_label("Name").fill("Textures")
     page.get_by_role("button", name="Create").click()
     upload = bank(CASES, more_rows=["broken,broken.mp4,p0,benign"]) | {"broken.mp4": b"no video"}
-    page.get_by_label("A manifest and its files").set_input_files(files(upload))
-    page.get_by_role("button", name="Upload").click()
-    expect(page.get_by_text(f"{CASES + 1} waiting")).to_be_visible()
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Choose files").click()
+    chooser.value.set_files(files(upload))
+    page.wait_for_url(re.compile("/drops/"))
     run_jobs()
-    expect(page.get_by_text(f"{CASES} imported · 1 failed")).to_be_visible(timeout=20_000)
+    expect(page.locator(".dropped", has_text="broken.mp4").locator(".remark")).not_to_be_empty()
+    page.get_by_role("button", name="Import").click()
+    expect(page.get_by_text("The import has begun")).to_be_visible()
+    run_jobs()
+    page.locator("#upload").get_by_role("link", name="Check and publish").click()
     assert_accessible(page)
+    asked = []
+    page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
+    page.get_by_role("button", name=f"Publish all {CASES} cases").click()
+    expect(page.get_by_text(f"Published {CASES} cases.")).to_be_visible()
+    assert f"Nothing is masked in {CASES} files" in asked[0]
+    run_jobs()
 
+    follow(page, "Cases")
     follow(page, "c0")
     page.get_by_label("Explanation").fill("Round blobs")
     page.get_by_role("button", name="Save").click()
