@@ -27,6 +27,9 @@ MAX_DICOM_INFLATED_BYTES = GIB
 
 MAX_FILES_IN_CASE = 200
 MAX_MASK_BOXES = 50
+MAX_MARKS = 30  # On one file.
+MAX_MARK_POINTS = 200
+MAX_MARK_LABEL = 80
 
 MAX_SEARCH_BYTES = GIB
 MAX_SEARCH_SECONDS = 120  # Of a longer clip, the atlas searches with the beginning.

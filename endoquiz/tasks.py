@@ -1,5 +1,6 @@
 """Job handlers that span apps: rebuilding, recalibrating and removing erased files."""
 
+from cases.marks.services import request_all_following
 from cases.models import Collection
 from difficulty.fitting import activate_model, fit_model, prune_models, recalibrate
 from endoquiz.demo import tasks as demo_tasks  # noqa: F401 (registers the demo's jobs)
@@ -22,6 +23,7 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
     if not (collection := Collection.objects.filter(pk=collection_id).first()):
         return None
     if job.stage == 0:
+        request_all_following(collection)  # such as those that came with a package
         return list(description_steps(collection))
     if index := build_index(collection, job.report, job.committing):
         model = fit_model(index, first_answers(collection), job.report)

@@ -12,7 +12,7 @@ from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers
 
 from cases.models import Kind, Media, Shown
-from cases.templatetags.viewer import describe_clip
+from cases.templatetags.viewer import describe_clip, describe_revealed
 
 FILE_PARAMETER = OpenApiParameter(
     "file", int, description="Which of the case's files, from 1. By default the first."
@@ -27,8 +27,35 @@ class FileSerializer(serializers.Serializer[Any]):
     microns_per_pixel = serializers.FloatField(allow_null=True)
 
 
+class MarkSerializer(serializers.Serializer[Any]):
+    shape = serializers.CharField(help_text="arrow, circle or outline.")
+    label = serializers.CharField(allow_blank=True)  # type: ignore[assignment]
+    points = serializers.JSONField(help_text="Each [x, y], from 0 to 1 across the picture.")
+    frame = serializers.IntegerField(help_text="The frame that shows it best, from 0.")
+    path = serializers.JSONField(
+        help_text="Where it shows: rows of [first frame, last frame, dx, dy] to add to the points."
+    )
+
+
+class CaseMarkSerializer(MarkSerializer):
+    file = serializers.IntegerField(help_text="Its file's place in `media`, from 1.")
+
+
+class CaseMarksSerializer(serializers.ListSerializer[Any]):
+    """The marks of all the files from `describe_answered`, as one list."""
+
+    child = CaseMarkSerializer()
+
+    def to_representation(self, files: Any) -> list[Any]:
+        numbered = enumerate(files, 1)
+        return [mark | {"file": n} for n, file in numbered for mark in file["annotations"]]
+
+
 class AnsweredFileSerializer(FileSerializer):
     key_time = serializers.FloatField(allow_null=True, help_text="The key frame, in seconds.")
+    width = serializers.IntegerField()
+    height = serializers.IntegerField()
+    annotations = MarkSerializer(many=True)
 
 
 def file_url(url: str, number: int) -> str:
@@ -52,9 +79,9 @@ def describe_files(files: Sequence[Media], url: str) -> list[dict[str, Any]]:
 
 
 def describe_answered(files: Sequence[Media], url: str) -> list[dict[str, Any]]:
-    """Add the key frames, which are not for a question."""
+    """Add the key frames and the marks, which are not for a question."""
     described = zip(describe_files(files, url), files, strict=True)
-    return [each | {"key_time": media.key_time} for each, media in described]
+    return [each | describe_revealed(media) for each, media in described]
 
 
 def files_json(files: Sequence[Media], url: str, poster_url: str = "") -> str:

@@ -1,4 +1,4 @@
-from cases.models import Case, Collection
+from cases.models import Case, Collection, Media
 from jobs.attempt import Attempt
 from jobs.models import State
 from jobs.registry import Step, handler
@@ -6,6 +6,7 @@ from retrieval.comparison import stages
 from retrieval.comparison.families import family_results
 from retrieval.comparison.features import extract_all
 from retrieval.description_cache import describe_cases
+from retrieval.marks import store_paths
 from retrieval.models import Comparison, MethodResult
 
 
@@ -47,3 +48,9 @@ def compare_family(job: Attempt, comparison_id: int, family: str) -> None:
         results = family_results(comparison, family, job.report)
         with job.committing():
             MethodResult.objects.bulk_create(results, ignore_conflicts=True)
+
+
+@handler("follow_marks")
+def follow_marks(job: Attempt, media_id: int) -> None:
+    if media := Media.objects.filter(pk=media_id).first():
+        store_paths(job, media)

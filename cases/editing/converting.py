@@ -5,6 +5,8 @@ from pathlib import Path
 from django.db import DatabaseError
 
 from cases.editing.services import lock_media
+from cases.marks.schema import at_pace
+from cases.marks.services import request_following
 from cases.models import Collection, Kind, Media
 from cases.rebuilds import request_rebuild
 from common.errors import Refusal
@@ -131,12 +133,13 @@ def _convert(
                 media.key_time = None
                 job.warning = "The key frame lay outside the trim. Choose a new one."
         media.trim_start, media.trim_end = start and start * pace, end and end * pace
+        media.marks = at_pace(media.marks, pace)
         media.pending_mask = None
         for name in MEDIA_FIELDS:
             setattr(media, name, getattr(facts, name))
-        media.save(
-            update_fields=["trim_start", "trim_end", "key_time", "pending_mask", *MEDIA_FIELDS]
-        )
+        timed = "trim_start", "trim_end", "key_time", "marks"
+        media.save(update_fields=[*timed, "pending_mask", *MEDIA_FIELDS])
+        request_following(media)
         if rebuild:
             request_rebuild(media.collection)
         if was_pending:

@@ -13,6 +13,7 @@ from common.errors import Refusal
 Frame = NDArray[np.uint8]
 
 PROBE_FRAME_RATE = Fraction(12)  # Cellvizio's; assumed for a file that states none.
+TIME_SLACK = 0.001  # A time that came from a frame's number may have been rounded to milliseconds.
 WINDOW_FRAMES = 16
 WINDOW_PIXELS = 250_000
 WINDOW_PERCENTILES = (0.5, 99.8)
@@ -41,9 +42,7 @@ class Recording:
         """Return the numbers of the frames from `start` up to `end`, in seconds."""
         if self.frame_count == 1:
             return range(1)
-        # A time that came from a frame's number may have been rounded to milliseconds.
-        slack = 0.001 * self.frame_rate
-        first = max(0, math.floor((start or 0) * self.frame_rate + slack))
+        first, slack = frame_at(start or 0, self.frame_rate), TIME_SLACK * self.frame_rate
         stop = self.frame_count if end is None else math.ceil(end * self.frame_rate - slack)
         wanted = range(first, min(stop, self.frame_count))
         if not wanted:
@@ -76,6 +75,11 @@ class Window:
         scaled -= self.low
         scaled *= 255 / (self.high - self.low or 1)
         return np.rint(scaled, out=scaled).astype(np.uint8)
+
+
+def frame_at(seconds: float, rate: float | Fraction) -> int:
+    """Return the number of the frame that is on show at a time."""
+    return max(0, math.floor(seconds * rate + TIME_SLACK * rate))
 
 
 def playable_rate(*stated: Fraction) -> Fraction:

@@ -69,6 +69,10 @@ class Media(models.Model):
     trim_end = models.FloatField(null=True, blank=True)
     key_time = models.FloatField(null=True, blank=True)
 
+    # An instructor's arrows, circles and outlines, and how they move. See cases/marks/.
+    marks = models.JSONField(null=True, blank=True, editable=False)
+    mark_paths = models.JSONField(null=True, blank=True, editable=False)
+
     objects = MediaQuerySet.as_manager()
 
     class Meta:

@@ -5,6 +5,7 @@ from typing import Any
 
 from django import template
 
+from cases.marks.paths import describe_marks
 from cases.models import Media
 
 register = template.Library()
@@ -20,10 +21,16 @@ def describe_clip(media: Media, media_url: str) -> dict[str, Any]:
     }
 
 
+def describe_revealed(media: Media) -> dict[str, Any]:
+    """Return what the viewer is told only once the diagnosis is shown."""
+    size = {"width": media.width, "height": media.height}
+    return {"key_time": media.key_time, "annotations": describe_marks(media), **size}
+
+
 @register.simple_tag
 def clip_json(media: Media | None, media_url: str, poster_url: str | None = None) -> str:
-    """Return a `data-clip` attribute's value. It has the key frame, so is not for a question."""
+    """Return a `data-clip` attribute's value. It has the marks, so is not for a question."""
     if not media:
         return ""
-    extras = {"key_time": media.key_time, "poster_url": poster_url}
+    extras = describe_revealed(media) | {"poster_url": poster_url}
     return json.dumps(describe_clip(media, media_url) | extras)

@@ -12,7 +12,12 @@ from rest_framework.views import APIView
 
 from accounts.access import current_user
 from common.web.files import send_file
-from quiz.case_files import FILE_PARAMETER, AnsweredFileSerializer, requested_file
+from quiz.case_files import (
+    FILE_PARAMETER,
+    AnsweredFileSerializer,
+    CaseMarksSerializer,
+    requested_file,
+)
 from quiz.feedback.services import MAX_COMMENT_LENGTH, Feedback, dispute_case
 from quiz.models import Confidence
 from quiz.taking.answering import record_answer
@@ -60,6 +65,7 @@ class FeedbackSerializer(serializers.Serializer[Any]):
     similar = ExampleSerializer(many=True)
     other_class = ExampleSerializer(allow_null=True)
     media = AnsweredFileSerializer(many=True, help_text="The question's files, then any further.")
+    annotations = CaseMarksSerializer(source="media")
 
 
 class ReceiptSerializer(serializers.Serializer[Any]):

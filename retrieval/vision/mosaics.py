@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from cases.media.field_of_view import depth, diameter
 from cases.media.images import Image, Mask, Points, blurred, resized
+from retrieval.vision.description import Track
 from retrieval.vision.footage import Footage
 from retrieval.vision.overlap import choose_views
 
@@ -45,11 +46,26 @@ def build_mosaics(footage: Footage, colour: bool = False) -> Iterator[Mosaic]:
         yield Mosaic(int(segment), int(first), picture, field, scale)
 
 
-def stitch(frames: Iterable[Image], offsets: Points, field: Mask) -> tuple[Image, Mask, float]:
-    """Blend frames whose tissue has moved by `offsets`. Returns picture, field and scale."""
+def frame_corner(track: Track, field: Mask, row: int) -> tuple[Points, float]:
+    """Return where a stable frame's corner lies on its mosaic, deformation aside, and the scale."""
+    views = choose_views(track, SPACING * diameter(field), MOST_FRAMES)
+    offsets = views.offset[views.segment == track.segment[row]]
+    margin = cv2.boundingRect(field.astype(np.uint8))[:2]  # which `stitch` crops
+    corner = offsets.max(axis=0) - track.shift[: row + 1].sum(axis=0) - margin
+    scale = _layout(offsets, field)[2]
+    return corner * scale, scale
+
+
+def _layout(offsets: Points, field: Mask) -> tuple[Points, Points, float]:
+    """Return the frames' corners and the extent that they cover, at full size, and the scale."""
     corners = offsets.max(axis=0) - offsets
     extent = corners.max(axis=0) + field.shape[::-1]
-    scale = min(1.0, float(np.sqrt(MOST_PIXELS / extent.prod())))
+    return corners, extent, min(1.0, float(np.sqrt(MOST_PIXELS / extent.prod())))
+
+
+def stitch(frames: Iterable[Image], offsets: Points, field: Mask) -> tuple[Image, Mask, float]:
+    """Blend frames whose tissue has moved by `offsets`. Returns picture, field and scale."""
+    corners, extent, scale = _layout(offsets, field)
     field = resized(field.astype(np.float32), scale) > 0.99
     # A steep feather lets the frame that sees a spot most centrally prevail, which avoids ghosts.
     feather = depth(field) ** 3

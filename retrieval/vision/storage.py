@@ -88,6 +88,11 @@ def load_description(path: Path) -> Description:
     )
 
 
+def load_track(path: Path) -> Track:
+    with np.load(path) as arrays:
+        return Track(*(arrays[f"track_{f.name}"] for f in fields(Track)))
+
+
 def load_descriptors(path: Path, scale: int) -> NDArray[Any]:
     with np.load(path) as arrays:
         return np.asarray(arrays[f"descriptors_{scale}"])
