@@ -1,8 +1,11 @@
-"""Replaying abilities after diagnoses or difficulties change, and collecting first answers."""
+"""Abilities outside a quiz: cases seen elsewhere, replays after a change, and first answers."""
+
+from collections.abc import Iterable
 
 from django.db import connection
+from django.utils import timezone
 
-from accounts.models import Role
+from accounts.models import Role, User
 from cases.models import Collection
 from difficulty.models import CaseDifficulty
 from difficulty.prediction.evidence import FirstAnswer
@@ -14,6 +17,23 @@ from quiz.models.answers import CORRECT
 
 # bulk_update would hold the write lock for seconds while it built its CASE expression.
 _REWRITE_CURVE = f"UPDATE {Answer._meta.db_table} SET ability = %s, ability_sd = %s WHERE id = %s"
+
+
+def mark_seen(user: User, collection: Collection, case_ids: Iterable[int]) -> None:
+    """Record that these cases were shown with their diagnoses, as by a lesson.
+
+    Later answers to them count half, and quizzes that are open now ask others where they can.
+    """
+    if shown := list(case_ids):
+        _remember(user, collection, shown)
+
+
+@retry_on_stale_write
+def _remember(user: User, collection: Collection, case_ids: list[int]) -> None:
+    ability, _ = Ability.objects.get_or_create(trainee=user, collection=collection)
+    memory = Memory.unpack(ability.memory).after_seeing(case_ids, timezone.now().timestamp())
+    with optimistic_lock(ability, memory=memory.pack()):
+        pass
 
 
 def replay_abilities(collection: Collection) -> None:

@@ -27,6 +27,16 @@ class Neighbour(NamedTuple):
     distance: float
 
 
+class ClassFilter(NamedTuple):
+    """One class, or without `same` every class but that one."""
+
+    label_id: int
+    same: bool = True
+
+    def admits(self, label_id: int) -> bool:
+        return (label_id == self.label_id) == self.same
+
+
 class Match(NamedTuple):
     case: Case  # with its label, subtype and patient
     distance: float
@@ -94,7 +104,24 @@ def examples_for(
     among: QuerySet[Case],
     exclude: Container[int] = (),
 ) -> tuple[list[Neighbour], Neighbour | None]:
-    """Return the `count` nearest cases of other patients, and the nearest of another class.
+    """Return the `count` nearest cases of other patients, and the nearest of another class."""
+    other = ClassFilter(label_id, same=False)
+    found = neighbours_of(case_id, count, [other], among, exclude)
+    found = [each for each in found if each.case_id not in exclude]
+    return found[:count], next((each for each in found if other.admits(each.label_id)), None)
+
+
+def neighbours_of(
+    case_id: int,
+    count: int,
+    classes: Sequence[ClassFilter],
+    among: QuerySet[Case],
+    uncounted: Container[int] = (),
+) -> list[Neighbour]:
+    """Return cases of other patients, nearest first.
+
+    They include the `count` nearest and the nearest of each of `classes`, not counting any that
+    are in `uncounted`.
 
     This runs for every answer, so it builds no model instances and normally takes two queries.
     """
@@ -102,27 +129,25 @@ def examples_for(
         "index", "index__digest", "case__patient", "histogram", "neighbours", "other_class"
     )
     if not (row := own.first()):
-        return [], None
+        return []
     index_id, digest, patient, histogram, neighbours, other_class = row
     allowed = among.exclude(patient=patient)
-
-    def eligible(pairs: Iterable[tuple[int, float]]) -> list[Neighbour]:
-        return [e for e in examples_at(index_id, pairs, allowed) if e.case_id not in exclude]
-
     listed = neighbour_pairs(neighbours)
-    found = eligible(listed + neighbour_pairs(other_class))
-    lacks_other_class = all(example.label_id == label_id for example in found)
+    found = examples_at(index_id, listed + neighbour_pairs(other_class), allowed)
+    labels = [each.label_id for each in found if each.case_id not in uncounted]
+    lacking = [each for each in classes if not any(map(each.admits, labels))]
     # With a full list, the last one found may be the other class's, from far beyond the list.
-    if len(listed) == LIST_LENGTH and (len(found) <= count or lacks_other_class):
-        positions, classes, histograms = _histograms(index_id, digest)
-        distances = chi2(vectors([histogram])[0], histograms)
-        order = np.argsort(distances, kind="stable")
-        is_opposite = classes[order] != label_id
-        near = is_opposite & (is_opposite.cumsum() <= CANDIDATES)
-        near[:CANDIDATES] = True
-        further = zip(positions[order[near]].tolist(), distances[order[near]].tolist(), strict=True)
-        found = eligible([*listed, *further])
-    return found[:count], next((e for e in found if e.label_id != label_id), None)
+    if len(listed) < LIST_LENGTH or (len(labels) > count and not lacking):
+        return found
+    positions, indexed_labels, histograms = _histograms(index_id, digest)
+    distances = chi2(vectors([histogram])[0], histograms)
+    order = np.argsort(distances, kind="stable")
+    near = np.arange(len(order)) < CANDIDATES
+    for each in classes:
+        admitted = (indexed_labels[order] == each.label_id) == each.same
+        near |= admitted & (admitted.cumsum() <= CANDIDATES)
+    further = zip(positions[order[near]].tolist(), distances[order[near]].tolist(), strict=True)
+    return examples_at(index_id, [*listed, *further], allowed)
 
 
 def examples_at(

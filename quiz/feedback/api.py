@@ -44,6 +44,8 @@ class AnswerSerializer(serializers.Serializer[Any]):
 
 class ExampleSerializer(serializers.Serializer[Any]):
     diagnosis = serializers.CharField(source="case.label")
+    subtype = serializers.CharField(source="case.subtype", allow_null=True)
+    explanation = serializers.CharField(source="case.explanation")
     distance = serializers.FloatField()
     media_url = serializers.CharField()
 
@@ -63,7 +65,10 @@ class FeedbackSerializer(serializers.Serializer[Any]):
         source="item.difficulty", help_text="As it stood when the case was drawn."
     )
     similar = ExampleSerializer(many=True)
-    other_class = ExampleSerializer(allow_null=True)
+    same_class = ExampleSerializer(allow_null=True, help_text="The nearest of the true diagnosis.")
+    other_class = ExampleSerializer(
+        allow_null=True, help_text="The nearest of another diagnosis: after a miss, the chosen one."
+    )
     media = AnsweredFileSerializer(many=True, help_text="The question's files, then any further.")
     annotations = CaseMarksSerializer(source="media")
 

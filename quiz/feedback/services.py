@@ -1,9 +1,9 @@
 """The feedback on a practice answer, for pages and API alike, and disputes of it."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from django.urls import reverse
 
@@ -26,6 +26,7 @@ class Example:
     case: Case
     distance: float
     media_url: str
+    role: Literal["same", "other", "similar"] = "similar"
 
     @property
     def clip(self) -> str:
@@ -84,7 +85,7 @@ class Feedback:
         ids = [case_id for case_id, _ in self.answer.examples]
         cases = (
             trainee_cases()
-            .select_related("label")
+            .select_related("label", "subtype")
             .prefetch_related("media")
             .defer("features")
             .in_bulk(ids)
@@ -99,13 +100,27 @@ class Feedback:
     def similar(self) -> list[Example]:
         return [each for each in self._examples if each.number < len(self.answer.similar)]
 
-    @property
-    def other_class(self) -> Example | None:
-        return next(iter(self._examples[len(self.similar) :]), None)
+    @cached_property
+    def same_class(self) -> Example | None:
+        """The nearest example of the true diagnosis, as it stands after any correction."""
+        alike = [each for each in self._examples if each.case.label_id == self.case.label_id]
+        return _nearest(alike, "same")
 
-    @property
+    @cached_property
+    def other_class(self) -> Example | None:
+        """The nearest example of another diagnosis: after a miss, of the one that was chosen."""
+        unlike = [each for each in self._examples if each.case.label_id != self.case.label_id]
+        if not self.answer.correct:
+            unlike = [each for each in unlike if each.case.label_id == self.answer.choice_id]
+        return _nearest(unlike, "other")
+
+    @cached_property
     def examples(self) -> list[Example]:
-        return [self.other_class, *self.similar] if self.other_class else self.similar
+        """The page's tiles, with no case twice: the same class, the other, then similar cases."""
+        tiles: dict[int, Example] = {}
+        for each in filter(None, (self.same_class, self.other_class, *self.similar)):
+            tiles.setdefault(each.case.pk, each)
+        return list(tiles.values())
 
     @cached_property
     def votes(self) -> list[PanelVotes]:
@@ -128,6 +143,14 @@ class Feedback:
     @cached_property
     def dispute(self) -> Dispute | None:
         return self.case.disputes.filter(trainee=self.item.quiz.trainee_id).order_by("pk").last()
+
+
+def _nearest(examples: list[Example], role: Literal["same", "other"]) -> Example | None:
+    if not examples:
+        return None
+    # A case stored twice keeps the address of its own place, which comes after the similar ones.
+    nearest = min(examples, key=lambda each: each.distance)
+    return replace([each for each in examples if each.case == nearest.case][-1], role=role)
 
 
 def dispute_case(item: Item, comment: str) -> None:

@@ -1,13 +1,13 @@
 """Which diagnoses a trainee has been shown, and when, so that recall is not taken for skill."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from common.arrays import Integers
+from common.arrays import Flags, Integers
 
 _DAY = 86_400
 FRESH_SECONDS = 7 * _DAY
@@ -75,14 +75,23 @@ class Memory:
         )
         return missed["case"][passed]
 
+    def recent(self, case_ids: Integers, now: float) -> Flags:
+        """Return which of these cases were answered too lately for an answer to count."""
+        return now - self.recall(case_ids)["answered_at"] <= FRESH_SECONDS
+
+    def after_seeing(self, case_ids: Iterable[int], now: float) -> "Memory":
+        """Return the memory after these cases were shown with their diagnoses."""
+        shown = np.unique(np.fromiter(case_ids, np.int64))
+        new = shown[self.recall(shown)["revealed_at"] == NEVER]
+        traces = np.insert(self.traces, np.searchsorted(self.traces["case"], new), _blank(new))
+        traces["revealed_at"][np.searchsorted(traces["case"], shown)] = now
+        return Memory(traces)
+
     def after_answer(
         self, case_id: int, correct: bool, examples: Sequence[int], turn: int, now: float
     ) -> "Memory":
         """Return the memory after an answer whose feedback also revealed `examples`."""
-        shown = np.unique([case_id, *examples])
-        new = shown[self.recall(shown)["revealed_at"] == NEVER]
-        traces = np.insert(self.traces, np.searchsorted(self.traces["case"], new), _blank(new))
-        traces["revealed_at"][np.searchsorted(traces["case"], shown)] = now
+        traces = self.after_seeing([case_id, *examples], now).traces
         at = np.searchsorted(traces["case"], case_id)
         traces["answered_at"][at] = now
         traces["missed_turn"][at] = _NOT_MISSED if correct else turn

@@ -1,7 +1,7 @@
 """How each kind of practice quiz chooses its cases. Policies are pure, given their generator."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from quiz.learning.bank import Bank
 from quiz.learning.learner import Skill
 from quiz.learning.levels import TOLERANCE, draw_pool, level_targets, nearest_level, shortfall
 from quiz.learning.memory import Memory
+from quiz.learning.orders import WHOLE_SPAN, Span, draw_easy_to_hard, draw_random
 from quiz.learning.selection import choose_adaptively, draw_review, substitute_case
 
 
@@ -25,6 +26,14 @@ class QuizRequest:
     length: int  # as asked for
     level: int | None
     missed: Sequence[int]  # positions in `free`, most urgent first
+    span: Span = WHOLE_SPAN
+    memory: Memory = field(default_factory=Memory)
+    now: float = 0.0  # Unix seconds
+
+    @property
+    def recent(self) -> Flags:
+        """The cases of `free` that were answered too lately to count."""
+        return self.memory.recent(self.free.case_ids, self.now)
 
     @property
     def possible_length(self) -> int:
@@ -83,7 +92,25 @@ def _plan_level(request: QuizRequest, rng: Generator) -> Plan:
 
 def _plan_review(request: QuizRequest, rng: Generator) -> Plan:
     pool = draw_review(request.free, request.missed, request.possible_length, rng)
-    return Plan(len(pool), request.free.case_ids[pool].tolist())
+    notices = []
+    # How many it asks is not told, since that could be the count of one class.
+    if not set(request.missed).issubset(pool):
+        notices.append(
+            f"This review has room for only some of your {len(request.missed)} missed cases, "
+            "since it keeps the diagnoses in balance. The rest wait for your next review."
+        )
+    return Plan(len(pool), request.free.case_ids[pool].tolist(), notices=notices)
+
+
+def _plan_random(request: QuizRequest, rng: Generator) -> Plan:
+    pool = draw_random(request.free, request.recent, request.possible_length, rng)
+    return Plan(len(pool), request.free.case_ids[pool].tolist(), notices=_shortages(request))
+
+
+def _plan_easy_to_hard(request: QuizRequest, rng: Generator) -> Plan:
+    free, length = request.free, request.possible_length
+    pool = draw_easy_to_hard(free, request.recent, length, request.span, rng)
+    return Plan(len(pool), free.case_ids[pool].tolist(), notices=_shortages(request))
 
 
 def _shortages(request: QuizRequest) -> list[str]:
@@ -113,7 +140,7 @@ def _adapt(state: QuizState, rng: Generator) -> tuple[int, list[int]]:
 
 
 def _follow_plan(state: QuizState, rng: Generator) -> tuple[int, list[int]]:
-    """Take the next planned case, or its like if it has gone or another quiz has shown it."""
+    """Take the next planned case, or its like if it has gone or has been shown meanwhile."""
     bank, allowed, memory = state.bank, state.allowed, state.memory
     planned, later = bank.positions(state.plan[:1]), state.plan[1:]
     if len(planned):
@@ -122,7 +149,10 @@ def _follow_plan(state: QuizState, rng: Generator) -> tuple[int, list[int]]:
             return at, later
         label, difficulty = bank.label[at], bank.difficulty[at]
     else:
-        label, difficulty = rng.choice(bank.classes), state.target_difficulty
+        # The cases planned next tell how far an easy-to-hard quiz has come.
+        following = bank.difficulty[bank.positions(later[:3])]
+        label = rng.choice(bank.classes)
+        difficulty = following.mean() if len(following) else state.target_difficulty
     spare = allowed & bank.without(later)
     just_shown = memory.recall(bank.case_ids)["revealed_at"] >= state.started
     at = substitute_case(bank, spare if spare.any() else allowed, just_shown, label, difficulty)
@@ -134,4 +164,6 @@ POLICIES = {
     "adaptive": Policy(_plan_adaptive, _adapt),
     "level": Policy(_plan_level, _follow_plan),
     "review": Policy(_plan_review, _follow_plan),
+    "random": Policy(_plan_random, _follow_plan),
+    "easy_to_hard": Policy(_plan_easy_to_hard, _follow_plan),
 }

@@ -7,7 +7,7 @@ from quiz.learning.learner import LearnerState, Skill
 
 
 class Ability(models.Model):
-    """A trainee's skill and memory in one collection, all derived from their practice answers."""
+    """A trainee's skill and memory in one collection, from their practice answers and lessons."""
 
     trainee = models.ForeignKey(User, models.CASCADE, related_name="abilities")
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="abilities")

@@ -54,10 +54,11 @@ class Answer(models.Model):
     confidence = models.CharField(max_length=4, choices=Confidence, blank=True)
     seconds = models.FloatField()
     answered_at = models.DateTimeField(default=timezone.now)
-    # What the feedback showed, as [case id, distance]: the similar cases, and the nearest case of
-    # the other class.
+    # What the feedback showed, as [case id, distance]: the similar cases, the nearest of another
+    # class (after a miss, the chosen one), and the nearest of the true class (not in release 1).
     similar = models.JSONField(default=list)
     other_class = models.JSONField(null=True, blank=True)
+    same_class = models.JSONField(null=True, blank=True)
     # How much it says about skill: 1 for a first look, 0 for a fresh repeat or in an exam.
     weight = models.FloatField(default=0)
     # The estimate after this answer, rewritten when abilities are replayed. Empty in an exam.
@@ -74,7 +75,8 @@ class Answer(models.Model):
 
     @property
     def examples(self) -> list[tuple[int, float]]:
-        return [*self.similar, self.other_class] if self.other_class else self.similar
+        """Every case shown, some twice. An example's address holds its place in this list."""
+        return [*self.similar, *filter(None, (self.other_class, self.same_class))]
 
     @cached_property
     def correct(self) -> bool:

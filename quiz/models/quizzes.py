@@ -15,11 +15,15 @@ class Mode(models.TextChoices):
     ADAPTIVE = "adaptive"
     LEVEL = "level"
     REVIEW = "review"
+    RANDOM = "random"
+    EASY_TO_HARD = "easy_to_hard", "Easy to hard"
     EXAM = "exam"
 
 
 # Only these give feedback and count towards ability and difficulty.
-PRACTICE_MODES = (Mode.ADAPTIVE, Mode.LEVEL, Mode.REVIEW)
+PRACTICE_MODES = (Mode.ADAPTIVE, Mode.LEVEL, Mode.REVIEW, Mode.RANDOM, Mode.EASY_TO_HARD)
+# Those that are asked for by name, as a quiz's `policy`.
+POLICY_MODES = (Mode.ADAPTIVE, Mode.RANDOM, Mode.EASY_TO_HARD)
 
 
 class QuizQuerySet(models.QuerySet["Quiz"]):
@@ -31,7 +35,7 @@ class Quiz(models.Model):
     trainee = models.ForeignKey(User, models.CASCADE, related_name="quizzes")
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="quizzes")
     ability = models.ForeignKey(Ability, models.CASCADE, related_name="quizzes")
-    mode = models.CharField(max_length=8, choices=Mode)
+    mode = models.CharField(max_length=16, choices=Mode)
     # For an adaptive quiz, where it started.
     level = models.PositiveSmallIntegerField(null=True, blank=True)
     target_difficulty = models.FloatField(null=True, blank=True)
@@ -87,7 +91,13 @@ class Quiz(models.Model):
         return not self.finished_at and not (self.closes_at and self.closes_at <= timezone.now())
 
 
-_TITLES: dict[str, str] = {Mode.ADAPTIVE: "Adaptive quiz", Mode.REVIEW: "Review", Mode.EXAM: "Exam"}
+_TITLES: dict[str, str] = {
+    Mode.ADAPTIVE: "Adaptive quiz",
+    Mode.REVIEW: "Review",
+    Mode.RANDOM: "Random quiz",
+    Mode.EASY_TO_HARD: "Easy-to-hard quiz",
+    Mode.EXAM: "Exam",
+}
 
 
 class ItemQuerySet(models.QuerySet["Item"]):

@@ -15,10 +15,9 @@ from quiz.learning.memory import Memory
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Answer, Quiz
 from quiz.taking.choices import resolve
-from quiz.visibility import own_item, pending_cases, require_answerable, trainee_cases
-from retrieval.lookup import examples_for
+from quiz.taking.examples import choose_examples
+from quiz.visibility import own_item, require_answerable
 
-SIMILAR_CASES = 5
 # A trainee's answers reach the difficulties in batches of this size, or when a quiz ends.
 _RECALIBRATE_EVERY = 20
 
@@ -63,7 +62,7 @@ def record_answer(
     )
     changes = {}
     if quiz.is_practice:
-        _choose_examples(answer)
+        _store_examples(answer)
         changes = _update_skill(answer, classes)
     quiz.answered += 1
     quiz.finished_at = now if quiz.answered == quiz.length else None
@@ -77,16 +76,15 @@ def record_answer(
     return answer
 
 
-def _choose_examples(answer: Answer) -> None:
-    """Fill in the cases that the feedback will show, avoiding any that is still to be asked."""
-    case, quiz = answer.item.case, answer.item.quiz
-    to_come = {*quiz.plan, *pending_cases(quiz.ability_id).values()}
-    similar, other_class = examples_for(
-        case.pk, case.label_id, SIMILAR_CASES, trainee_cases(), to_come
-    )
-    answer.similar = [[match.case_id, match.distance] for match in similar]
-    answer.other_class = [other_class.case_id, other_class.distance] if other_class else None
-    quiz.revealed = sorted({*quiz.revealed, case.pk, *(pk for pk, _ in answer.examples)})
+def _store_examples(answer: Answer) -> None:
+    """Fill in the cases that the feedback will show, and note that the quiz has shown them."""
+    quiz = answer.item.quiz
+    same, other, similar = choose_examples(answer)
+    answer.similar = [[each.case_id, each.distance] for each in similar]
+    answer.same_class = [same.case_id, same.distance] if same else None
+    answer.other_class = [other.case_id, other.distance] if other else None
+    shown = (answer.item.case_id, *(pk for pk, _ in answer.examples))
+    quiz.revealed = sorted({*quiz.revealed, *shown})
 
 
 def _update_skill(answer: Answer, classes: list[int]) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from common.errors import Conflict
 from quiz.case_files import FileSerializer, describe_files
 from quiz.learning.levels import LEVELS
 from quiz.models import Quiz
+from quiz.models.quizzes import POLICY_MODES
 from quiz.taking.ending import end_quiz
 from quiz.taking.next_item import next_item
 from quiz.taking.starting import DEFAULT_LENGTH, MAX_LENGTH, start_quiz
@@ -30,6 +31,12 @@ class NewQuizSerializer(serializers.Serializer[Any]):
     )
     length = serializers.IntegerField(min_value=1, max_value=MAX_LENGTH, default=DEFAULT_LENGTH)
     review = serializers.BooleanField(default=False, help_text="Ask missed cases again.")
+    policy = serializers.ChoiceField(
+        [mode.value for mode in POLICY_MODES],
+        allow_null=True,
+        default=None,
+        help_text="How cases are chosen, where there is no level and it is not a review.",
+    )
     ask_subtype = serializers.BooleanField(default=False)
 
 

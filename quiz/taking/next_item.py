@@ -12,7 +12,7 @@ from quiz.learning.bank import Bank
 from quiz.learning.memory import Memory
 from quiz.learning.policies import POLICIES, QuizState
 from quiz.locking import StaleWrite, optimistic_lock, retry_on_stale_write
-from quiz.models import Item, Quiz
+from quiz.models import Item, Mode, Quiz
 from quiz.taking.choices import Choice, offered_choices
 from quiz.taking.ending import finish
 from quiz.visibility import askable_cases, own_quiz, pending_cases
@@ -92,7 +92,8 @@ def _state(quiz: Quiz, bank: Bank, allowed: Flags) -> QuizState:
         quiz.ability.skill_now(),
         Memory.unpack(quiz.ability.memory),
         quiz.plan,
-        quiz.target_difficulty or 0,
+        # With no target and no plan left, only an easy-to-hard quiz cares, and it ends hard.
+        quiz.target_difficulty or float(quiz.mode == Mode.EASY_TO_HARD),
         turn=quiz.ability.answers,
         remaining=quiz.length - quiz.answered,
         started=quiz.started_at.timestamp(),

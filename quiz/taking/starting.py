@@ -13,9 +13,12 @@ from cases.models import Case, Collection
 from common.errors import Conflict, Refusal
 from quiz.banks import current_bank
 from quiz.learning.bank import Bank
+from quiz.learning.memory import Memory
+from quiz.learning.orders import WHOLE_SPAN, Span
 from quiz.learning.policies import POLICIES, QuizRequest
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Ability, Mode, Quiz
+from quiz.models.quizzes import POLICY_MODES
 from quiz.progress.services import missed_answers
 from quiz.taking.choices import offered_choices, require_two_classes
 from quiz.visibility import pending_cases
@@ -31,16 +34,20 @@ def start_quiz(
     *,
     level: int | None = None,
     review: bool = False,
+    policy: str | None = None,
+    span: Span = WHOLE_SPAN,
     length: int = DEFAULT_LENGTH,
     ask_subtype: bool = False,
     reuse: bool = False,
 ) -> Quiz:
-    """Start a practice quiz. With neither `level` nor `review`, it adapts.
+    """Start a practice quiz. With no `level`, `review` or `policy`, it adapts.
 
+    `policy` is one of `POLICY_MODES`. An easy-to-hard quiz covers `span` of the way, from 0 to 1.
     `reuse` makes the second half of a double click return the quiz that the first half started.
     """
-    if level and review:
-        raise Refusal("A review has no level. Ask for one or the other.")
+    mode = _mode(level, review, policy)
+    if not 0 <= span[0] <= span[1] <= 1:
+        raise ValueError(f"The span {span} does not rise within 0 to 1.")
     bank = current_bank(collection.pk)
     if not len(bank):
         raise Conflict(
@@ -55,9 +62,9 @@ def start_quiz(
     if not len(free):
         raise Conflict("Your open quizzes are asking every case there is. Resume or end one.")
     missed = _missed_positions(trainee, collection, free) if review else []
-    mode = Mode.REVIEW if review else Mode.LEVEL if level else Mode.ADAPTIVE
     seed = secrets.randbits(63)
-    request = QuizRequest(bank, free, ability.skill_now(), length, level, missed)
+    memory, now = Memory.unpack(ability.memory), timezone.now().timestamp()
+    request = QuizRequest(bank, free, ability.skill_now(), length, level, missed, span, memory, now)
     plan = POLICIES[mode].plan(request, np.random.default_rng(seed))
     quiz = Quiz(
         trainee=trainee,
@@ -77,6 +84,18 @@ def start_quiz(
     with optimistic_lock(ability):
         quiz.save()
     return quiz
+
+
+def _mode(level: int | None, review: bool, policy: str | None) -> Mode:
+    if level and review:
+        raise Refusal("A review has no level. Ask for one or the other.")
+    if not policy:
+        return Mode.REVIEW if review else Mode.LEVEL if level else Mode.ADAPTIVE
+    if policy not in POLICY_MODES:
+        raise Refusal(f"The policy must be one of {', '.join(POLICY_MODES)}.")
+    if level or review:
+        raise Refusal("A quiz with a policy has no level and is not a review. Ask for one of them.")
+    return Mode(policy)
 
 
 def _just_started(quiz: Quiz) -> Quiz | None:

@@ -1,8 +1,11 @@
 """The summary of a finished practice quiz."""
 
+from collections import Counter
 from dataclasses import dataclass
 from statistics import median
+from typing import NamedTuple
 
+from cases.models import Label
 from common.confusion import Confusion
 from quiz.banks import current_bank
 from quiz.figures import Classes
@@ -11,6 +14,12 @@ from quiz.models import Answer, Confidence, Quiz
 from quiz.models.answers import Call
 from quiz.taking.offers import missed_count
 from quiz.visibility import feedback_is_withheld, without_reserved
+
+
+class ConfusedPair(NamedTuple):
+    truth: Label
+    chosen: Label
+    times: int
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class Summary:
     missed: int  # in the whole collection
     withheld: bool
     confusion: Confusion
+    confused: list[ConfusedPair]  # commonest first
 
 
 def summarise(quiz: Quiz) -> Summary:
@@ -39,6 +49,7 @@ def summarise(quiz: Quiz) -> Summary:
     confident = [answer for answer in answers if answer.confidence == Confidence.HIGH]
     bank = current_bank(quiz.collection_id, quiz.bank_version)
     calls = [Call(answer.item.case.label_id, answer.choice_id) for answer in answers]
+    misses = Counter((each.item.case.label, each.choice) for each in answers if not each.correct)
     return Summary(
         answers,
         left_out=quiz.answered - len(answers),
@@ -50,4 +61,5 @@ def summarise(quiz: Quiz) -> Summary:
         missed=missed_count(quiz.ability, bank),
         withheld=bool(answers) and feedback_is_withheld(answers[0]),
         confusion=Classes(quiz.collection).confusion(calls),
+        confused=[ConfusedPair(*pair, times) for pair, times in misses.most_common()],
     )
