@@ -1,11 +1,12 @@
-"""Look up the courses, exams and papers that a user teaches or takes."""
+"""Look up the courses, assignments, exams and papers that a user teaches or takes."""
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
-from courses.models import Course, Exam, Paper
+from courses.assignments.recipients import assignments_of
+from courses.models import Assignment, Course, Exam, Paper
 
 _EXAMS = Exam.objects.select_related("course", "collection")
 
@@ -21,12 +22,28 @@ def taught_course(user: User, course_id: int) -> Course:
     return get_object_or_404(_taught(user), pk=course_id)
 
 
+def led_course(user: User, course_id: int) -> Course:
+    course = taught_course(user, course_id)
+    if not course.is_led_by(user):
+        raise PermissionDenied(f"Only its lead, {course.owner}, or an admin can do that.")
+    return course
+
+
 def taught_exam(user: User, exam_id: int) -> Exam:
     return get_object_or_404(_EXAMS, pk=exam_id, course__in=_taught(user))
 
 
 def enrolled_exam(user: User, exam_id: int) -> Exam:
     return get_object_or_404(_EXAMS, pk=exam_id, course__in=Course.objects.taken_by(user))
+
+
+def taught_assignment(user: User, assignment_id: int) -> Assignment:
+    assignments = Assignment.objects.select_related("course", "collection", "lesson")
+    return get_object_or_404(assignments, pk=assignment_id, course__in=_taught(user))
+
+
+def own_assignment(user: User, assignment_id: int) -> Assignment:
+    return get_object_or_404(assignments_of(user), pk=assignment_id)
 
 
 def own_papers(user: User) -> QuerySet[Paper]:

@@ -31,3 +31,13 @@ def assign(request: HttpRequest, collection_id: int) -> HttpResponse:
     services.assign(course, collection)
     messages.success(request, f"The collection is assigned to {quoted(course.name)}.")
     return redirect("cases:settings", collection_id)
+
+
+@require_POST
+def withdraw(request: HttpRequest, collection_id: int, course_id: int) -> HttpResponse:
+    """Take a collection back from a course, which its manager need not teach."""
+    collection = managed_collection(request, collection_id)
+    if course := Course.objects.filter(pk=course_id, group__collection=collection).first():
+        services.unassign(course, collection)
+        messages.success(request, f"The collection is no longer assigned to {quoted(course.name)}.")
+    return redirect("cases:settings", collection_id)

@@ -28,9 +28,20 @@ class SettingsForm(EditForm, CourseForm):
             choices = Q(role__in=TEACHING_ROLES, is_active=True) | Q(pk=course.owner_id)
             self.fields["owner"] = _InstructorField(
                 User.objects.filter(choices).order_by("username"),
-                label="Instructor",
+                label="Lead instructor",
                 empty_label=None,
             )
+
+
+class CoInstructorForm(forms.Form):
+    def __init__(self, data: Any, course: Course) -> None:
+        super().__init__(data)
+        self.candidates = User.objects.filter(role__in=TEACHING_ROLES, is_active=True)
+        if not self.is_bound:  # a second click names someone who has just been added
+            self.candidates = self.candidates.exclude(pk=course.owner_id).exclude(co_taught=course)
+        self.fields["instructor"] = _InstructorField(
+            self.candidates.order_by("username"), label="Add a co-instructor", empty_label="Choose…"
+        )
 
 
 class HandOverForm(forms.Form):

@@ -8,10 +8,12 @@ from django.utils import timezone
 
 from accounts.models import User
 from cases.models import Case, Collection
+from quiz.level_names import LEVELS
 from quiz.models.courses import new_token
+from quiz.models.lessons import Lesson
 from quiz.models.quizzes import Quiz
 
-# The same course or exam, asked for again within this, is a double click or a form sent again.
+# The same thing, asked for again within this, is a double click or a form sent again.
 REPEAT_WINDOW = timedelta(minutes=10)
 
 
@@ -19,7 +21,11 @@ class CourseQuerySet(models.QuerySet["Course"]):
     def taught_by(self, user: User) -> "CourseQuerySet":
         if not user.teaches:
             return self.none()
-        return self.all() if user.is_admin else self.filter(owner=user)
+        return self.all() if user.is_admin else self.with_instructor(user)
+
+    def with_instructor(self, user: User) -> "CourseQuerySet":
+        """Filter to those that name the user as owner or co-instructor, whatever their role now."""
+        return self.filter(Q(owner=user) | Q(pk__in=user.co_taught.values("pk")))
 
     def taken_by(self, user: User) -> "CourseQuerySet":
         return self.filter(group__user=user)
@@ -28,6 +34,7 @@ class CourseQuerySet(models.QuerySet["Course"]):
 class Course(models.Model):
     name = models.CharField(max_length=100)
     owner = models.ForeignKey(User, models.PROTECT, related_name="courses")
+    co_instructors = models.ManyToManyField(User, blank=True, related_name="co_taught")
     # Holds the trainees and the assigned collections, so that `cases` can enforce a restriction.
     group = models.OneToOneField(Group, models.PROTECT, related_name="course")
     created_at = models.DateTimeField(default=timezone.now)
@@ -43,6 +50,16 @@ class Course(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("courses:course", args=[self.pk])
+
+    def is_led_by(self, user: User) -> bool:
+        """Return whether the user may choose its co-instructors and delete it."""
+        return user.is_admin or (user.teaches and user.pk == self.owner_id)
+
+    @property
+    def instructors(self) -> list[User]:
+        """The owner and then the co-instructors, without any who is demoted or suspended."""
+        named = [self.owner, *sorted(self.co_instructors.all(), key=lambda each: each.name_key)]
+        return [each for each in named if each.teaches and each.is_active]
 
     @property
     def trainees(self) -> models.QuerySet[User]:
@@ -76,6 +93,71 @@ class Invitation(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("courses:join", args=[self.token])
+
+
+class Policy(models.TextChoices):
+    """How an assignment chooses its cases. Each is a `Mode` of practice."""
+
+    ADAPTIVE = "adaptive"
+    EASY_TO_HARD = "easy_to_hard", "Easy to hard"
+    RANDOM = "random", "Random order"
+    LEVEL = "level"
+
+
+def describe_policy(policy: str, level: int | None) -> str:
+    return f"Level {level}: {LEVELS[level - 1].name}" if level else Policy(policy).label
+
+
+class Assignment(models.Model):
+    """An optional lesson and then a number of practice cases, due by a date."""
+
+    course = models.ForeignKey(Course, models.CASCADE, related_name="assignments")
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="assignments")
+    name = models.CharField(max_length=100)
+    lesson = models.ForeignKey(
+        Lesson, models.SET_NULL, null=True, blank=True, related_name="assignments"
+    )
+    cases = models.PositiveIntegerField()
+    policy = models.CharField(max_length=20, choices=Policy, default=Policy.ADAPTIVE)
+    level = models.PositiveSmallIntegerField(null=True, blank=True)
+    due_at = models.DateTimeField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["due_at", "pk"]
+        constraints = [
+            models.CheckConstraint(condition=Q(cases__gt=0), name="assignment_has_cases"),
+            models.CheckConstraint(
+                condition=Q(policy="level", level__isnull=False, level__range=(1, len(LEVELS)))
+                | (~Q(policy="level") & Q(level=None)),
+                name="assignment_level_fits_policy",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("courses:assignment", args=[self.pk])
+
+    @property
+    def policy_name(self) -> str:
+        return describe_policy(self.policy, self.level)
+
+    @property
+    def open_lesson(self) -> Lesson | None:
+        """Its lesson, unless that has been unpublished, when nobody could finish it."""
+        return self.lesson if self.lesson and self.lesson.published else None
+
+
+class AssignedQuiz(models.Model):
+    """Marks a practice quiz as one whose answers count towards an assignment."""
+
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="quizzes")
+    quiz = models.OneToOneField(Quiz, models.CASCADE, related_name="assigned")
+
+    def __str__(self) -> str:
+        return f"{self.quiz} of {self.assignment}"
 
 
 class Exam(models.Model):

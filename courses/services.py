@@ -1,4 +1,4 @@
-"""Courses, their trainees and their collections."""
+"""Courses, their instructors, their trainees and their collections."""
 
 import uuid
 
@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from cases.models import Collection
-from common.errors import Conflict
+from common.errors import Conflict, Refusal
 from common.text import quoted
 from courses.exams.services import delete_exam
 from courses.models import REPEAT_WINDOW, Course
@@ -77,16 +77,34 @@ def update_course(course: Course, name: str | None = None, owner: User | None = 
         row.update(name=name)
     if owner:
         row.update(owner=owner)
+        course.co_instructors.remove(owner)
+
+
+def add_co_instructor(course: Course, instructor: User) -> None:
+    if not (instructor.teaches and instructor.is_active):
+        raise Refusal(f"{instructor} is not an active instructor. An admin can change that.")
+    if instructor.pk != course.owner_id:
+        course.co_instructors.add(instructor)
+
+
+def pass_on_courses(person: User, heir: User) -> list[str]:
+    """Make `heir` the owner of the person's courses, and return their names."""
+    owned = list(person.courses.all())
+    for course in owned:
+        update_course(course, owner=heir)
+    return [course.name for course in owned]
 
 
 def unmanaged_collections(course: Course) -> QuerySet[Collection]:
-    """Return the course's collections that its instructor does not manage."""
-    managed = Collection.objects.managed_by(course.owner)
-    return course.collections.exclude(pk__in=managed).select_related("owner")
+    """Return the course's collections that none of its instructors manages."""
+    collections = course.collections
+    for instructor in course.instructors:
+        collections = collections.exclude(pk__in=Collection.objects.managed_by(instructor))
+    return collections.select_related("owner")
 
 
 def hand_over_collection(course: Course, collection_id: int, giver_id: int, heir_id: int) -> None:
-    """Make the course's instructor a collection's owner, if both are still who a page showed."""
+    """Make the course's owner a collection's owner, if both are still who a page showed."""
     row = course.collections.filter(pk=collection_id, owner__in=[giver_id, heir_id])
     if not (course.owner_id == heir_id and course.owner.teaches and row.update(owner=heir_id)):
         raise Conflict("The course or the collection has changed meanwhile. Look at it again.")

@@ -1,6 +1,8 @@
 from django.urls import include, path
 
 from courses import collection_views, views
+from courses.assignments import api as assignments_api
+from courses.assignments import views as assignments
 from courses.enrolment import views as enrolment
 from courses.exams import api, paper_views, report_views
 from courses.exams import views as exams
@@ -14,9 +16,19 @@ course = [
     path("enrol/links.csv", enrolment.sign_in_links, name="sign_in_links"),
     path("enrol/invite/", enrolment.invite, name="invite"),
     path("enrol/<int:invitation_id>/revoke/", enrolment.revoke, name="revoke_invitation"),
+    path("assignments/", assignments.assignments, name="assignments"),
+    path("assignments/new/<int:collection_id>/", assignments.new, name="new_assignment"),
     path("exams/", exams.exams, name="exams"),
     path("exams/new/", exams.new_exam, name="new_exam"),
+    path("answers/", records.course_records, name="course_records"),
+    path(
+        "answers/<int:collection_id>/",
+        records.download_course_answers,
+        name="download_course_answers",
+    ),
     path("settings/", views.settings, name="course_settings"),
+    path("instructors/add/", views.add_instructor, name="add_instructor"),
+    path("instructors/<int:user_id>/remove/", views.remove_instructor, name="remove_instructor"),
     path("collections/<int:collection_id>/assign/", views.assign, name="assign"),
     path("collections/<int:collection_id>/unassign/", views.unassign, name="unassign"),
     path("collections/<int:collection_id>/restrict/", views.restrict, name="restrict"),
@@ -26,6 +38,13 @@ course = [
         name="hand_over_collection",
     ),
     path("delete/", views.delete, name="delete_course"),
+]
+assignment = [
+    path("", assignments.assignment, name="assignment"),
+    path("completion.csv", assignments.download, name="download_completion"),
+    path("edit/", assignments.edit, name="edit_assignment"),
+    path("delete/", assignments.delete, name="delete_assignment"),
+    path("start/", assignments.start, name="start_assignment"),
 ]
 exam = [
     path("", exams.exam, name="exam"),
@@ -51,6 +70,7 @@ urlpatterns = [
     path("join/<slug:token>/", enrolment.join, name="join"),
     path("courses/", views.courses, name="courses"),
     path("courses/<int:course_id>/", include(course)),
+    path("courses/assignments/<int:assignment_id>/", include(assignment)),
     path("courses/exams/<int:exam_id>/", include(exam)),
     path("courses/results/<int:quiz_id>/", paper_views.result, name="exam_result"),
     path("courses/results/<uuid:item_id>/", paper_views.review, name="exam_review"),
@@ -64,9 +84,18 @@ urlpatterns = [
     path(
         "collections/<int:collection_id>/assign/", collection_views.assign, name="assign_collection"
     ),
+    path(
+        "collections/<int:collection_id>/withdraw/<int:course_id>/",
+        collection_views.withdraw,
+        name="withdraw_collection",
+    ),
 ]
 
 api_patterns = [
+    path("assignments/", assignments_api.OwnAssignments.as_view()),
+    path("assignments/<int:assignment_id>/start/", assignments_api.Start.as_view()),
+    path("assignments/<int:assignment_id>/completion/", assignments_api.CompletionTable.as_view()),
+    path("courses/<int:course_id>/assignments/", assignments_api.CourseAssignments.as_view()),
     path("exams/", api.Exams.as_view()),
     path("exams/<int:exam_id>/sit/", api.Sit.as_view()),
     path("exams/<int:exam_id>/report/", api.Report.as_view()),

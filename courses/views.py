@@ -13,11 +13,12 @@ from accounts.access import admin_required, current_user
 from cases.access import managed_collection
 from cases.models import Collection
 from common.errors import Refusal
+from common.text import quoted
 from common.web.forms import posted
 from common.web.pages import paginate
 from courses import services
-from courses.access import own_papers, taught_course
-from courses.forms import CourseForm, HandOverForm, SettingsForm
+from courses.access import led_course, own_papers, taught_course
+from courses.forms import CoInstructorForm, CourseForm, HandOverForm, SettingsForm
 from courses.models import Course
 from courses.standings import Standing, standings
 from courses.statistics.trend import IDLE_DAYS, MIN_ANSWERS, STRONG_ACCURACY, WINDOW
@@ -34,12 +35,13 @@ def courses(request: HttpRequest) -> HttpResponse:
         if not is_new:
             messages.info(request, "You have just made this course, so no second one was made.")
         return redirect("courses:course_settings", course.pk)
-    taught = Course.objects.taught_by(user).annotate(size=Count("group__user")).order_by("-pk")
+    staffed = Course.objects.select_related("owner").prefetch_related("co_instructors")
+    taught = staffed.taught_by(user).annotate(size=Count("group__user")).order_by("-pk")
     assigned = Prefetch("group__collection_set", to_attr="assigned")
     context = {
         "form": form,
-        "page": paginate(request, taught.select_related("owner")),
-        "taken": Course.objects.taken_by(user).select_related("owner").prefetch_related(assigned),
+        "page": paginate(request, taught),
+        "taken": staffed.taken_by(user).prefetch_related(assigned),
         "papers": own_papers(user).order_by("-pk"),
     }
     return render(request, "courses/list.html", context)
@@ -82,14 +84,48 @@ def settings(request: HttpRequest, course_id: int) -> HttpResponse:
     if form.is_valid():
         services.update_course(course, **form.changes)
         heir = form.changes.get("owner")
-        messages.success(request, f"{heir} now teaches this course." if heir else "Saved.")
+        messages.success(request, f"{heir} now leads this course." if heir else "Saved.")
         return redirect("courses:course_settings", course.pk)
     assigned, managed = set(course.collections), set(Collection.objects.managed_by(user))
     rows = [
         (collection, collection in assigned, collection in managed)
         for collection in sorted(assigned | managed, key=lambda each: each.name.casefold())
     ]
-    return render(request, "courses/settings.html", {"course": course, "form": form, "rows": rows})
+    context = {
+        "course": course,
+        "form": form,
+        "rows": rows,
+        "leads": course.is_led_by(user),
+        "co_instructors": course.co_instructors.order_by("username"),
+        "co_instructor_form": CoInstructorForm(None, course),
+    }
+    return render(request, "courses/settings.html", context)
+
+
+@require_POST
+def add_instructor(request: HttpRequest, course_id: int) -> HttpResponse:
+    course = led_course(current_user(request), course_id)
+    form = CoInstructorForm(request.POST, course)
+    if not form.is_valid():
+        raise Refusal("Nobody was added. Choose someone who is an active instructor.")
+    instructor = form.cleaned_data["instructor"]
+    services.add_co_instructor(course, instructor)
+    messages.success(request, f"{instructor} now teaches this course.")
+    return redirect("courses:course_settings", course.pk)
+
+
+@require_POST
+def remove_instructor(request: HttpRequest, course_id: int, user_id: int) -> HttpResponse:
+    """Remove a co-instructor. Each may also remove themselves."""
+    user = current_user(request)
+    leaving = user_id == user.pk
+    course = (taught_course if leaving else led_course)(user, course_id)
+    if instructor := course.co_instructors.filter(pk=user_id).first():
+        course.co_instructors.remove(instructor)
+        messages.success(request, f"{instructor} no longer teaches {quoted(course.name)}.")
+    if leaving:
+        return redirect("courses:courses")
+    return redirect("courses:course_settings", course.pk)
 
 
 @require_POST
@@ -126,7 +162,7 @@ def hand_over_collection(request: HttpRequest, course_id: int, collection_id: in
 
 @require_POST
 def delete(request: HttpRequest, course_id: int) -> HttpResponse:
-    services.delete_course(taught_course(current_user(request), course_id))
+    services.delete_course(led_course(current_user(request), course_id))
     messages.success(request, "The course is deleted.")
     return redirect("courses:courses")
 

@@ -27,7 +27,10 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
         assigned = Collection.groups.through.objects.filter(group__user=user)
         allowed = Q(restricted=False) | Q(pk__in=assigned.values("collection"))
         if user.teaches:
-            allowed |= Q(owner=user) | Q(owner=None)
+            # A course's instructors may see what its trainees see, such as the lesson they set.
+            teaching = Q(group__course__owner=user) | Q(group__course__co_instructors=user)
+            taught = Collection.groups.through.objects.filter(teaching)
+            allowed |= Q(owner=user) | Q(owner=None) | Q(pk__in=taught.values("collection"))
         return self.filter(allowed)
 
 

@@ -87,6 +87,9 @@ def _renew_leftover(user: User, full_name: str) -> bool:
 
 def unused_accounts(course: Course) -> QuerySet[User]:
     """Return its trainees whose accounts a roster made, while a link opens nothing more."""
-    other_courses = Course.objects.exclude(owner=course.owner_id)
+    shared = Course.objects.all()  # the courses that all who see these links teach anyway
+    for instructor in (course.owner, *course.co_instructors.all()):
+        shared = shared.with_instructor(instructor)
+    other_courses = Course.objects.exclude(pk__in=shared)
     unused = course.trainees.filter(_UNUSED, from_roster=True)
     return unused.exclude(groups__course__in=other_courses)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 
 from django.contrib import messages
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
@@ -13,8 +13,6 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
-from accounts.models import User
-from cases.models import Collection
 from common.templatetags.times import with_zone
 from common.web.forms import form_errors, posted
 from common.web.pages import paginate
@@ -27,15 +25,9 @@ from courses.models import Course, Exam, Occasion
 _OTHER_PATIENTS_LISTED = 200
 
 
-def _examinable(course: Course, user: User) -> QuerySet[Collection]:
-    """Return the course's collections that the user manages, as reserving patients changes one."""
-    return Collection.objects.managed_by(user).filter(groups=course.group_id)
-
-
 def exams(request: HttpRequest, course_id: int) -> HttpResponse:
-    user = current_user(request)
-    course = taught_course(user, course_id)
-    return _list(request, course, ExamSizeForm(None, _examinable(course, user)))
+    course = taught_course(current_user(request), course_id)
+    return _list(request, course, ExamSizeForm(None, course.collections))
 
 
 def _list(request: HttpRequest, course: Course, form: ExamSizeForm) -> HttpResponse:
@@ -50,9 +42,8 @@ def _list(request: HttpRequest, course: Course, form: ExamSizeForm) -> HttpRespo
 
 
 def new_exam(request: HttpRequest, course_id: int) -> HttpResponse:
-    user = current_user(request)
-    course = taught_course(user, course_id)
-    asked = ExamSizeForm(request.GET, _examinable(course, user))
+    course = taught_course(current_user(request), course_id)
+    asked = ExamSizeForm(request.GET, course.collections)
     if not asked.is_valid():
         return _list(request, course, asked)
     collection = asked.cleaned_data["collection"]

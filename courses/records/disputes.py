@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts.models import User
 from cases.models import Collection
 from common.errors import Conflict
+from courses.models import Course
 from courses.records.services import own_people, sees_everyone
 from quiz.models import Answer, Dispute, Quiz
 from quiz.visibility import SET_ASIDE, is_blinded
@@ -26,6 +27,16 @@ def collection_disputes(collection: Collection, viewer: User) -> QuerySet[Disput
         Dispute.objects.filter(case__collection=collection)
         .annotate(named=Value(True) if sees_everyone(viewer, collection) else own)
         .select_related("trainee", "case__label")
+        .defer("case__features")
+        .order_by(F("resolved_at").desc(nulls_first=True), "pk")
+    )
+
+
+def course_disputes(course: Course) -> QuerySet[Dispute]:
+    """Return its trainees' disputes on its collections, open ones first."""
+    return (
+        Dispute.objects.filter(trainee__in=course.trainees, case__collection__in=course.collections)
+        .select_related("trainee", "case__label", "case__collection__owner")
         .defer("case__features")
         .order_by(F("resolved_at").desc(nulls_first=True), "pk")
     )

@@ -1,6 +1,6 @@
 """Trainees' answers as tables, header first.
 
-With a `viewer`, a table holds only what that instructor may see.
+With a `viewer`, a table holds only what that instructor, or that course, may see.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +13,7 @@ from django.utils.crypto import salted_hmac
 from accounts.models import User
 from cases.models import Collection
 from common.errors import Refusal
-from courses.models import Occasion
+from courses.models import Course, Occasion
 from courses.records.services import visible_answers
 from quiz.figures import Classes
 from quiz.models.answers import CORRECT
@@ -40,7 +40,7 @@ _ANSWER_COLUMNS: dict[str, Any] = {
 
 
 def answer_rows(
-    collection: Collection, pseudonymise: bool = False, viewer: User | None = None
+    collection: Collection, pseudonymise: bool = False, viewer: User | Course | None = None
 ) -> Iterator[Sequence[object]]:
     """Yield the answers in the order given. `diagnosis` and `correct` follow corrections."""
     yield list(_ANSWER_COLUMNS)
@@ -59,7 +59,7 @@ def answer_rows(
 
 
 def imrmc_rows(
-    collection: Collection, pseudonymise: bool = False, viewer: User | None = None
+    collection: Collection, pseudonymise: bool = False, viewer: User | Course | None = None
 ) -> Iterator[Sequence[object]]:
     """Yield the FDA's iMRMC data frame, with practice and each sitting as a modality.
 

@@ -8,6 +8,7 @@ from django.db.models import Count, F, Q, QuerySet
 from accounts.models import User
 from cases.grading import correct_condition
 from cases.models import Collection, Correction
+from courses.models import Course
 from quiz.models import Answer
 from quiz.models.answers import AnswerQuerySet
 
@@ -19,16 +20,26 @@ def sees_everyone(viewer: User, collection: Collection) -> bool:
 
 def own_people(viewer: User) -> QuerySet[User]:
     """Return the viewer and the trainees of their courses."""
-    return User.objects.filter(Q(groups__course__owner=viewer) | Q(pk=viewer.pk))
+    taught = Course.objects.with_instructor(viewer)
+    return User.objects.filter(Q(groups__course__in=taught) | Q(pk=viewer.pk))
 
 
-def visible_answers(collection: Collection, viewer: User | None) -> AnswerQuerySet:
+def visible_answers(collection: Collection, viewer: User | Course | None) -> AnswerQuerySet:
+    """Return the answers that a manager may see, or those that a course's instructors all may."""
     answers = Answer.objects.filter(item__quiz__collection=collection)
+    if isinstance(viewer, Course):
+        return _of_courses(answers, viewer.trainees, [viewer])
     if viewer is None or sees_everyone(viewer, collection):
         return answers
+    return _of_courses(answers, own_people(viewer), Course.objects.with_instructor(viewer))
+
+
+def _of_courses(
+    answers: AnswerQuerySet, people: QuerySet[User], courses: Iterable[Course]
+) -> AnswerQuerySet:
     return answers.filter(
-        Q(item__quiz__paper=None, item__quiz__trainee__in=own_people(viewer))
-        | Q(item__quiz__paper__sitting__exam__course__owner=viewer)
+        Q(item__quiz__paper=None, item__quiz__trainee__in=people)
+        | Q(item__quiz__paper__sitting__exam__course__in=courses)
     )
 
 

@@ -1,4 +1,4 @@
-"""A collection's record: downloads of answers, disputes and corrections."""
+"""A collection's or a course's record: downloads of answers, disputes and corrections."""
 
 from django import forms
 from django.contrib import messages
@@ -9,9 +9,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
+from accounts.models import User
 from cases.access import managed_collection
+from cases.models import Collection
 from common.errors import Refusal
 from common.web.pages import csv_download, paginate
+from courses.access import taught_course
+from courses.models import Course
 from courses.records import disputes, services
 from courses.records.exports import answer_rows, imrmc_rows
 from quiz.figures import Classes
@@ -40,9 +44,32 @@ def records(request: HttpRequest, collection_id: int) -> HttpResponse:
 
 
 def download_answers(request: HttpRequest, collection_id: int) -> HttpResponse:
-    collection = managed_collection(request, collection_id)
+    return _download(request, managed_collection(request, collection_id), current_user(request))
+
+
+def course_records(request: HttpRequest, course_id: int) -> HttpResponse:
+    """Show a course's own part of the record, which needs no right to manage its collections."""
+    user = current_user(request)
+    course = taught_course(user, course_id)
+    context = {
+        "course": course,
+        "collections": course.collections,
+        "managed": set(Collection.objects.managed_by(user).values_list("pk", flat=True)),
+        "page": paginate(request, disputes.course_disputes(course), 10),
+    }
+    return render(request, "courses/course_records.html", context)
+
+
+def download_course_answers(
+    request: HttpRequest, course_id: int, collection_id: int
+) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    return _download(request, get_object_or_404(course.collections, pk=collection_id), course)
+
+
+def _download(request: HttpRequest, collection: Collection, viewer: User | Course) -> HttpResponse:
     table, suffix = (imrmc_rows, "iMRMC") if "imrmc" in request.GET else (answer_rows, "answers")
-    rows = table(collection, "pseudonymise" in request.GET, viewer=current_user(request))
+    rows = table(collection, "pseudonymise" in request.GET, viewer)
     return csv_download(rows, f"{collection} {suffix}.csv")
 
 

@@ -14,7 +14,7 @@ register = template.Library()
 
 @register.inclusion_tag("courses/_instructor_notices.html", takes_context=True)
 def instructor_notices(context: template.RequestContext, course: Course) -> dict[str, Any]:
-    """Say what keeps the course's instructor from running it, however that came about."""
+    """Say what keeps the course's instructors from running it, however that came about."""
     others = Course.objects.exclude(pk=course.pk)
     unmanaged = [
         (each, others.filter(owner=each.owner_id, group__collection=each).count())

@@ -27,7 +27,7 @@ from cases.models import (
 from cases.models.uploads import incoming_folder
 from cases.rebuilds import request_rebuild, request_recalibration
 from common.errors import Conflict, Refusal
-from courses.models import Course
+from courses.services import pass_on_courses
 from endoquiz.erasure.scrubbing import JOB_KIND, request_scrub
 from jobs.models import Job
 from jobs.queue import outdate
@@ -50,10 +50,9 @@ def erase_person(person: User, heir: User) -> list[str]:
             request_recalibration(collection)
         uploaded_to = Collection.objects.filter(Q(uploads__user=person) | Q(drops__user=person))
         outdate(Job.objects.filter(subject__in={collection.subject for collection in uploaded_to}))
-        inherited: list[str] = []
-        for owned in (Collection.objects.filter(owner=person), Course.objects.filter(owner=person)):
-            inherited += map(str, owned)
-            owned.update(owner=heir)
+        owned = Collection.objects.filter(owner=person)
+        inherited = [*map(str, owned), *pass_on_courses(person, heir)]
+        owned.update(owner=heir)
         forget_sign_in_attempts(person)
         person.delete()
         request_scrub()

@@ -11,23 +11,34 @@ from courses import urls
 from courses.enrolment.invitations import invite
 from courses.exams import services as exams
 from quiz.models import Dispute
-from tests.support.courses import make_course, make_exam, sit
+from tests.support.courses import make_assignment, make_course, make_exam, sit
 from tests.support.factories import make_user
 from tests.support.world import routes
 
 TRAINEE, CLASSMATE, OUTSIDER = "trainee", "classmate", "outsider"
-STAFF = {"instructor", "admin"}
+LEADS = {"instructor", "admin"}
+STAFF = {"co-instructor", *LEADS}
 SIGNED_IN = {TRAINEE, CLASSMATE, OUTSIDER, "other instructor", *STAFF}
-# Any route that is not listed is for the course's instructor and admins.
+# Any route that is not listed is for the course's instructors and admins.
 ALLOWED = {
     "join/<slug:token>/": {"anonymous", *SIGNED_IN},
     "progress/": SIGNED_IN,
     "courses/": SIGNED_IN,
     "courses/<int:course_id>/collections/<int:collection_id>/hand-over/": {"admin"},
+    "courses/<int:course_id>/collections/<int:collection_id>/assign/": LEADS,
+    "courses/<int:course_id>/collections/<int:collection_id>/restrict/": LEADS,
+    "courses/<int:course_id>/delete/": LEADS,
+    "courses/<int:course_id>/instructors/add/": LEADS,
+    "courses/<int:course_id>/instructors/<int:user_id>/remove/": LEADS,
+    "courses/assignments/<int:assignment_id>/start/": {TRAINEE, CLASSMATE},
     "courses/exams/<int:exam_id>/sit/": {TRAINEE, CLASSMATE},
     "courses/results/<int:quiz_id>/": {TRAINEE},
     "courses/results/<uuid:item_id>/": {TRAINEE},
     "courses/results/<uuid:item_id>/media/": {TRAINEE},
+    "api/v1/assignments/": SIGNED_IN,
+    "api/v1/assignments/<int:assignment_id>/start/": {TRAINEE, CLASSMATE},
+    "api/v1/assignments/<int:assignment_id>/completion/": STAFF,
+    "api/v1/courses/<int:course_id>/assignments/": STAFF,
     "api/v1/exams/": SIGNED_IN,
     "api/v1/exams/<int:exam_id>/sit/": {TRAINEE, CLASSMATE},
     "api/v1/exams/<int:exam_id>/report/": STAFF,
@@ -43,10 +54,12 @@ def test_each_route_admits_only_its_people(client_of, instructor, admin, trainee
     quiz, invitation = sit(exam, trainee), invite(exam.course, 1)
     exams.close_exam(exam)
     ids = {
+        "assignment_id": make_assignment(exam.course, exam.collection).pk,
         "course_id": exam.course_id,
         "collection_id": exam.collection_id,
         "exam_id": exam.pk,
         "trainee_id": trainee.pk,
+        "user_id": trainee.pk,
         "quiz_id": quiz.pk,
         "item_id": quiz.items.first().pk,
         "invitation_id": invitation.pk,
@@ -55,6 +68,8 @@ def test_each_route_admits_only_its_people(client_of, instructor, admin, trainee
     }
     people = {TRAINEE: trainee, CLASSMATE: classmate, OUTSIDER: make_user("trainee")}
     people |= {"instructor": instructor, "other instructor": make_user("instructor")}
+    people["co-instructor"] = make_user("instructor")
+    exam.course.co_instructors.add(people["co-instructor"])
     clients = {name: client_of(user) for name, user in people.items()}
     clients |= {"admin": client_of(admin), "anonymous": Client()}
 
@@ -71,7 +86,9 @@ def test_each_route_admits_only_its_people(client_of, instructor, admin, trainee
     for route in {*routes(urls.urlpatterns), *ALLOWED}:
         url = "/" + re.sub(r"<\w+:(\w+)>", r"{\1}", route).format(**ids)
         found = {name for name, client in clients.items() if admitted(client, url)}
-        assert found == ALLOWED.get(route, STAFF), route
+        # The instructor owns the collection, which the co-instructor does not come to manage.
+        usual = LEADS if route.startswith("collections/") else STAFF
+        assert found == ALLOWED.get(route, usual), route
 
 
 def test_a_trainee_cannot_create_a_course(client_of, trainee):

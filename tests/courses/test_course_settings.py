@@ -97,9 +97,9 @@ def test_a_hand_over_says_that_the_collection_stays_behind(client_of, course, ad
         erase_person(course.owner, admin)
     assert "belongs to" not in client.get(settings_url(course)).text
     page = save(client, course, owner=heir.pk)
-    assert f"so {heir} cannot set exams" in page
+    assert f"so {heir} cannot edit its cases" in page
     exams_url = reverse("courses:exams", args=[course.pk])
-    assert "so you cannot set exams" in client_of(heir).get(exams_url).text
+    assert "so you cannot edit its cases" in client_of(heir).get(exams_url).text
     url = reverse("courses:hand_over_collection", args=[course.pk, collection.pk])
     for _ in range(2):
         assert client.post(url, form_data(page, "heir_id")).status_code == 302

@@ -32,14 +32,14 @@ AUDIENCES = [
         SIGNED_IN,
         ["", "sign-out/", "account/*", "schema/", "progress/", "courses/", "quizzes/", "exams/"],
     ),
-    (SIGNED_IN, ["api/v1/collections/"]),
+    (SIGNED_IN, ["api/v1/collections/", "api/v1/assignments/"]),
     (TEACHERS, ["collections/", "collections/import/", "jobs/"]),
     (OWN, ["quizzes/*", "items/*", "courses/results/*"]),
-    (COURSE, ["*/sit/"]),
+    (COURSE, ["*/sit/", "*assignments/*/start/"]),
     (MEMBERS, ["atlas/*", "collections/*/atlas/*", "collections/*/search/", "*/criteria/"]),
     (MEMBERS, ["collections/*/quizzes/", "collections/*/progress/"]),
     (MANAGERS, ["collections/*", "cases/*", "uploads/*", "jobs/*", "rating-*", "readers/*"]),
-    (MANAGERS, ["courses/*", "exams/*", "files/*", "drops/*"]),
+    (MANAGERS, ["courses/*", "assignments/*", "exams/*", "files/*", "drops/*"]),
 ]
 # A still has no mosaic, whoever asks.
 NOT_THERE = {"api/v1/atlas/<int:case_id>/mosaics/<int:number>/"}

@@ -1,7 +1,12 @@
 """Courses and exams for tests."""
 
+from datetime import timedelta
+
+from django.utils import timezone
+
 from cases.models import Patient
 from courses import services as courses
+from courses.assignments.services import create_assignment
 from courses.exams import services as exams
 from courses.exams import sittings
 from courses.models import Occasion
@@ -17,6 +22,11 @@ def make_course(owner=None, trainees=(), collection=None, name="Spring intake"):
     if collection:
         courses.assign(course, collection)
     return course
+
+
+def make_assignment(course, collection, name="Week 1", cases=6, **fields):
+    fields.setdefault("due_at", timezone.now() + timedelta(days=7))
+    return create_assignment(course, collection, name, cases=cases, **fields)
 
 
 def make_exam(course, collection=None, patients=5, name="Colon exam", opened=True):

@@ -10,16 +10,16 @@ from cases.editing.services import edit_case
 from cases.models import Case, Upload, UploadEntry
 from common.tables.writing import csv_lines
 from courses import services as courses
+from courses.assignments.services import start_or_resume
 from courses.enrolment import invitations
 from courses.exams import services as exams
 from jobs.models import Job
 from quiz.models import Dispute
-from quiz.taking.starting import start_quiz
 from ratings.importing.storing import import_ratings
 from ratings.importing.uploads import receive_ratings
 from tests.cases.dropping.drops import make_drop
 from tests.cases.importing.manifest_files import picture
-from tests.support.courses import answer, make_course, make_exam, sit
+from tests.support.courses import answer, make_assignment, make_course, make_exam, sit
 from tests.support.factories import make_collection, make_user, rebuild, run_jobs
 from tests.support.snapshots import built_once
 
@@ -46,9 +46,10 @@ class World:
         self.rating_import = import_ratings(collection, ratings, f"{MARKUP}.csv")
         self.rating_upload = receive_ratings(collection, ratings, f"{MARKUP}.csv")
         rebuild(collection)
+        self.assignment = make_assignment(self.course, collection, MARKUP, cases=3)
         for person in (*self.classmates, self.trainee):
             self.paper = sit(self.exam, person, wrong=[1])
-            self.quiz = start_quiz(person, collection, length=3)
+            self.quiz = start_or_resume(self.assignment, person)
             self.item = answer(self.quiz, wrong=range(0, cases, 2))[0]
             self.dispute = Dispute.objects.create(case=self.case, trainee=person, comment=MARKUP)
         exams.close_exam(self.exam)
@@ -82,6 +83,7 @@ class World:
     def url(self, route):
         exam_result = route.startswith("courses/results/")
         values = {
+            "assignment_id": self.assignment.pk,
             "case_id": self.case.pk,
             "collection_id": self.collection.pk,
             "course_id": self.course.pk,
