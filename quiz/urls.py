@@ -4,14 +4,15 @@ from quiz.atlas import api as atlas_api
 from quiz.atlas import views as atlas
 from quiz.feedback import api as feedback_api
 from quiz.feedback import views as feedback
+from quiz.history import views as history
 from quiz.progress import api as progress_api
 from quiz.progress import views as progress
 from quiz.taking import api as taking_api
 from quiz.taking import views as taking
 
 item = [
-    path("", feedback.feedback, {"template": "quiz/item.html"}, name="item"),
-    path("feedback/", feedback.feedback, {"template": "quiz/_feedback.html"}, name="feedback"),
+    path("", feedback.page, name="item"),
+    path("feedback/", feedback.fragment, name="feedback"),
     path("poster/", feedback.poster, name="poster"),
     path("examples/<int:number>/poster/", feedback.poster, name="example_poster"),
 ]
@@ -20,10 +21,13 @@ app_name = "quiz"
 urlpatterns = [
     path("", taking.home, name="home"),
     path("collections/<int:collection_id>/quizzes/", taking.start, name="start"),
+    path("collections/<int:collection_id>/covers/<int:number>/", taking.cover, name="cover"),
     path("quizzes/<int:quiz_id>/", taking.quiz, name="quiz"),
     path("quizzes/<int:quiz_id>/end/", taking.end, name="end"),
     path("items/<uuid:item_id>/", include(item)),
     path("progress/", progress.own_progress, name="progress"),
+    path("progress/quizzes/", history.quizzes, name="history"),
+    path("progress/flags/", history.flags, name="flags"),
     path("collections/<int:collection_id>/atlas/", atlas.browse, name="atlas"),
     path("collections/<int:collection_id>/atlas/search/", atlas.search, name="atlas_search"),
     path("atlas/<int:case_id>/", atlas.case, name="atlas_case"),

@@ -4,17 +4,19 @@ A quiz and its items exist only for their trainee, while the collection is open 
 exam's answers come out is up to its course: see courses/exams/release.py.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import F
+from django.db.models import Exists, F, OuterRef
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from cases.models import Case, Collection, Media, Shown
 from cases.models.cases import CaseQuerySet
+from cases.models.media import MediaQuerySet
 from common.errors import Conflict
 from quiz.models import Answer, Item, Mode, Quiz
 from quiz.models.answers import AnswerQuerySet
@@ -82,11 +84,26 @@ def _require_access(user: User, quiz: Quiz, restricted: bool) -> None:
 
 def is_blinded(user: User, collection: Collection) -> bool:
     """Return whether the user has a quiz or exam open here, or on the same files elsewhere."""
+    return collection.pk in blinded_among(user, [collection])
+
+
+def blinded_among(user: User, collections: Sequence[Collection]) -> set[int]:
+    """Return the ids of those collections in which the user `is_blinded`."""
     quizzed = set(Quiz.objects.open().filter(trainee=user).values_list("collection", flat=True))
-    if not quizzed or collection.pk in quizzed:
-        return bool(quizzed)
-    files = collection.media.values("checksum")
-    return Media.objects.filter(collection__in=quizzed, checksum__in=files).exists()
+    asked = {collection.pk for collection in collections}
+    files = Media.objects.filter(collection__in=quizzed).values("checksum")
+    twins = Media.objects.filter(collection__in=asked - quizzed, checksum__in=files).order_by()
+    return asked & quizzed | set(twins.values_list("collection", flat=True).distinct())
+
+
+def cover_files() -> MediaQuerySet:
+    """Return the files whose posters may stand for a collection, with nothing said of them.
+
+    Their order is that of their random keys. So it tells nothing of a diagnosis, and it does not
+    change with what is being asked, which would point to that case.
+    """
+    files = Media.objects.asked().filter(case__in=trainee_cases(), pending_mask__isnull=True)
+    return files.order_by("key")
 
 
 def pending_cases(ability_id: int) -> dict[int, int]:
@@ -104,6 +121,15 @@ def feedback_is_withheld(answer: Answer) -> bool:
     # An exam's cases are never in practice.
     others = Item.objects.pending().exclude(quiz=quiz).exclude(quiz__mode=Mode.EXAM)
     return others.filter(quiz__ability=quiz.ability_id, drawn_at__gte=answer.answered_at).exists()
+
+
+def withheld_among(answers: AnswerQuerySet) -> AnswerQuerySet:
+    """Filter to the answers whose `feedback_is_withheld`."""
+    others = Item.objects.pending().exclude(quiz=OuterRef("item__quiz"))
+    asking = others.exclude(quiz__mode=Mode.EXAM).filter(
+        quiz__ability=OuterRef("item__quiz__ability"), drawn_at__gte=OuterRef("answered_at")
+    )
+    return answers.filter(Exists(asking))
 
 
 def why_closed(item: Item) -> str:

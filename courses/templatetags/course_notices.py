@@ -3,8 +3,8 @@
 from typing import Any
 
 from django import template
-from django.core.paginator import Paginator
 
+from common.web.pages import paginate
 from courses.models import Course
 from courses.records import disputes
 from courses.services import unmanaged_collections
@@ -33,5 +33,5 @@ def flag_notices(context: template.RequestContext) -> dict[str, Any]:
 @register.inclusion_tag("courses/flags/_own.html", takes_context=True)
 def own_flags(context: template.RequestContext) -> dict[str, Any]:
     request, user = context.request, context["user"]
-    page = Paginator(disputes.own_disputes(user), 10).get_page(request.GET.get("flags"))
-    return {"query": request.GET, "page": page, "flags": disputes.as_shown(user, page)}
+    page = paginate(request, disputes.own_disputes(user), 10)
+    return {"page": page, "flags": disputes.as_shown(user, page)}

@@ -12,15 +12,28 @@ from quiz.feedback.services import (
     MAX_COMMENT_LENGTH,
     Feedback,
 )
+from quiz.models import Item
 from quiz.visibility import example_files, item_files, own_item, why_closed
 
 
 @require_safe
-def feedback(request: HttpRequest, item_id: UUID, template: str) -> HttpResponse:
-    """Render one answer's feedback, as a page or as a fragment for the quiz page."""
+def page(request: HttpRequest, item_id: UUID) -> HttpResponse:
+    item = own_item(current_user(request), item_id)
+    if reason := why_closed(item):
+        return render(request, "quiz/closed.html", {"reason": reason}, status=409)
+    return _render_feedback(request, "quiz/item.html", item)
+
+
+@require_safe
+def fragment(request: HttpRequest, item_id: UUID) -> HttpResponse:
+    """Render the feedback for the quiz page to insert."""
     item = own_item(current_user(request), item_id)
     if reason := why_closed(item):
         raise Conflict(reason)
+    return _render_feedback(request, "quiz/_feedback.html", item)
+
+
+def _render_feedback(request: HttpRequest, template: str, item: Item) -> HttpResponse:
     context = {
         "feedback": Feedback(item.answer),
         "item": item,

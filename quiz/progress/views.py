@@ -10,8 +10,9 @@ from accounts.access import current_user
 from accounts.models import User
 from cases.models import Collection
 from common.web.pages import paginate
+from quiz.models import Answer
 from quiz.progress.services import RECENT_ANSWERS, missed_answers, practised_collections, progress
-from quiz.visibility import is_blinded
+from quiz.visibility import withheld_among
 
 
 def chosen_collection(request: HttpRequest, offered: QuerySet[Collection]) -> Collection | None:
@@ -23,8 +24,8 @@ def chosen_collection(request: HttpRequest, offered: QuerySet[Collection]) -> Co
 def own_progress(request: HttpRequest) -> HttpResponse:
     user = current_user(request)
     context = progress_context(request, user, Collection.objects.open_to(user))
-    # Earlier feedback, with its pictures, may be closed while a quiz is open.
-    context["pictures"] = "collection" in context and not is_blinded(user, context["collection"])
+    missed = Answer.objects.filter(pk__in=[answer.pk for answer in context.get("page", ())])
+    context["withheld"] = set(withheld_among(missed).values_list("pk", flat=True))
     return render(request, "quiz/progress.html", context)
 
 

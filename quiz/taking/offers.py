@@ -16,7 +16,9 @@ from quiz.learning.memory import Memory
 from quiz.level_names import Level, level_of
 from quiz.models import Ability, Quiz
 from quiz.models.quizzes import PRACTICE_MODES
-from quiz.visibility import trainee_cases
+from quiz.visibility import blinded_among, cover_files, trainee_cases
+
+COVERS = 6
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Offer:
     missed: int
     level: Level | None
     open_quizzes: list[Quiz]
+    covers: range  # the numbers of its pictures
+    atlas_is_closed: bool
 
     @property
     def can_start(self) -> bool:
@@ -57,6 +61,10 @@ def offers_to(user: User, collections: Sequence[Collection]) -> list[Offer]:
     open_quizzes = defaultdict(list)
     for quiz in user.quizzes.open().filter(mode__in=PRACTICE_MODES).order_by("-pk"):
         open_quizzes[quiz.collection_id].append(quiz)
+    files = cover_files().filter(collection__in=collections).order_by()
+    pictures = dict(files.values_list("collection").annotate(Count("pk")))
+    managed = Collection.objects.managed_by(user).values_list("pk", flat=True)
+    closed = blinded_among(user, collections) - set(managed)
 
     def offer(collection: Collection) -> Offer:
         ability = abilities.get(collection.pk, Ability())
@@ -70,6 +78,8 @@ def offers_to(user: User, collections: Sequence[Collection]) -> list[Offer]:
             missed=missed_count(ability, bank) if bank else 0,
             level=level_of(ability, bank) if bank else None,
             open_quizzes=open_quizzes[collection.pk],
+            covers=range(min(COVERS, pictures.get(collection.pk, 0))),
+            atlas_is_closed=collection.pk in closed,
         )
 
     return [offer(collection) for collection in collections]

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
@@ -10,14 +10,15 @@ from accounts.access import current_user
 from cases.access import open_collection
 from cases.models import Collection
 from common.errors import Refusal
+from common.web.files import send_file
 from common.web.pages import paginate
 from quiz.level_names import LEVELS
 from quiz.models import Mode
 from quiz.taking.ending import end_quiz
-from quiz.taking.offers import offers_to
+from quiz.taking.offers import COVERS, offers_to
 from quiz.taking.starting import DEFAULT_LENGTH, MAX_LENGTH, start_quiz
 from quiz.taking.summaries import summarise
-from quiz.visibility import own_quiz
+from quiz.visibility import cover_files, own_quiz
 
 
 class StartForm(forms.Form):
@@ -39,6 +40,15 @@ def home(request: HttpRequest) -> HttpResponse:
         "default_length": DEFAULT_LENGTH,
     }
     return render(request, "quiz/home.html", context)
+
+
+@require_safe
+def cover(request: HttpRequest, collection_id: int, number: int) -> HttpResponseBase:
+    """Send one of the start page's pictures. Its address names no case."""
+    files = cover_files().filter(collection=open_collection(request, collection_id))[:COVERS]
+    if number >= len(files):
+        raise Http404
+    return send_file(request, files[number].poster_path)
 
 
 @require_POST

@@ -62,14 +62,14 @@ def test_a_flag_reaches_whoever_manages_the_collection(client_of, item, trainee,
     resolve = reverse("courses:resolve_dispute", args=[collection.pk, Dispute.objects.get().pk])
     client.post(resolve, {"reply": REPLY})
     assert "a reply" not in client.get("/").text
-    assert REPLY in client_of(trainee).get("/progress/").text
+    assert REPLY in client_of(trainee).get("/progress/flags/").text
 
 
 def test_nobody_else_hears_of_a_flag(client_of, item, instructor):
     Collection.objects.update(owner=make_user("instructor"))
     for user in (instructor, make_user("trainee")):
         assert "awaits" not in client_of(user).get("/").text
-        assert COMMENT not in client_of(user).get("/progress/").text
+        assert COMMENT not in client_of(user).get("/progress/flags/").text
 
 
 def test_a_reply_that_came_second_is_given_back(client_of, replied, instructor):
@@ -82,9 +82,9 @@ def test_a_reply_that_came_second_is_given_back(client_of, replied, instructor):
 def test_a_reply_is_announced_for_a_week_and_until_the_next_quiz(client_of, item, trainee):
     client = client_of(trainee)
     assert NEWS not in client.get("/").text
-    assert "Awaits a reply" in client.get("/progress/").text
+    assert "Awaits a reply" in client.get("/progress/flags/").text
     resolve_dispute(Dispute.objects.get(), REPLY)
-    assert item.get_absolute_url() in client.get("/progress/").text
+    assert item.get_absolute_url() in client.get("/progress/flags/").text
     Quiz.objects.update(started_at=F("started_at") - timedelta(days=30))
     Dispute.objects.update(resolved_at=F("resolved_at") - timedelta(days=20))
     assert NEWS in client.get("/").text
@@ -95,14 +95,14 @@ def test_a_reply_is_announced_for_a_week_and_until_the_next_quiz(client_of, item
 
 
 def told(client):
-    pages = client.get("/").text + client.get("/progress/").text
+    pages = client.get("/").text + client.get("/progress/flags/").text
     return {text for text in (COMMENT, REPLY, NEWS) if text in pages}
 
 
 def test_flags_close_while_a_quiz_could_ask_their_cases(client_of, replied, trainee):
     client, quiz = client_of(trainee), start_quiz(trainee, replied.quiz.collection)
     assert told(client) == {NEWS}
-    assert "Finish or end" in client.get("/progress/").text
+    assert "Finish or end" in client.get("/progress/flags/").text
     end_quiz(trainee, quiz.pk)
     assert told(client) == {COMMENT, REPLY, NEWS}
 
@@ -110,10 +110,10 @@ def test_flags_close_while_a_quiz_could_ask_their_cases(client_of, replied, trai
 def test_a_reserved_case_does_not_even_tell_of_its_reply(client_of, item, trainee):
     client, collection = client_of(trainee), item.quiz.collection
     exams.create_exam(make_course(), collection, "Exam", [item.case.patient_id])
-    assert "set aside for exams" in client.get("/progress/").text
-    before = client.get("/progress/").text.split('id="flags"')[1]
+    assert "set aside for exams" in client.get("/progress/flags/").text
+    before = client.get("/progress/flags/").text.split('id="flags"')[1]
     resolve_dispute(Dispute.objects.get(), REPLY)
-    assert client.get("/progress/").text.split('id="flags"')[1] == before
+    assert client.get("/progress/flags/").text.split('id="flags"')[1] == before
     assert told(client) == set()
 
 

@@ -30,14 +30,14 @@ AUDIENCES = [
     (ADMIN, ["people/*", "*/erase/", "*/hand-over/"]),
     (
         SIGNED_IN,
-        ["", "sign-out/", "account/*", "schema/", "progress/", "courses/", "quizzes/", "exams/"],
+        ["", "sign-out/", "account/*", "schema/", "progress/*", "courses/", "quizzes/", "exams/"],
     ),
     (SIGNED_IN, ["api/v1/collections/", "api/v1/assignments/"]),
     (TEACHERS, ["collections/", "collections/import/", "jobs/"]),
     (OWN, ["quizzes/*", "items/*", "courses/results/*"]),
     (COURSE, ["*/sit/", "*assignments/*/start/"]),
     (MEMBERS, ["atlas/*", "collections/*/atlas/*", "collections/*/search/", "*/criteria/"]),
-    (MEMBERS, ["collections/*/quizzes/", "collections/*/progress/"]),
+    (MEMBERS, ["collections/*/quizzes/", "collections/*/progress/", "*/covers/*"]),
     (MANAGERS, ["collections/*", "cases/*", "uploads/*", "jobs/*", "rating-*", "readers/*"]),
     (MANAGERS, ["courses/*", "assignments/*", "exams/*", "files/*", "drops/*"]),
 ]

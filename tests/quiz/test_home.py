@@ -1,7 +1,12 @@
+import re
+
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from cases.rebuilds import request_rebuild
+from quiz.models import Item
+from quiz.taking.offers import COVERS
 from tests.support.factories import make_collection, run_jobs
 from tests.support.practice import Player, ready_collection
 
@@ -50,7 +55,37 @@ def test_queries_do_not_grow_with_the_data(player):
             found.append(len(queries))
         return found
 
+    ready_collection(4)  # the first collection without a quiz adds a query
     few = counts(player.start(length=1))
     other = Player(player.client, ready_collection(6))
     other.play(other.start(), right=False)
     assert counts(player.start(length=8)) == few
+
+
+def covers(player):
+    urls = re.findall(r'<img src="(/collections/[^"]+)" alt=""', player.client.get("/").text)
+    files = player.collection.media.select_related("case")
+    posters = {(media.folder / media.poster).read_bytes(): media.case for media in files}
+    return [posters[player.client.get(url).getvalue()] for url in urls]
+
+
+def test_the_pictures_move_with_neither_diagnoses_nor_questions(player):
+    before = covers(player)
+    assert len(set(before)) == COVERS
+    player.next(player.start())
+    Item.objects.update(case=before[0])
+    assert covers(player) == before
+    player.collection.cases.update(label=before[0].label)
+    assert covers(player) == before
+
+
+def test_only_what_may_be_asked_in_practice_is_pictured(player):
+    reserved, draft, retired, masking, histology, _ = before = covers(player)
+    player.collection.patients.filter(pk=reserved.patient_id).update(reserved=True)
+    player.collection.cases.filter(pk=retired.pk).update(retired=True)
+    draft.media.update(draft=True)
+    masking.media.update(pending_mask={"field": None, "boxes": []})
+    histology.media.update(shown="feedback")
+    assert len(set(covers(player)) - set(before[:5])) == COVERS
+    beyond = reverse("quiz:cover", args=[player.collection.pk, COVERS])
+    assert player.client.get(beyond).status_code == 404
