@@ -34,6 +34,11 @@ MAX_MARKS = 30  # On one file.
 MAX_MARK_POINTS = 200
 MAX_MARK_LABEL = 80
 
+MAX_LESSONS = 200  # in a collection
+MAX_LESSON_PAGES = 200
+MAX_LESSON_TEXT = 20_000  # characters on a page
+MAX_CASES_ON_PAGE = 4
+
 MAX_SEARCH_BYTES = GIB
 MAX_SEARCH_SECONDS = 120  # Of a longer clip, the atlas searches with the beginning.
 

@@ -31,6 +31,7 @@ urlpatterns = [
     path("collections/<int:collection_id>/atlas/", atlas.browse, name="atlas"),
     path("collections/<int:collection_id>/atlas/search/", atlas.search, name="atlas_search"),
     path("atlas/<int:case_id>/", atlas.case, name="atlas_case"),
+    path("", include("quiz.lessons.urls")),
 ]
 
 api_item = [

@@ -1,4 +1,4 @@
-"""What a person may see of a case: in a quiz, in its feedback and in the atlas.
+"""What a person may see of a case: in a quiz, in its feedback, in the atlas and in a lesson.
 
 A quiz and its items exist only for their trainee, while the collection is open to them. When an
 exam's answers come out is up to its course: see courses/exams/release.py.
@@ -18,7 +18,7 @@ from cases.models import Case, Collection, Media, Shown
 from cases.models.cases import CaseQuerySet
 from cases.models.media import MediaQuerySet
 from common.errors import Conflict
-from quiz.models import Answer, Item, Mode, Quiz
+from quiz.models import Answer, Item, Lesson, Mode, Quiz
 from quiz.models.answers import AnswerQuerySet
 from quiz.models.quizzes import QuizQuerySet
 
@@ -203,6 +203,9 @@ class Atlas:
     def name_of(self, case: Case) -> str:
         return case.name if self.managing else case.public_name
 
+    def offers(self, lesson: Lesson) -> bool:
+        return lesson.published or self.managing
+
 
 def atlas_of(user: User, collection: Collection) -> Atlas:
     if Collection.objects.managed_by(user).filter(pk=collection.pk).exists():
@@ -220,3 +223,21 @@ def atlas_case(user: User, case_id: int) -> tuple[Atlas, Case]:
     if not (atlas.managing or atlas.closed or atlas.cases.filter(pk=case_id).exists()):
         raise Http404
     return atlas, case
+
+
+def lesson_cases(collection: Collection) -> CaseQuerySet:
+    """Return the cases that a lesson may show. Its author sees no more, as they may project it."""
+    return trainee_cases().filter(collection=collection)
+
+
+def open_lesson(user: User, lesson_id: int) -> tuple[Atlas, Lesson]:
+    """Find a lesson, or raise 404 if it is not for the user. It is closed whenever the atlas is.
+
+    All of it closes, whatever is being asked: leaving out only that case would point to it.
+    """
+    lessons = Lesson.objects.filter(collection__in=Collection.objects.open_to(user))
+    lesson = get_object_or_404(lessons.select_related("collection"), pk=lesson_id)
+    atlas = atlas_of(user, lesson.collection)
+    if not atlas.offers(lesson):
+        raise Http404
+    return atlas, lesson

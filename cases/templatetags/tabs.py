@@ -23,6 +23,11 @@ class Link(NamedTuple):
 
 
 ATLAS, CRITERIA = Page("Atlas", "quiz:atlas"), Page("Criteria", "cases:criteria")
+LESSONS = Page(
+    "Lessons",
+    "quiz:lessons",
+    also=("quiz:lesson", "quiz:lesson_page", "quiz:lesson_end", "quiz:edit_lesson"),
+)
 
 # A tab leads to the first page of its group.
 MANAGER_TABS = {
@@ -32,7 +37,7 @@ MANAGER_TABS = {
         Page("Add cases", "cases:uploads", also=("cases:upload", "cases:drop")),
         Page("Check and publish", "cases:check", also=("cases:mask",)),
     ],
-    "Teaching": [CRITERIA, ATLAS, Page("Answers", "courses:records")],
+    "Teaching": [LESSONS, CRITERIA, ATLAS, Page("Answers", "courses:records")],
     "Calibration": [
         Page("Ratings", "ratings:ratings"),
         Page("Difficulty", "difficulty:cases", also=("difficulty:case",)),
@@ -45,7 +50,7 @@ MANAGER_TABS = {
         Page("Share", "share_collection"),
     ],
 }
-TRAINEE_TABS = {"Atlas": [ATLAS], "Criteria": [CRITERIA]}
+TRAINEE_TABS = {"Lessons": [LESSONS], "Atlas": [ATLAS], "Criteria": [CRITERIA]}
 
 
 @register.inclusion_tag("cases/_tabs.html", takes_context=True)

@@ -31,7 +31,8 @@ from courses.services import pass_on_courses
 from endoquiz.erasure.scrubbing import JOB_KIND, request_scrub
 from jobs.models import Job
 from jobs.queue import outdate
-from quiz.models import Answer
+from quiz.lessons.editing import erase_from_lessons
+from quiz.models import Answer, LessonPage
 from ratings.importing.redaction import redact_file_names
 from ratings.importing.uploads import discard_uploads_naming
 from retrieval.models import Signature
@@ -77,6 +78,9 @@ def erase_patient(patient: Patient) -> int:
         corrections = Correction.objects.filter(case__collection=collection, from_manifest=True)
         _redact(corrections, traces, "reason")
         _redact(collection.comparisons.all(), traces, "omissions")
+        erase_from_lessons(patient.cases.all())
+        _redact(collection.lessons.all(), traces, "title")
+        _redact(LessonPage.objects.filter(lesson__collection=collection), traces, "title", "text")
         # An index remembers whose a case was, though it has since been moved to another patient.
         moved = Signature.objects.filter(index__collection=collection, patient=patient.pseudonym)
         moved.update(patient=ERASED)

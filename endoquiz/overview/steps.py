@@ -84,9 +84,18 @@ def _check_url(collection: Collection) -> str:
 
 
 def _lesson(collection: Collection) -> Status:
-    done = bool(collection.criteria.strip())
-    text = "The diagnostic criteria are written." if done else "Say what tells the diagnoses apart."
-    return Status(done, text, "Write the criteria", reverse("cases:criteria", args=[collection.pk]))
+    url = reverse("quiz:lessons", args=[collection.pk])
+    written = collection.lessons.filter(published=True, pages__isnull=False).distinct().count()
+    if written:
+        return Status(True, f"{counted(written, 'lesson')} of your own published.", "", url)
+    if collection.lessons.filter(is_first=True, published=False).exists():
+        return Status(False, "No lesson is published.", "Go to the lessons", url)
+    if collection.criteria.strip():
+        text = "The first lesson shows your criteria, then clear examples and look-alikes."
+        return Status(True, text, "", url)
+    text = "A first lesson makes itself from your cases. Say what tells the diagnoses apart."
+    url = reverse("cases:criteria", args=[collection.pk])
+    return Status(False, text, "Write the criteria", url)
 
 
 def _readers(collection: Collection) -> Status:

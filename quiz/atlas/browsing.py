@@ -4,13 +4,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import F, Q, QuerySet, Value
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce, NullIf
 from django.http import Http404
 from numpy.typing import NDArray
 
 from cases.media.masks import is_under
-from cases.models import Case, Kind, Media
+from cases.models import Case, Kind, Label, Media
+from difficulty.models import CaseDifficulty
+from quiz.clear_examples import candidates_by_class, clearest
 from quiz.visibility import Atlas
 from retrieval.description_cache import case_descriptions, source_of
 from retrieval.lookup import Match, examples_for, live_index, with_cases
@@ -20,6 +22,7 @@ from retrieval.vision.derived import StoredMosaic
 from retrieval.vision.storage import load_description, unpack, vectors
 
 SIMILAR_CASES = 10
+CLEAR_EXAMPLES = 3  # of each diagnosis
 
 
 class AnalysedFile(NamedTuple):
@@ -45,6 +48,20 @@ def browse(
     if label:
         cases = cases.filter(label=label)
     return cases.filter(subtype=subtype) if subtype else cases
+
+
+def clear_examples(atlas: Atlas) -> list[tuple[Label, list[Case]]]:
+    classes = candidates_by_class(atlas.collection).values()
+    chosen = [clearest(candidates, CLEAR_EXAMPLES) for candidates in classes]
+    cases = browse(atlas).in_bulk([pk for ids in chosen for pk in ids])
+    groups = ([cases[pk] for pk in ids if pk in cases] for ids in chosen)
+    return [(group[0].label, group) for group in groups if group]
+
+
+def difficulty_of() -> Subquery:
+    """Return an expression for a case's working difficulty, which is NULL until it has one."""
+    live = CaseDifficulty.objects.filter(case=OuterRef("pk"), model__live=True)
+    return Subquery(live.values("difficulty")[:1])
 
 
 def neighbours_of(atlas: Atlas, case: Case) -> tuple[list[Match], Match | None]:

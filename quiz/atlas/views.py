@@ -32,6 +32,8 @@ def browse(request: HttpRequest, collection_id: int) -> HttpResponse:
     page = paginate(request, browsing.browse(atlas, **form.cleaned_data), TILES)
     context = {"atlas": atlas, "collection": collection, "form": form, "page": page}
     context["back"] = request.get_full_path() if request.GET else ""
+    if page.number == 1 and not form.has_changed():
+        context["examples"] = browsing.clear_examples(atlas)
     return render(request, "quiz/atlas/atlas.html", context)
 
 

@@ -49,6 +49,17 @@ class LessonPage(models.Model):
     def __str__(self) -> str:
         return self.title or "Untitled page"
 
+    @property
+    def case_ids(self) -> list[int]:
+        return [each.case_id for each in self.shown.all()]
+
+    def words_with(self, cases: int) -> tuple[str, str]:
+        """Return the title and text to go with that many of its cases: none, if any is missing.
+
+        They may describe the missing one, which may now be an exam's.
+        """
+        return (self.title, self.text) if cases == len(self.case_ids) else ("", "")
+
 
 class LessonCase(models.Model):
     """A case that plays on a page."""
@@ -71,7 +82,7 @@ class LessonProgress(models.Model):
     lesson = models.ForeignKey(Lesson, models.CASCADE, related_name="progress", db_index=False)
     user = models.ForeignKey(User, models.CASCADE, related_name="lesson_progress")
     page = models.PositiveIntegerField(default=0)  # the furthest opened in this reading, from 1
-    # Of an automatic lesson, each page's case ids as this reading began, so that they stay put.
+    # Of an automatic lesson, the `Planned` pages as this reading began, so that they stay put.
     outline = models.JSONField(default=list)
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True, blank=True)  # for the first time

@@ -38,6 +38,12 @@ AUDIENCES = [
     (COURSE, ["*/sit/", "*assignments/*/start/"]),
     (MEMBERS, ["atlas/*", "collections/*/atlas/*", "collections/*/search/", "*/criteria/"]),
     (MEMBERS, ["collections/*/quizzes/", "collections/*/progress/", "*/covers/*"]),
+    (MEMBERS, ["collections/*/quizzes/", "collections/*/progress/"]),
+    (
+        MANAGERS,
+        ["lessons/*/edit/*", "lessons/*/project/*", "lessons/*/reset/", "lessons/*/delete/"],
+    ),
+    (MEMBERS, ["lessons/*", "collections/*/lessons/", "collections/*/lessons/first/"]),
     (MANAGERS, ["collections/*", "cases/*", "uploads/*", "jobs/*", "rating-*", "readers/*"]),
     (MANAGERS, ["courses/*", "assignments/*", "exams/*", "files/*", "drops/*"]),
 ]

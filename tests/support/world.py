@@ -14,6 +14,7 @@ from courses.assignments.services import start_or_resume
 from courses.enrolment import invitations
 from courses.exams import services as exams
 from jobs.models import Job
+from quiz.lessons.services import add_page
 from quiz.models import Dispute
 from ratings.importing.storing import import_ratings
 from ratings.importing.uploads import receive_ratings
@@ -53,6 +54,9 @@ class World:
             self.item = answer(self.quiz, wrong=range(0, cases, 2))[0]
             self.dispute = Dispute.objects.create(case=self.case, trainee=person, comment=MARKUP)
         exams.close_exam(self.exam)
+        self.lesson = collection.lessons.create(title=MARKUP, published=True)
+        shown = collection.cases.for_practice().order_by("name").values_list("pk", flat=True)[:2]
+        self.lesson_page = add_page(self.lesson, MARKUP, MARKUP, shown, shows_criteria=True)
         self.invitation = invitations.invite(self.course, 7)
         self.upload = Upload.objects.create(collection=collection, name=MARKUP, user=self.owner)
         UploadEntry.objects.create(upload=self.upload, file=MARKUP, name=MARKUP, message=MARKUP)
@@ -97,9 +101,11 @@ class World:
             "item_id": (self.paper.items.first() if exam_result else self.item).pk,
             "job_id": self.job.pk,
             "key": self.trainee.auth_token_set.get().token_key,
+            "lesson_id": self.lesson.pk,
             "media_id": self.case.cover.pk,
             "name": "readers",
             "number": 0,
+            "page_id": self.lesson_page.pk,
             "patient_id": self.case.patient_id,
             "quiz_id": (self.paper if exam_result else self.quiz).pk,
             "reader_id": self.collection.readers.first().pk,
