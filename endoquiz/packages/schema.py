@@ -123,6 +123,20 @@ class Ratings(Model):
     counts: Items[Count] = []
 
 
+class LessonPage(Model):
+    title: Annotated[str, Field(max_length=200), AfterValidator(_storable)] = ""
+    text: Annotated[str, Field(max_length=limits.MAX_LESSON_TEXT), AfterValidator(_storable)] = ""
+    criteria: bool = False
+    cases: Items[Name] = Field([], max_length=limits.MAX_CASES_ON_PAGE)
+
+
+class Lesson(Model):
+    title: Name
+    first: bool = False
+    automatic: bool = False
+    pages: Items[LessonPage] = Field([], max_length=limits.MAX_LESSON_PAGES)
+
+
 class Package(Header):
     """The header and a field for each of `SECTIONS`. A section that is added needs a default."""
 
@@ -130,6 +144,7 @@ class Package(Header):
     classes: Items[Class] = Field(min_length=1, max_length=limits.MAX_CLASSES)
     cases: Items[Case] = Field(min_length=1, max_length=limits.MAX_PACKAGE_CASES)
     ratings: Ratings = Ratings()
+    lessons: Items[Lesson] = Field([], max_length=limits.MAX_LESSONS)
 
     @property
     def files(self) -> list[File]:
@@ -163,6 +178,19 @@ class Package(Header):
                 yield f"The case {quoted(case.name)} has neither a question nor features"
         if len({len(case.features) for case in self.cases} - {0}) > 1:
             yield "The cases have different numbers of features"
+        yield from self._lesson_faults()
+
+    def _lesson_faults(self) -> Iterator[str]:
+        if sum(lesson.first for lesson in self.lessons) > 1:
+            yield "More than one lesson is the first"
+        names = {case.name for case in self.cases}
+        for lesson in self.lessons:
+            if lesson.automatic and (lesson.pages or not lesson.first):
+                yield "Only the first lesson can be automatic, and then it has no pages"
+            for page in lesson.pages:
+                yield from _repeats("case", page.cases)
+                for name in sorted(set(page.cases) - names):
+                    yield f"The lesson {quoted(lesson.title)} shows an unknown case {quoted(name)}"
 
 
 def _repeats(noun: str, names: Iterable[str]) -> Iterator[str]:

@@ -11,6 +11,7 @@ from cases.models import Case, Collection, Label, Patient, Subtype
 from cases.parameters import Parameters, has_dinov2
 from common.text import fold, listed, quoted
 from endoquiz.packages import schema
+from endoquiz.packages.lessons import store_lessons, write_lessons
 from endoquiz.packages.selection import Selection
 from ratings.importing.rating_sets import (
     NamedRating,
@@ -178,4 +179,7 @@ SECTIONS = {
     "classes": Section(_write_classes, _store_classes),
     "cases": Section(_write_cases, _store_cases),
     "ratings": Section(_write_ratings, _store_ratings),
+    "lessons": Section(
+        write_lessons, lambda arrival, given: store_lessons(arrival.collection, given)
+    ),
 }

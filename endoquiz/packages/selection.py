@@ -73,4 +73,6 @@ class Selection:
             )
         if left_out := self.collection.cases.count() - len(self.cases):
             notes.append(f"Left out as retired or not published: {counted(left_out, 'case')}.")
+        if drafts := self.collection.lessons.filter(published=False).count():
+            notes.append(f"Left out as not published: {counted(drafts, 'lesson')}.")
         return notes

@@ -4,17 +4,25 @@ from typing import Any
 from django import forms
 
 from common import limits
+from common.text import plain_name, tidy
 from common.web.forms import EditForm
 from quiz.models import Lesson, LessonPage
 from quiz.visibility import lesson_cases
 
 
+class TitleField(forms.CharField):
+    """A name as packages hold it: without control characters, and not only invisible ones."""
+
+    def to_python(self, value: Any) -> str:
+        return plain_name(tidy(super().to_python(value) or ""))
+
+
 class NewLessonForm(forms.Form):
-    title = forms.CharField(label="Title of a new lesson", max_length=200)
+    title = TitleField(label="Title of a new lesson", max_length=200)
 
 
 class LessonForm(EditForm, forms.Form):
-    title = forms.CharField(max_length=200)
+    title = TitleField(max_length=200)
     published = forms.BooleanField(label="Published: trainees can open it", required=False)
 
 

@@ -44,7 +44,9 @@ function step(direction) {
 function setFullScreen(isWanted) {
   hasOfferedFullScreen = true;
   if (!document.fullscreenEnabled || isWanted === Boolean(document.fullscreenElement)) return;
-  const change = isWanted ? document.documentElement.requestFullscreen() : document.exitFullscreen();
+  const change = isWanted
+    ? document.documentElement.requestFullscreen()
+    : document.exitFullscreen();
   change.catch(() => {});
 }
 
