@@ -38,7 +38,6 @@ AUDIENCES = [
     (COURSE, ["*/sit/", "*assignments/*/start/"]),
     (MEMBERS, ["atlas/*", "collections/*/atlas/*", "collections/*/search/", "*/criteria/"]),
     (MEMBERS, ["collections/*/quizzes/", "collections/*/progress/", "*/covers/*"]),
-    (MEMBERS, ["collections/*/quizzes/", "collections/*/progress/"]),
     (
         MANAGERS,
         ["lessons/*/edit/*", "lessons/*/project/*", "lessons/*/reset/", "lessons/*/delete/"],
