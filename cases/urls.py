@@ -10,6 +10,7 @@ from cases.editing import api as editing_api
 from cases.editing import views as editing
 from cases.importing import api as importing_api
 from cases.importing import views as importing
+from cases.marks import views as marks
 
 collection_tabs = [
     path("cases/", editing.cases, name="cases"),
@@ -37,6 +38,8 @@ urlpatterns = [
     path("cases/<int:case_id>/original/", editing.original, name="original"),
     path("files/<int:media_id>/edit/", editing.edit_file, name="edit_file"),
     path("files/<int:media_id>/key-frame/", editing.key_frame, name="key_frame"),
+    path("files/<int:media_id>/marks/", marks.editor, name="marks"),
+    path("files/<int:media_id>/marks/state/", marks.state, name="marks_state"),
     path("files/<int:media_id>/mask/", checking.mask, name="mask"),
     path("files/<int:media_id>/survey/", checking.survey, name="survey"),
     path("files/<int:media_id>/unmasked/", checking.unmasked, name="unmasked"),

@@ -80,3 +80,37 @@ def describe_marks(media: Media) -> list[dict[str, Any]]:
         for mark in marks_of(media)
     )
     return [mark for mark in described if mark["path"]]
+
+
+def marks_on_mosaic(media: Media, first_frame: int) -> list[dict[str, Any]]:
+    """Return the marks on the mosaic that begins at a frame, with their points in its pixels."""
+    found, paths = [], stored_paths(media)
+    for mark in marks_of(media):
+        mosaic = paths.get(path_key(mark), {}).get("mosaic")
+        if mosaic and mosaic["first_frame"] == first_frame:
+            left, top, width, height = mosaic["box"]
+            points = [[left + x * width, top + y * height] for x, y in mark["points"]]
+            found.append({"shape": mark["shape"], "label": mark["label"], "points": points})
+    return found
+
+
+def marks_of_copy(media: Media) -> list[MarkJson]:
+    """Return the marks as if the playable copy were the original, which it is in a package."""
+    # A clip's copy is padded to even sides.
+    across, down = (
+        side / (side + side % 2) if media.kind == Kind.VIDEO else 1
+        for side in (media.width, media.height)
+    )
+    found = []
+    for mark in describe_marks(media):
+        dx, dy = next(row[2:] for row in mark["path"] if row[0] <= mark["frame"] <= row[1])
+        moved = [((x + dx) * across, (y + dy) * down) for x, y in mark["points"]]
+        found.append(
+            {
+                "shape": mark["shape"],
+                "label": mark["label"],
+                "time": mark["frame"] / media.frame_rate if media.frame_rate else 0,
+                "points": [[min(max(value, -1), 2) for value in point] for point in moved],
+            }
+        )
+    return found

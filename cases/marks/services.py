@@ -7,6 +7,7 @@ from cases.marks.paths import copy_frames, digest, drawn_frame, marks_of, unfoll
 from cases.marks.schema import checked_marks, to_document
 from cases.models import Collection, Media
 from common.errors import Conflict, Refusal
+from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.registry import Step
 
@@ -42,7 +43,15 @@ def request_following(media: Media) -> None:
     """Queue the following of any marks that lack a path. The handler is in retrieval/tasks.py."""
     if unfollowed(media):
         step = Step("follow_marks", "Following marks through a clip", {"media_id": media.pk})
-        enqueue(step, subject=media.collection.subject, lock=f"marks:{media.pk}")
+        enqueue(step, subject=media.collection.subject, lock=_lock(media))
+
+
+def is_following(media: Media) -> bool:
+    return Job.objects.unfinished().filter(lock=_lock(media)).exists()
+
+
+def _lock(media: Media) -> str:
+    return f"marks:{media.pk}"
 
 
 def request_all_following(collection: Collection) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import template
 
-from cases.marks.paths import describe_marks
+from cases.marks.paths import describe_marks, marks_on_mosaic
 from cases.models import Media
 
 register = template.Library()
@@ -34,3 +34,13 @@ def clip_json(media: Media | None, media_url: str, poster_url: str | None = None
         return ""
     extras = describe_revealed(media) | {"poster_url": poster_url}
     return json.dumps(describe_clip(media, media_url) | extras)
+
+
+@register.simple_tag
+def mosaic_marks_json(media: Media, first_frame: int, width: int, height: int) -> str:
+    """Return a `data-mosaic-marks` attribute's value, or "" for a mosaic without marks."""
+    marks = [
+        mark | {"points": [[round(x / width, 5), round(y / height, 5)] for x, y in mark["points"]]}
+        for mark in marks_on_mosaic(media, first_frame)
+    ]
+    return json.dumps({"marks": marks, "width": width, "height": height}) if marks else ""

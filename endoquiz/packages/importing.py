@@ -14,6 +14,7 @@ from cases.collections.services import create_collection, find_collection
 from cases.importing.archives import unpack
 from cases.importing.manifests import ManifestRow
 from cases.importing.staging import stage_into_new
+from cases.marks.schema import to_document
 from cases.models import Collection, Shown, Upload
 from cases.rebuilds import request_rebuild
 from common import limits
@@ -123,7 +124,10 @@ def _rows(package: schema.Package) -> list[ManifestRow]:
             microns_per_pixel=file.microns_per_pixel
             or (case.microns_per_pixel if file.shown == Shown.QUESTION else None),
             mask={"version": VERSION, **file.mask.model_dump()} if file.mask else None,
-            media_fields={"key_time": file.key_time},
+            media_fields={
+                "key_time": file.key_time,
+                "marks": to_document(mark.model_dump() for mark in file.annotations),
+            },
         )
         for number, (case, file) in enumerate(pairs, 1)
     ]

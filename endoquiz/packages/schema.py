@@ -12,6 +12,7 @@ from pydantic import (
     model_validator,
 )
 
+from cases.marks.schema import Mark
 from common import limits
 from common.errors import Refusal
 from common.text import counted, fold, plain_name, quoted, tidy
@@ -84,6 +85,7 @@ class File(Model):
     key_time: Annotated[float, Field(ge=0, le=1e6)] | None = None
     microns_per_pixel: PixelSize | None = None
     mask: Mask | None = None
+    annotations: Items[Mark] = Field([], max_length=limits.MAX_MARKS)
 
 
 class Case(Model):

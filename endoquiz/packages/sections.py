@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 from cases.collections.services import set_parameters
+from cases.marks.paths import marks_of_copy
 from cases.models import Case, Collection, Label, Patient, Subtype
 from cases.parameters import Parameters, has_dinov2
 from common.text import fold, listed, quoted
@@ -98,6 +99,7 @@ def _write_cases(selection: Selection) -> list[dict[str, Any]]:
                     "key_time": file.key_time,
                     "microns_per_pixel": file.microns_per_pixel,
                     "mask": file.mask,
+                    "annotations": marks_of_copy(file),
                 }
                 for file in case.media.all()
                 if file in selection.paths

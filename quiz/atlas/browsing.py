@@ -30,6 +30,7 @@ class AnalysedFile(NamedTuple):
     title: str  # as in the viewer. Empty if it is the only one
     mosaics: list[tuple[StoredMosaic, float]]  # each with its start, in seconds
     has_words: bool
+    media: Media
 
 
 def browse(
@@ -118,6 +119,7 @@ def analysed_files(case: Case, signature: Signature | None) -> list[AnalysedFile
             else "",
             [(each, each.first_frame / media.frame_rate) for each in _mosaics(media)],
             bool(signature and _description_path(signature, media)),
+            media,
         )
         for number, media in enumerate(questions, 1)
     ]

@@ -3,11 +3,14 @@ import pytest
 import tifffile
 from django.core.management import call_command
 
+from cases.marks.paths import describe_marks
+from cases.marks.schema import to_document
 from cases.media.decoding import grey_frames
 from cases.models import Media
 from common.errors import Refusal
 from common.files import checksum
 from retrieval.lookup import live_index
+from tests.cases.marks.marking import circle
 from tests.cases.media.dicom_files import NAME, write_dicom
 from tests.cases.media.media_files import bar_number, moving_bar
 from tests.support.factories import make_collection, rebuild, texture
@@ -42,12 +45,14 @@ def test_channels_that_were_a_clip_become_a_still_and_are_described_again(collec
     assert [name for name, file in signatures().items() if file != before[name]] == ["case-000"]
 
 
-def test_a_trim_and_key_frame_stay_on_their_frames_when_the_rate_is_corrected(collection):
+def test_a_trim_key_frame_and_marks_stay_on_their_frames_when_the_rate_is_corrected(collection):
     times = {"trim_start": 0.25, "trim_end": 0.75, "key_time": 0.25}
+    times["marks"] = to_document([circle(frame=5)])
     media = reconverted(collection, moving_bar(), {"axes": "TYX", "finterval": 0.5}, **times)
     assert [bar_number(frame) for frame in grey_frames(media.playable_path)] == [3, 4, 5, 6, 7, 8]
     assert (media.frame_rate, media.duration) == (2, 3)
     assert (media.trim_start, media.trim_end, media.key_time) == (1.5, 4.5, 1.5)
+    assert [mark["frame"] for mark in describe_marks(media)] == [2]
 
 
 def test_dicom_that_was_taken_for_a_tiff_loses_its_patients_name(collection):

@@ -16,7 +16,12 @@ export class Stage {
   #pointers = new Map();
   #travelled = 0;
 
-  constructor(parts, onTap) {
+  #onDraw;
+  /** Where the picture lies, in pixels from the stage's corner. Null until it is measured. */
+  box = null;
+
+  constructor(parts, onTap, onDraw) {
+    this.#onDraw = onDraw;
     const element = parts.stage;
     this.#element = element;
     this.#parts = parts;
@@ -104,10 +109,11 @@ export class Stage {
   }
 
   #draw() {
-    const { clientWidth: width, clientHeight: height } = this.#element;
+    const { width, height } = this.#element.getBoundingClientRect();
     this.#element.classList.toggle("is-zoomed", this.#zoom > 1);
     this.#parts.scale.hidden = true;
-    if (!this.#size || !width) return;
+    this.box = null;
+    if (!this.#size || !width) return this.#onDraw();
     const scale = this.#zoom * Math.min(width / this.#size.width, height / this.#size.height);
     const spareX = Math.max(0, (scale * this.#size.width - width) / 2);
     const spareY = Math.max(0, (scale * this.#size.height - height) / 2);
@@ -116,6 +122,14 @@ export class Stage {
     this.#pan = { x, y };
     this.#media.style.transform = `translate(${x}px, ${y}px) scale(${this.#zoom})`;
     if (this.#micronsPerPixel) this.#drawScaleBar(this.#micronsPerPixel / scale, width / 5);
+    const [across, down] = [scale * this.#size.width, scale * this.#size.height];
+    this.box = {
+      x: x + (width - across) / 2,
+      y: y + (height - down) / 2,
+      width: across,
+      height: down,
+    };
+    this.#onDraw();
   }
 
   #drawScaleBar(micronsPerScreenPixel, longest) {

@@ -3,6 +3,7 @@
 import { describeFailure, isTransient } from "../network/failures.js";
 import { backOff, fetchOnce } from "../network/requests.js";
 import { FileStrip } from "./file-strip.js";
+import { Marks } from "./marks.js";
 import { Stage } from "./stage.js";
 
 const SPEEDS = [
@@ -22,6 +23,8 @@ const KEYS = {
   ArrowRight: "forward",
   s: "speed",
   k: "key",
+  m: "marks",
+  j: "nextMark",
   v: "nextFile",
   "+": "zoomIn",
   "=": "zoomIn",
@@ -104,7 +107,8 @@ function whenShown(media) {
     );
   if (media.readyState >= media.HAVE_CURRENT_DATA) return Promise.resolve(true);
   return new Promise((resolve) => {
-    media.addEventListener("loadeddata", () => resolve(true));
+    // A phone that saves data or power may skip the first of these.
+    for (const type of ["loadeddata", "playing"]) media.addEventListener(type, () => resolve(true));
     media.addEventListener("error", () => resolve(false));
     media.addEventListener("abort", () => resolve(false));
   });
@@ -124,6 +128,7 @@ class Viewer {
   #buttons;
   #stage;
   #strip;
+  #marks;
   #files = [];
   #stills = new Map(); // by address: the server lets no browser cache them
   #clip = {};
@@ -131,12 +136,17 @@ class Viewer {
   #speed = 0;
   #animation = 0;
   #slowLoad = 0;
+  #hasStarted = false; // whether the clip has played, or been moved to a frame
+  #presented = 0; // the frame that the browser last put on the screen
 
   #actions = {
     play: () => (this.#video?.paused ? this.play() : this.pause()),
-    back: () => this.#showFrame(this.#frame - 1),
-    forward: () => this.#showFrame(this.#frame + 1),
+    back: () => this.showFrame(this.#frame - 1),
+    forward: () => this.showFrame(this.#frame + 1),
     key: () => this.#showKeyFrame(),
+    start: () => this.play(),
+    marks: () => this.showMarks(!this.#marks.areShown),
+    nextMark: () => this.#showNextMark(),
     nextFile: () => this.#stepFile(1),
     previousFile: () => this.#stepFile(-1),
     speed: () => this.#setSpeed((this.#speed + 1) % SPEEDS.length),
@@ -162,7 +172,8 @@ class Viewer {
     this.#root = root;
     this.#parts = indexByData(root, "part");
     this.#buttons = indexByData(root, "action");
-    this.#stage = new Stage(this.#parts, this.#actions.play);
+    this.#marks = new Marks(root, this.#parts, this.#buttons);
+    this.#stage = new Stage(this.#parts, this.#actions.play, () => this.#drawMarks());
     this.#strip = new FileStrip(this.#parts.files, (index) => this.showFile(index));
     this.#buttons.fullScreen.hidden = !document.fullscreenEnabled;
     for (const [name, button] of Object.entries(this.#buttons)) {
@@ -173,7 +184,7 @@ class Viewer {
       });
     }
     const { scrub, brightness, contrast } = this.#parts;
-    scrub.addEventListener("input", () => this.#showFrame(scrub.valueAsNumber));
+    scrub.addEventListener("input", () => this.showFrame(scrub.valueAsNumber));
     for (const slider of [brightness, contrast])
       slider.addEventListener("input", () => this.#applyTones());
     for (const slider of [scrub, brightness, contrast]) {
@@ -201,6 +212,7 @@ class Viewer {
     this.#files = clip.media;
     this.#clip = this.#files[index];
     this.#strip.show(this.#files, index);
+    this.#marks.set(this.#files, index);
     this.#refresh();
   }
 
@@ -212,6 +224,7 @@ class Viewer {
 
   #open(index) {
     this.#strip.show(this.#files, index);
+    this.#marks.set(this.#files, index);
     return this.#attempt(this.#files[index] ?? {}, { failures: 0, served: false });
   }
 
@@ -227,7 +240,52 @@ class Viewer {
       const index = this.#files.findIndex(isMarked);
       if (index < 0 || !(await this.showFile(index))) return;
     }
-    if (this.#keyFrame !== null) this.#showFrame(this.#keyFrame);
+    if (this.#keyFrame !== null) this.showFrame(this.#keyFrame);
+  }
+
+  async #showNextMark() {
+    // From a playing clip, go to its first mark.
+    const stop = this.#marks.after(this.#video?.paused === false ? -1 : this.#frame);
+    if (!stop || !(await this.showFile(stop.file))) return;
+    this.showMarks(true);
+    this.showFrame(stop.frame);
+    this.#marks.announce(stop);
+  }
+
+  /** Show or hide the marks, also of the cases that are loaded later. */
+  showMarks(shown) {
+    this.#marks.areShown = shown;
+    this.#drawMarks();
+  }
+
+  /** Replace the marks of the file on show. */
+  setMarks(annotations) {
+    this.#clip.annotations = annotations;
+    this.#marks.set(this.#files, this.#files.indexOf(this.#clip));
+    this.#drawMarks();
+  }
+
+  /** Where the original picture lies on the stage, or null. A clip's copy may be a pixel larger. */
+  get pictureBox() {
+    const { box } = this.#stage;
+    const { videoWidth, videoHeight } = this.#video ?? {};
+    if (!box || this.#root.dataset.state !== "ready") return null;
+    const [across, down] = [this.#clip.width / videoWidth, this.#clip.height / videoHeight];
+    return { ...box, width: box.width * (across || 1), height: box.height * (down || 1) };
+  }
+
+  /** The frame on the screen. The clock runs ahead of it during a seek, and near it in play. */
+  get shownFrame() {
+    return this.#video?.requestVideoFrameCallback ? this.#presented : this.#frame;
+  }
+
+  /** Pause on exactly the frame that is on the screen. */
+  holdFrame() {
+    if (!this.#video?.seeking) this.showFrame(this.shownFrame);
+  }
+
+  #drawMarks() {
+    this.#marks.draw(this.pictureBox, this.shownFrame);
   }
 
   async #attempt(clip, history) {
@@ -237,7 +295,7 @@ class Viewer {
     let media = this.#stills.get(src) ?? null;
     if (src && preloaded?.getAttribute("src") === src) [media, preloaded] = [preloaded, null];
     if (src && (!media || hasFailed(media))) media = createMedia(src, clip.kind);
-    this.#media = media;
+    [this.#media, this.#hasStarted, this.#presented] = [media, false, 0];
     this.#root.classList.toggle("is-still", clip.kind === "image");
     this.#stage.show(media);
     this.#reset();
@@ -297,7 +355,7 @@ class Viewer {
   }
 
   set time(seconds) {
-    this.#showFrame(this.#frameAt(seconds));
+    this.showFrame(this.#frameAt(seconds));
   }
 
   play() {
@@ -339,8 +397,10 @@ class Viewer {
     return Math.min(Math.floor(seconds * this.#frameRate + 0.2), this.#frameCount - 1);
   }
 
-  #showFrame(frame) {
+  /** Pause on a frame, counting from 0. */
+  showFrame(frame) {
     if (!this.#video?.duration) return;
+    this.#hasStarted = true;
     this.pause();
     // Aim at the middle of the frame: at its edge, browsers round either way.
     this.#video.currentTime =
@@ -353,7 +413,20 @@ class Viewer {
     for (const type of ["play", "pause", "seeked", "durationchange"]) {
       video.addEventListener(type, () => this.#refresh());
     }
+    const present = (frame) => {
+      if (video !== this.#media) return;
+      this.#presented = frame;
+      this.#drawMarks();
+    };
+    const onFrame = (_, { mediaTime }) => {
+      present(this.#frameAt(mediaTime));
+      video.requestVideoFrameCallback(onFrame);
+    };
+    video.requestVideoFrameCallback?.(onFrame);
+    // Not every browser reports a frame that it presents while paused.
+    video.addEventListener("seeked", () => video.paused && present(this.#frame));
     this.play();
+    this.#refresh();
   }
 
   #setState(state, notice = "") {
@@ -362,11 +435,25 @@ class Viewer {
     this.#parts.noticeText.textContent = notice;
     this.#buttons.retry.hidden = state !== "failed";
     clearTimeout(this.#slowLoad);
-    if (state === "loading")
-      this.#slowLoad = setTimeout(() => {
+    this.#slowLoad = 0;
+    this.#refresh();
+  }
+
+  // A phone that saves power loads nothing until asked, so Play is offered without waiting.
+  #offerPlay() {
+    const { state } = this.#root.dataset;
+    const isPaused = Boolean(this.#video?.paused);
+    this.#hasStarted ||= state === "ready" && !isPaused;
+    this.#buttons.start.hidden = !isPaused || this.#hasStarted || state === "failed";
+    if (state !== "loading") return;
+    this.#parts.notice.hidden = isPaused;
+    if (isPaused) {
+      clearTimeout(this.#slowLoad);
+      this.#slowLoad = 0;
+    } else
+      this.#slowLoad ||= setTimeout(() => {
         this.#buttons.retry.hidden = false;
       }, SLOW_LOAD_MS);
-    this.#refresh();
   }
 
   #refresh() {
@@ -387,6 +474,10 @@ class Viewer {
     keyMark.hidden = this.#buttons.key.hidden = this.#keyFrame === null;
     keyMark.style.setProperty("--at", this.#keyFrame / (last || 1));
     keyBadge.hidden = playing || this.#frame !== this.#keyFrame;
+    this.#parts.markSpans.style.setProperty("--end", last || 1);
+    this.#parts.markSpans.hidden = !last;
+    this.#offerPlay();
+    if (!playing || !this.#video.requestVideoFrameCallback) this.#drawMarks();
     cancelAnimationFrame(this.#animation);
     if (playing) this.#animation = requestAnimationFrame(() => this.#refresh());
   }
