@@ -3,37 +3,43 @@
 import { showDismissible } from "../network/notices.js";
 import { readClip, viewerOf } from "../viewer/viewer.js";
 import { send } from "./outbox.js";
+import { shortcutKey } from "./presses.js";
 
 const bench = document.getElementById("bench");
 const verdictSlot = document.getElementById("verdict");
-const truth = document.getElementById("truth");
-export const caseViewer = viewerOf(document.getElementById("case"));
+const caseSlot = document.getElementById("case");
+export const caseViewer = viewerOf(caseSlot);
+
+let shownParts = [];
 
 /** Returns the verdict. A case that is already `playing` carries on undisturbed. */
 export function showFeedback(fragment, playing = false) {
+  shownParts = [...fragment.children];
   const verdict = fragment.querySelector("[data-verdict]");
   const clip = readClip(verdict);
   verdictSlot.append(verdict);
+  caseSlot.prepend(fragment.querySelector(".case-caption"));
   bench.append(fragment);
-  truth.replaceChildren(verdict.querySelector("[data-truth] > *").cloneNode(true));
   if (playing) caseViewer.update(clip);
   else caseViewer.load(clip);
-  showInViewerOnClick(verdict, "[data-key-frame]", () => caseViewer.act("key"));
-  showInViewerOnClick(verdict, "[data-show-file]", ({ showFile }) =>
-    caseViewer.showFile(showFile - 1),
+  showOnClick("[data-key-frame]", "#case", () => caseViewer.act("key"));
+  showOnClick("[data-show-file]", "#case", (button) =>
+    caseViewer.showFile(button.dataset.showFile - 1),
   );
-  verdict.querySelector("[data-flag]").addEventListener("submit", submitFlag);
-  for (const tile of exampleTiles()) tile.addEventListener("click", () => compareWith(tile));
-  exampleTiles()[0]?.click();
+  showOnClick("[data-example]", "[data-compare]", compareWith);
+  bench.querySelector("[data-flag]").addEventListener("submit", submitFlag);
+  // The case itself shows the truth, so begin with what it was, or could be, taken for.
+  const first = bench.querySelector("[data-example=other]") ?? exampleTiles()[0];
+  if (first) compareWith(first);
   return verdict;
 }
 
-// On a phone the viewer lies below the verdict.
-function showInViewerOnClick(verdict, selector, show) {
-  for (const button of verdict.querySelectorAll(selector)) {
+// On a phone the viewer may be off the screen.
+function showOnClick(selector, viewer, show) {
+  for (const button of bench.querySelectorAll(selector)) {
     button.addEventListener("click", (event) => {
-      show(button.dataset);
-      document.getElementById("case").scrollIntoView({ block: "nearest" });
+      show(button);
+      bench.querySelector(viewer).scrollIntoView({ block: "nearest" });
       if (event.detail) button.blur(); // so that Enter goes on to the next case
     });
   }
@@ -42,29 +48,20 @@ function showInViewerOnClick(verdict, selector, show) {
 export function clearFeedback() {
   const comparison = bench.querySelector("[data-compare]");
   if (comparison) viewerOf(comparison).load();
-  for (const part of bench.querySelectorAll(".bench-compare, .bench-examples, .verdict"))
-    part.remove();
-  truth.replaceChildren();
-}
-
-/** The key, unless it is meant for the browser or a text field, or is being held down. */
-export function shortcutKey(event) {
-  const taken = event.ctrlKey || event.metaKey || event.altKey || event.target.matches("textarea");
-  // By position, since some layouts need Shift for digits.
-  return taken || event.repeat
-    ? ""
-    : (event.code.match(/^Digit(\d)$/)?.[1] ?? event.key.toLowerCase());
+  for (const part of shownParts.splice(0)) part.remove();
 }
 
 const exampleTiles = () => [...bench.querySelectorAll("[data-example]")];
 
 function compareWith(chosen) {
   for (const tile of exampleTiles()) tile.setAttribute("aria-pressed", tile === chosen);
-  const title = Object.assign(document.createElement("strong"), {
-    textContent: chosen.dataset.title,
-  });
-  const label = chosen.querySelector(".badge").cloneNode(true);
-  bench.querySelector("[data-compare-caption]").replaceChildren(title, label);
+  const caption = chosen.querySelectorAll("[data-title], [data-diagnosis] > *");
+  bench
+    .querySelector("[data-compare-caption]")
+    .replaceChildren(...[...caption].map((part) => part.cloneNode(true)));
+  bench
+    .querySelector("[data-compare-note]")
+    .replaceChildren(chosen.nextElementSibling.content.cloneNode(true));
   viewerOf(bench.querySelector("[data-compare]")).load(readClip(chosen));
 }
 

@@ -1,9 +1,8 @@
 // Asks for a diagnosis, and measures the viewing time.
 
-import { shortcutKey } from "./feedback.js";
+import { holdRepeat, shortcutKey } from "./presses.js";
 
-const DEBOUNCE_MS = 300;
-
+const page = document.documentElement;
 const panel = document.getElementById("question");
 const prompt = document.getElementById("prompt");
 const options = document.getElementById("options");
@@ -28,21 +27,13 @@ document.addEventListener("visibilitychange", updateStopwatch);
 
 function syncWithViewer() {
   updateStopwatch();
+  const wasDisabled = options.disabled;
   options.disabled = viewer.dataset.state !== "ready";
+  // Whoever tired of a slow clip may be tapping again just as it appears.
+  if (wasDisabled && !options.disabled && stopwatch.asking) holdRepeat(options);
   if (viewer.dataset.state !== "loading") unseen.hidden = viewer.dataset.state !== "failed";
 }
 new MutationObserver(syncWithViewer).observe(viewer, { attributeFilter: ["data-state"] });
-
-/** Call `action` on a click, but ignore the second half of a double click. */
-export function onDebouncedClick(button, action) {
-  button.setAttribute("aria-disabled", "true");
-  setTimeout(() => button.removeAttribute("aria-disabled"), DEBOUNCE_MS);
-  button.addEventListener("click", ({ detail: clicks, pointerType }) => {
-    // Taps count up as long as they land near each other, even when each is meant.
-    const bounced = button.hasAttribute("aria-disabled") || (clicks > 1 && pointerType === "mouse");
-    if (clicks === 0 || !bounced) action();
-  });
-}
 
 /** Resolves to the body of an answer. */
 export async function ask({ choices, subtypes, history }) {
@@ -52,6 +43,10 @@ export async function ask({ choices, subtypes, history }) {
   Object.assign(stopwatch, { asking: true, elapsed: 0, since: null });
   syncWithViewer();
   panel.hidden = false;
+  caseHistory.scrollTop = 0;
+  // The viewer alone in full screen would hide the question.
+  page.toggleAttribute("data-full-screen", true);
+  if (document.fullscreenElement?.matches("[data-viewer]")) document.exitFullscreen();
   const askDiagnosis = choices.length === 2 ? askOnScale : askByRows;
   let answer = null;
   while (!answer) {
@@ -81,7 +76,7 @@ function askOnScale(choices) {
   return pick(DIAGNOSIS_PROMPT, scale);
 }
 
-// A row for each class. One tap gives both; so do the row's digit and then H or L.
+// A row for each class. One tap gives both; so do the row's name or digit and then its confidence.
 function askByRows(choices) {
   return new Promise((resolve) => {
     const rows = choices.map((choice, at) => {
@@ -90,9 +85,9 @@ function askByRows(choices) {
       Object.assign(row.dataset, { tone: toneOf(choice), key });
       row.setAttribute("aria-label", choice);
       row.setAttribute("aria-keyshortcuts", key);
-      row.querySelector("strong").textContent = choice;
+      row.querySelector(".name").textContent = choice;
       row.querySelector("kbd").textContent = key;
-      for (const button of row.querySelectorAll("button")) {
+      for (const button of row.querySelectorAll(".option")) {
         const confidence = button.value;
         button.dataset.tone = toneOf(choice);
         button.setAttribute("aria-label", `${choice}, ${confidence} confidence`);
@@ -100,7 +95,10 @@ function askByRows(choices) {
       }
       row.addEventListener("click", () => {
         if (options.disabled || options.querySelector(".is-chosen")) return;
-        for (const each of rows) each.classList.toggle("is-selected", each === row);
+        for (const each of rows) {
+          each.classList.toggle("is-selected", each === row);
+          each.querySelector(".name").setAttribute("aria-pressed", each === row);
+        }
         row.focus();
       });
       return row;
@@ -140,7 +138,7 @@ function pick(question, entries) {
 const fromTemplate = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
 
 function onChosen(button, action) {
-  onDebouncedClick(button, () => {
+  button.addEventListener("click", () => {
     for (const each of options.querySelectorAll("button")) each.disabled = true;
     button.classList.add("is-chosen");
     action();
@@ -151,10 +149,12 @@ function show(question, controls) {
   prompt.textContent = question;
   options.replaceChildren(...controls);
   prompt.focus({ preventScroll: true });
+  holdRepeat();
 }
 
 export function hideQuestion() {
   panel.hidden = true;
+  page.toggleAttribute("data-full-screen", false);
 }
 
 document.addEventListener("keydown", (event) => {

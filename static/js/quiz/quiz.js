@@ -4,9 +4,10 @@ import { describeFailure } from "../network/failures.js";
 import { showOnNextPage } from "../network/notices.js";
 import { fetchWithRetry } from "../network/requests.js";
 import { preload } from "../viewer/viewer.js";
-import { caseViewer, clearFeedback, shortcutKey, showFeedback } from "./feedback.js";
+import { caseViewer, clearFeedback, showFeedback } from "./feedback.js";
 import { answersSent, send } from "./outbox.js";
-import { ask, hideQuestion, onDebouncedClick } from "./question.js";
+import { holdRepeat, shortcutKey } from "./presses.js";
+import { ask, hideQuestion } from "./question.js";
 
 const bench = document.getElementById("bench");
 const status = document.getElementById("status");
@@ -69,7 +70,6 @@ async function showFeedbackUntilNext(item, playing) {
   sessionStorage.setItem(OPEN_FEEDBACK_KEY, item);
   const reply = await fetchWithRetry(`/items/${item}/feedback/`);
   if (reply.status === 200) {
-    if (document.fullscreenElement) document.exitFullscreen();
     hideQuestion();
     const fragment = document.createRange().createContextualFragment(reply.text);
     const verdict = showFeedback(fragment, playing);
@@ -77,7 +77,9 @@ async function showFeedbackUntilNext(item, playing) {
     showPosition(position, length, position);
     verdict.querySelector("h2").focus({ preventScroll: true });
     const next = verdict.querySelector("[data-next]");
-    await new Promise((resolve) => onDebouncedClick(next, resolve));
+    scrollTo(0, 0);
+    holdRepeat();
+    await new Promise((resolve) => next.addEventListener("click", resolve));
     next.disabled = true;
   } else {
     const cause = reply.status === 404 ? "Its case has been withdrawn." : describeFailure(reply);
@@ -102,7 +104,7 @@ document.addEventListener("keydown", (event) => {
   const isNext =
     key === "n" ||
     (key === "enter" && !event.target.closest("a, summary, button:not([data-example])"));
-  if (isNext) bench.querySelector("[data-next]")?.click();
+  if (isNext) document.querySelector("[data-next]")?.click();
 });
 
 async function run() {

@@ -164,8 +164,11 @@ class Viewer {
     keys: () => this.#togglePanel("keys"),
     reset: () => this.#reset(),
     retry: () => this.#attempt(this.#clip, { failures: 1, served: false }),
+    // A page that needs more than the viewer on the screen marks an element around it.
     fullScreen: () =>
-      document.fullscreenElement ? document.exitFullscreen() : this.#root.requestFullscreen?.(),
+      document.fullscreenElement
+        ? document.exitFullscreen()
+        : (this.#root.closest("[data-full-screen]") ?? this.#root).requestFullscreen?.(),
   };
 
   constructor(root) {
