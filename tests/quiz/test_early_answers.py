@@ -1,6 +1,7 @@
 """Attempts to learn an answer before giving it, by every route that a trainee has."""
 
 import json
+import re
 
 import pytest
 from django.urls import reverse
@@ -53,10 +54,45 @@ def test_pages_and_listings_do_not_mention_the_case(player):
             "patient-0",
             "SECRET",
             case.lead.key.hex,
-            case.label.name,
             '"plan"',
         ):
             assert secret not in response.text, url
+        assert response.text.count("benign") == response.text.count("neoplastic"), url
+
+
+@pytest.mark.usefixtures("rough_charts")
+def test_a_history_is_told_with_its_own_question_and_nowhere_else(player):
+    """Beside a diagnosis it would give that case away, as surely as its picture."""
+    for case in player.by_picture.values():
+        player.collection.cases.filter(pk=case.pk).update(history=f"HISTORY-{case.pk}.")
+
+    def told(*urls):
+        pages = "".join(player.client.get(url).text for url in urls)
+        return {int(pk) for pk in re.findall(r"HISTORY-(\d+)", pages)}
+
+    earlier = player.start(length=1)
+    question = player.next(earlier)
+    case = player.case_of(question)
+    assert question["history"] == f"HISTORY-{case.pk}."
+    reply = player.answer(question, right=False)
+    assert set(re.findall(r"HISTORY-(\d+)", json.dumps(reply))) <= {str(case.pk)}
+    feedback = [reverse(name, args=[question["item"]]) for name in ("quiz:item", "quiz:feedback")]
+    assert told(*feedback) == {case.pk}
+    player.post(f"items/{question['item']}/dispute/")
+
+    quiz = player.start(level=3)
+    asked = player.next(quiz)
+    assert told(f"/api/v1/quizzes/{quiz['id']}/next/") == {player.case_of(asked).pk}
+    atlas = reverse("quiz:atlas", args=[player.collection.pk])
+    assert not told(
+        *("/", "/progress/", "/progress/quizzes/", "/progress/flags/", "/api/v1/quizzes/"),
+        *(f"{root}/quizzes/{each['id']}/" for root in ("", "/api/v1") for each in (earlier, quiz)),
+        *feedback,
+        reverse("quiz:item", args=[asked["item"]]),
+        reverse("quiz:atlas_case", args=[player.case_of(asked).pk]),
+        atlas,
+        f"{atlas}?q=HISTORY",
+    )
 
 
 def test_a_case_has_a_new_address_each_time(trainee, client_of):
@@ -122,7 +158,9 @@ def test_ending_a_quiz_does_not_open_the_files_of_its_last_case(player):
 def test_an_example_shows_only_its_questions(player):
     example = player.answer(player.next(player.start()))["similar"][0]
     files = add_files(player.case_of(example))
-    assert files_at(player.client, example["media_url"], files) == ["first", "second"]
+    poster = example["media_url"].removeprefix("/api/v1").replace("/media/", "/poster/")
+    for url in example["media_url"], poster:
+        assert files_at(player.client, url, files) == ["first", "second"]
 
 
 def test_an_exam_keeps_feedback_files_until_its_answers_are_out(player, trainee):

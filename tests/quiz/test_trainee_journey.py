@@ -4,17 +4,77 @@ import pytest
 from playwright.sync_api import expect
 
 from cases.models import Subtype
+from courses.records.disputes import resolve_dispute
 from quiz.models import Answer, Dispute, Item, Quiz
 from quiz.taking.starting import start_exam_quiz, start_quiz
 from ratings.importing.storing import import_ratings
 from tests.support.browser import DESKTOP, PHONE, TABLET, assert_accessible
 from tests.support.practice import ready_collection
-from tests.support.quiz_page import await_case, open_quiz
+from tests.support.quiz_page import (
+    SMALL_PHONE,
+    assert_in_view,
+    assert_question_fits,
+    await_case,
+    open_quiz,
+)
 
 
 @pytest.fixture
 def collection(transactional_db):
     return ready_collection(24, synthetic=True)
+
+
+@pytest.mark.usefixtures("rough_charts")
+@pytest.mark.parametrize(
+    "device",
+    [SMALL_PHONE, TABLET | {"color_scheme": "dark"}, DESKTOP],
+    ids=["phone", "dark tablet", "desktop"],
+)
+def test_from_the_start_page_to_the_history(open_page, trainee, collection, device):
+    collection.cases.update(explanation="Regular crypts. " * 30, history="Man of 64.")
+    page = open_page(trainee, device)
+
+    def press(target):
+        (target.tap if device.get("has_touch") else target.click)()
+
+    page.goto("/")
+    page.wait_for_function("() => document.querySelector('.covers img').naturalWidth")
+    assert_accessible(page)
+    press(page.get_by_role("button", name="Start a quiz"))
+    await_case(page, 1)
+    assert_question_fits(page)
+    assert_accessible(page)
+    truth = Item.objects.get().label
+    chosen = collection.labels.exclude(pk=truth.pk).get()
+    press(page.get_by_role("button", name=f"{chosen} high"))
+    expect(page.locator("[data-compare-caption]")).to_contain_text(f"What you chose{chosen}")
+    expect(page.locator(".verdict h2")).to_contain_text(f"Not correct It is {truth}")
+    assert_in_view(page, ".verdict h2, [data-next], #case .viewer-stage")
+    assert_accessible(page)
+    press(page.get_by_role("button", name=f"1 Same diagnosis {truth}"))
+    expect(page.locator(".bench-note")).to_contain_text(f"true diagnosis {truth} Regular crypts.")
+    assert_in_view(page, ".verdict h2, [data-next], [data-compare] .viewer-stage")
+    press(page.get_by_text("Flag this case as disputed"))
+    press(page.get_by_role("button", name="Send to the instructor"))
+    page.get_by_text("Sent. Thank you.").wait_for()
+    assert_in_view(page, ".verdict h2, [data-next]")
+    press(page.locator("[data-next]"))
+    await_case(page, 2)
+    assert_question_fits(page)
+    resolve_dispute(Dispute.objects.get(), "See the crypts.")
+    press(page.get_by_role("button", name="End quiz"))
+    expect(page.locator(".confused")).to_contain_text(f"You took {truth} for {chosen} once")
+    assert_accessible(page)
+    press(page.get_by_role("link", name="Done"))
+    for link, text in (
+        ("Your past quizzes", "0 of 1 correct"),
+        ("Figures", "Review list"),
+        ("Flags", "See the crypts."),
+        ("See the case and its feedback", f"It is {truth}"),
+    ):
+        press(page.get_by_role("link", name=link))
+        expect(page.locator("main")).to_contain_text(text)
+        assert_accessible(page)
 
 
 def test_by_keyboard_on_a_desktop(open_page, trainee, collection):
@@ -34,10 +94,11 @@ def test_by_keyboard_on_a_desktop(open_page, trainee, collection):
         page.keyboard.press(key)
         page.locator("[data-compare] [data-state=ready]").wait_for()
         if position == 1:
-            expect(page.locator(".verdict")).to_contain_text("<b>Regular</b> crypts.")
-            expect(page.locator(".verdict")).to_contain_text("1 of 1 said")
+            expect(page.locator(".bench-why")).to_contain_text("<b>Regular</b> crypts.")
+            expect(page.locator(".bench-details")).to_contain_text("1 of 1 said")
             page.keyboard.press("3")
-            expect(page.locator("[data-compare-caption]")).to_contain_text("Similar case 2")
+            expect(page.locator("[data-compare-caption]")).to_contain_text("3 Similar")
+            expect(page.locator(".bench-note")).to_contain_text("<b>Regular</b> crypts.")
             assert_accessible(page)
             page.get_by_text("Flag this case as disputed").press("Enter")
             page.get_by_label("What seems wrong?").press_sequentially("n 1")
@@ -76,7 +137,7 @@ def test_by_touch_on_a_tablet(open_page, trainee, collection):
     tap("Start a quiz")
     await_case(page, 1)
     assert_accessible(page)
-    for name in ("neoplastic high", "Back", "neoplastic low", "adenoma", "Similar 1"):
+    for name in ("neoplastic high", "Back", "neoplastic low", "adenoma", "3 Similar"):
         tap(name)
     expect(page.locator(".verdict")).to_contain_text("You said neoplastic (adenoma), with low")
     assert_accessible(page)
@@ -172,6 +233,7 @@ def test_nine_classes_by_keyboard_and_on_a_phone(open_page, trainee, collection)
     phone.goto(url)
     await_case(phone, 3)
     assert_accessible(phone)
+    phone.get_by_role("button", name="dysplasia 5").tap()
     button = phone.get_by_role("button", name="dysplasia 5, high confidence")
     assert min(button.bounding_box()[side] for side in ("width", "height")) >= 44
     button.tap()
