@@ -20,7 +20,7 @@ from quiz.visibility import example_files, item_files, own_item, why_closed
 def page(request: HttpRequest, item_id: UUID) -> HttpResponse:
     item = own_item(current_user(request), item_id)
     if reason := why_closed(item):
-        return render(request, "quiz/closed.html", {"reason": reason}, status=409)
+        return render(request, "quiz/closed.html", {"message": reason}, status=409)
     return _render_feedback(request, "quiz/item.html", item)
 
 
