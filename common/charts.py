@@ -12,6 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+# For a light page. In dark mode components.css inverts a chart, so files and print stay light.
 INK, MUTED, GRID = "#1c2b33", "#566872", "#e3e9ec"
 ACCENT, POSITIVE, NEGATIVE = "#0f6674", "#b4532a", "#2b6cb0"
 SERIES = (ACCENT, POSITIVE, NEGATIVE, "#7b52a1", "#6b7f1f", "#b0851a", "#b23a6f", MUTED)
@@ -22,7 +23,7 @@ _STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "endoquiz",
     "text.parse_math": False,  # a dollar sign in a name is not a formula
-    "font.size": 10,
+    "font.size": 11,
     "text.color": INK,
     "axes.labelcolor": INK,
     "axes.edgecolor": MUTED,

@@ -31,7 +31,7 @@ def cusum_chart(test: Cusum, outcomes: Sequence[bool], sittings: Mapping[str, in
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         axes.grid(False, axis="x")
 
-    return chart(draw, "LC-CUSUM score after each exam answer", (10, 3))
+    return chart(draw, "LC-CUSUM score after each exam answer", (6, 2.6))
 
 
 def sittings_chart(sittings: Sequence[str], accuracies: Sequence[Sequence[float]]) -> str:

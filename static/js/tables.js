@@ -1,13 +1,11 @@
 // Stacks the rows of a table that does not fit a small screen. See the top of components.css.
 const SMALL_SCREEN = matchMedia("screen and (max-width: 56rem)");
 const TABLES = ".table:not(.matrix) > table";
-const MAX_SQUEEZE = 1.7; // a table that wraps more than this is hard to read, even if it fits
-const MEDIUM_TEXT = 16;
-const LONG_TEXT = 30;
+const MAX_SQUEEZE = 1.3; // a table that wraps more than this is hard to read, even if it fits
 
 const textOf = (cell) => cell.textContent.replace(/\s+/g, " ").trim();
 
-// Each column's heading, joined with those that span it. One meant for screen readers is left out.
+// Each column's heading, without text for screen readers. Where two are equal, with those above.
 function columnHeadings(table) {
   const grid = [...table.tHead.rows].map(() => []);
   for (const [top, row] of [...table.tHead.rows].entries()) {
@@ -23,17 +21,16 @@ function columnHeadings(table) {
       }
     }
   }
-  return grid[0].map((_, column) =>
-    [...new Set(grid.map((line) => line[column]).filter(Boolean))].join(": "),
-  );
+  return grid.at(-1).map((own, column, all) => {
+    if (all.indexOf(own) === all.lastIndexOf(own)) return own;
+    return [...new Set(grid.map((line) => line[column]).filter(Boolean))].join(": ");
+  });
 }
 
-function sizeOf(cell, label) {
+function kindOf(cell) {
   if (cell.matches("th:first-of-type")) return "title";
-  const length = textOf(cell).length;
-  if (!length && !cell.querySelector("img, input, select, button, progress")) return "empty";
-  if (!label || cell.colSpan > 1 || cell.querySelector("select, input[type=text]")) return "long";
-  return length > LONG_TEXT ? "long" : length > MEDIUM_TEXT ? "medium" : "short";
+  const hasContent = textOf(cell) || cell.querySelector("img, input, select, button, progress");
+  return hasContent ? "value" : "empty";
 }
 
 function labelCells(table) {
@@ -49,21 +46,35 @@ function labelCells(table) {
       cell.setAttribute("role", cell.matches("th") ? header : "cell");
       if (isHeading) continue;
       const label = cell.colSpan === 1 && headings[column];
-      cell.dataset.size = sizeOf(cell, label);
-      if (label && cell.dataset.size !== "title") cell.dataset.label = label;
+      cell.dataset.cell = kindOf(cell);
+      if (label && cell.dataset.cell !== "title") cell.dataset.label = label;
       column += cell.colSpan;
     }
   }
+}
+
+// Returns what `measure` finds while no line of the table wraps.
+function unwrapped(table, measure) {
+  table.parentElement.classList.add("is-measured");
+  const found = measure();
+  table.parentElement.classList.remove("is-measured");
+  return found;
 }
 
 function fits(table) {
   const box = table.parentElement;
   if (box.scrollWidth > box.clientWidth + 1) return false;
   if (table.rows[0].cells.length < 4) return true;
-  box.classList.add("is-measured");
-  const unwrapped = table.offsetWidth;
-  box.classList.remove("is-measured");
-  return unwrapped <= box.clientWidth * MAX_SQUEEZE;
+  return unwrapped(table, () => table.offsetWidth) <= box.clientWidth * MAX_SQUEEZE;
+}
+
+// Each cell keeps its column's width, so that all rows break at the same places.
+function keepColumnWidths(table) {
+  const cells = [...table.querySelectorAll("td")];
+  const widths = unwrapped(table, () => cells.map((cell) => cell.offsetWidth));
+  for (const [at, cell] of cells.entries()) {
+    cell.style.setProperty("--column-width", widths[at] ? `${widths[at] + 1}px` : "auto");
+  }
 }
 
 function arrange(root = document) {
@@ -71,6 +82,7 @@ function arrange(root = document) {
     table.parentElement.classList.remove("is-stacked");
     if (!SMALL_SCREEN.matches || !table.tHead?.rows.length || fits(table)) continue;
     labelCells(table);
+    keepColumnWidths(table);
     table.parentElement.classList.add("is-stacked");
   }
 }
@@ -81,6 +93,7 @@ window.addEventListener("resize", () => {
   if (innerWidth !== width) arrange();
   width = innerWidth;
 });
+// A table in a closed <details> could not be measured.
 document.addEventListener("toggle", ({ target }) => arrange(target), { capture: true });
 new MutationObserver((changes) => {
   const added = changes.flatMap(({ addedNodes }) => [...addedNodes]);

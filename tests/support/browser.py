@@ -83,12 +83,17 @@ def open_page(chromium, live_server, client_of):
     assert not errors
 
 
-def assert_accessible(page):
-    """Assert that axe-core finds nothing serious, and that nothing is wider than the screen."""
+def faults(page):
+    """Return axe-core's serious findings, and one more if the page is wider than the screen."""
     if not page.evaluate("'axe' in window"):
         page.add_script_tag(url="/static/axe/axe.min.js")  # see tests/settings.py
-    assert not page.evaluate(SERIOUS_FINDINGS), page.url
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url
+    # Not innerWidth, which a phone widens to whatever the page needs.
+    excess = page.evaluate("document.documentElement.scrollWidth") - page.viewport_size["width"]
+    return page.evaluate(SERIOUS_FINDINGS) + ([["too-wide", excess]] if excess > 0 else [])
+
+
+def assert_accessible(page):
+    assert not faults(page), page.url
 
 
 def excuse_failed_requests(*pages):

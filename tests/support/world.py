@@ -2,6 +2,7 @@
 
 import re
 
+from django.test import Client
 from django.urls import URLResolver, get_resolver
 
 from accounts.models import User
@@ -81,7 +82,7 @@ class World:
                 positive = case.label.positive != (reader < number % 3)
                 expertise = "expert" if reader % 2 else "non-expert"
                 said = "neoplastic" if positive else "benign"
-                rows.append((case.name, f"{MARKUP}{reader}", expertise, said))
+                rows.append((case.name, f"{MARKUP}r{reader}", expertise, said))
         return "".join(csv_lines(rows)).encode()
 
     def url(self, route):
@@ -128,3 +129,14 @@ def routes(patterns=None, prefix=""):
             yield from routes(entry.url_patterns, prefix + str(entry.pattern))
         else:
             yield prefix + str(entry.pattern)
+
+
+def pages(world, client_of):
+    """Yield each whole page as (user, route), for a visitor, a trainee and an admin."""
+    users = (None, world.trainee, make_user("admin"))
+    clients = [client_of(user) if user else Client() for user in users]
+    for route in (route for route in routes() if not route.startswith("api/")):
+        for user, client in zip(users, clients, strict=True):
+            reply = client.get(world.url(route))
+            if reply.status_code == 200 and reply.getvalue().lstrip().startswith(b"<!DOCTYPE"):
+                yield user, route

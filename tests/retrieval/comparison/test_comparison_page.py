@@ -142,3 +142,8 @@ def test_an_instructor_compares_methods(open_page, instructor, device):
     page.get_by_role("button", name="Plot the ticked methods").click()
     expect(chart).not_to_contain_text("Fisher")
     assert_accessible(page)
+
+    page.set_viewport_size({"width": 390, "height": 720})
+    expect(page.locator("[data-label=Accuracy]").first).to_be_visible()
+    assert page.get_by_role("columnheader", name="McNemar").first.bounding_box()["width"] > 100
+    assert_accessible(page)
