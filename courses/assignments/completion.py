@@ -164,7 +164,7 @@ def _add_scores(rows: dict[Key, Completion], quizzes: QuerySet[Quiz]) -> None:
         .alias(right=CORRECT)
         .values_list("item__quiz__assigned__assignment", "item__quiz__trainee")
         .annotate(
-            correct=Count("pk", filter=scored & Q(right=True)),
+            hits=Count("pk", filter=scored & Q(right=True)),
             total=Count("pk", filter=scored),
             time=Sum(Least("seconds", LONGEST_ANSWER_SECONDS)),
         )

@@ -11,6 +11,7 @@ from common.web.forms import EditForm
 from courses.models import Assignment, Policy, describe_policy
 from quiz.lessons.services import first_lesson
 from quiz.level_names import LEVELS
+from quiz.models import Lesson
 
 # One list offers the policies and the levels.
 _POLICIES: dict[str, tuple[str, int | None]] = {
@@ -22,7 +23,7 @@ _POLICIES: dict[str, tuple[str, int | None]] = {
 class AssignmentForm(forms.Form):
     name = forms.CharField(max_length=100, help_text="Such as “Week 1”.")
     lesson = forms.ModelChoiceField(
-        None,
+        Lesson.objects.none(),
         required=False,
         label="First, this lesson",
         empty_label="No lesson",

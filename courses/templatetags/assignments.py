@@ -6,17 +6,17 @@ from typing import Any
 from django import template
 from django.utils import timezone
 
-from courses.assignments.completion import own_completions
+from accounts.models import User
+from courses.assignments.completion import Completion, own_completions
 from courses.assignments.recipients import assignments_of
-from quiz.models import Quiz
+from quiz.models import Lesson, Quiz
 
 register = template.Library()
 
 _FINISHED_SHOWN_FOR = timedelta(days=1)
-_CARDS = "courses/assignments/_cards.html"
 
 
-@register.inclusion_tag(_CARDS, takes_context=True)
+@register.inclusion_tag("courses/assignments/_open.html", takes_context=True)
 def open_assignments(context: template.RequestContext) -> dict[str, Any]:
     """Show what is still to do, the earliest due first, and then what has just been finished."""
     since, works = timezone.now() - _FINISHED_SHOWN_FOR, own_completions(context["user"])
@@ -24,11 +24,17 @@ def open_assignments(context: template.RequestContext) -> dict[str, Any]:
     return {"works": [each for each in works if not each.finished_at] + just_finished}
 
 
-@register.inclusion_tag(_CARDS, takes_context=True)
-def assignment_of_quiz(context: template.RequestContext, quiz: Quiz) -> dict[str, Any]:
-    """Show the assignment that a quiz counted towards, if any."""
-    user = context["user"]
-    return {"works": own_completions(user, assignments_of(user).filter(quizzes__quiz=quiz))}
+@register.simple_tag
+def work_for_quiz(user: User, quiz: Quiz) -> Completion | None:
+    """Return the user's work on the assignment that a quiz counted towards, if any."""
+    return next(iter(own_completions(user, assignments_of(user).filter(quizzes__quiz=quiz))), None)
+
+
+@register.simple_tag
+def work_after_lesson(user: User, lesson: Lesson) -> Completion | None:
+    """Return the user's work on the first unfinished assignment whose cases follow a lesson."""
+    works = own_completions(user, assignments_of(user).filter(lesson=lesson))
+    return next((each for each in works if not (each.finished_at or each.needs_lesson)), None)
 
 
 @register.inclusion_tag("courses/assignments/_own.html", takes_context=True)

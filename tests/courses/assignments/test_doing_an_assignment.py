@@ -40,7 +40,12 @@ def test_one_button_leads_through_lesson_and_cases(client_of, course, collection
     assert "Start the lesson" in client.get("/").text
     assert client.post(start_url(assignment)).url == lesson.get_absolute_url()
     assert client.post(f"/api/v1/assignments/{assignment.pk}/start/").status_code == 409
+    client.get(lesson.get_absolute_url(), follow=True)
+    assert "Resume the lesson" in client.get("/").text
     finish(trainee, lesson)
+    last_page = client.get(reverse("quiz:lesson_end", args=[lesson.pk])).text
+    assert start_url(assignment) in last_page
+    assert "Start a quiz" not in last_page  # which would not count
     assert "Start the cases" in client.get("/").text
     led_to = client.post(start_url(assignment)).url
     quiz = Quiz.objects.get()
@@ -48,7 +53,9 @@ def test_one_button_leads_through_lesson_and_cases(client_of, course, collection
     assert "Resume the cases" in client.get("/").text
     assert client.post(start_url(assignment)).url == led_to == quiz.get_absolute_url()
     end_quiz(trainee, quiz.pk)
-    assert "2 of 6 cases" in client.get(led_to).text
+    summary = client.get(led_to).text
+    assert "2 of 6 cases" in summary
+    assert "Another quiz" not in summary
     client.post(start_url(assignment))
     assert len(answer(Quiz.objects.open().get())) == 4
     assert "Assignment finished: Week 1" in client.get("/").text
