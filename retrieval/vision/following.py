@@ -27,10 +27,11 @@ from retrieval.vision.storage import load_track
 REACH = 360  # distinct frames on either side of a mark's own: 30 s of a probe's
 WORKING_DIAMETER = 140  # of the field, in the reduced pictures that are matched
 FINEST, COARSEST = 1.0, 5.0  # σ of the band-pass, in reduced pixels
-PATCH = 20  # half the side of the patch around a mark, in reduced pixels
-STEP_SEARCH, MOSAIC_SEARCH = 5, 12  # how far from the expected place it is sought
+PATCH, SURROUNDINGS = 28, 60  # half the sides of squares around a mark, in reduced pixels
+NEAR, FAR = 5, 12  # how far from the expected place they are sought
+FAINT = 0.75  # a patch's contrast, as a share of its surroundings'
 LEAST_CORRELATION = 0.6
-LEAST_OVERLAP = 0.3  # of a patch, inside the field in both pictures
+LEAST_OVERLAP = 0.25  # of a square, inside the field in both pictures
 
 Floats = NDArray[np.float32]
 MarkJson = dict[str, Any]
@@ -73,7 +74,9 @@ class Detail:
     def find(self, patch: tuple[Floats, Floats], near: Points, search: int) -> Points | None:
         """Return where a patch lies, or None if nothing near that place is like it."""
         template, valid = patch
-        window, inside = self.around(near, PATCH + search)
+        window, inside = self.around(near, len(template) // 2 + search)
+        if min(inside.sum(), valid.sum()) < LEAST_OVERLAP * valid.size:
+            return None
 
         def total(of_window: Floats, of_template: Floats) -> Floats:
             sums = cv2.matchTemplate(of_window * inside, of_template * valid, cv2.TM_CCORR)
@@ -89,6 +92,10 @@ class Detail:
         row, column = scores[y, x - 1 : x + 2], scores[y - 1 : y + 2, x]
         peak = np.array([x + peak_offset(*row), y + peak_offset(*column)])
         return np.asarray(near + (peak - search) / self.scale)
+
+
+def _contrast(values: Floats, inside: Floats) -> float:
+    return float(np.sqrt((values**2 * inside).sum() / max(inside.sum(), 1)))
 
 
 class Stretch:
@@ -133,18 +140,22 @@ class Stretch:
     def follow(self, start: int, anchor: Points) -> dict[int, Points]:
         """Return by row where the tissue is that lies at `anchor` in row `start`, if in view."""
         rows, places = self.rows_around(start), {start: anchor}
-        marked = self.details[start].around(anchor, PATCH)
+        marked, surroundings = (
+            self.details[start].around(anchor, n) for n in (PATCH, SURROUNDINGS)
+        )
+        if _contrast(*marked) < FAINT * _contrast(*surroundings):
+            marked = surroundings  # a match of the patch itself would mostly be one of noise
         for step, stop in ((1, rows.stop), (-1, rows.start - 1)):
             place = anchor
             for row in range(start + step, stop, step):
                 expected = place + step * self.track.shift[max(row, row - step)]
                 detail = self.details[row]
-                found = detail.find(marked, expected, STEP_SEARCH)
+                found = detail.find(marked, expected, NEAR)
+                if found is None:  # it is out of view, or the shifts have drifted
+                    found = detail.find(surroundings, expected, FAR)
                 if found is None:  # its look has changed, so go by the frame before
                     before = self.details[row - step].around(place, PATCH)
-                    found = detail.find(before, expected, STEP_SEARCH)
-                if found is None and row - step not in places and self.sees(expected):
-                    found = detail.find(marked, expected, MOSAIC_SEARCH)
+                    found = detail.find(before, expected, NEAR)
                 place = expected if found is None else found
                 if self.sees(place):
                     places[row] = place
@@ -216,7 +227,7 @@ class Follower:
         expected = corner + place * scale
         covered = cv2.erode((picture > 2).astype(np.uint8), np.ones((5, 5), np.uint8)) > 0
         mosaic = Detail(picture, covered, stretch.scale / scale)
-        found = mosaic.find(detail.around(place, PATCH), expected, MOSAIC_SEARCH)
+        found = mosaic.find(detail.around(place, PATCH), expected, FAR)
         origin = (expected if found is None else found) + 0.5 - (anchor + 0.5) * scale
         box = np.concatenate([origin, stretch.size * scale]).round(1)
         return {"first_frame": first, "box": box.tolist()}

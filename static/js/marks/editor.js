@@ -86,7 +86,8 @@ function describePath({ path, followed }) {
   if (!followed && (store.server.following || !store.isSaved)) return "Following its tissue…";
   if (!path.length) return "Not shown: its tissue is outside the trim.";
   const [first, last] = [path[0][0], path.at(-1)[1]];
-  if (!followed) return `Only at ${seconds(first)} s: it could not be followed. Activity says why.`;
+  if (!followed)
+    return `Only at ${seconds(first)} s: it could not be followed. The list of jobs says why.`;
   return path.length > 1 || last - first >= store.server.frame_rate
     ? `Follows its tissue from ${seconds(first)} to ${seconds(last + 1)} s.`
     : `Only at ${seconds(first)} s: the picture is unsteady there, or the mark is outside the field.`;

@@ -21,9 +21,15 @@ export function pointsAt({ points, path }, frame) {
 }
 
 const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-const topmost = (points) => points.reduce((a, b) => (b[1] < a[1] ? b : a));
+const SIDES = [
+  [0, -1],
+  [0, 1],
+  [1, 0],
+  [-1, 0],
+];
+const dot = (a, b) => a[0] * b[0] + a[1] * b[1];
 
-// Each gives its path, the spot that its label touches, and the direction in which the label lies.
+// Each gives its path, and places for its label: a spot to touch, and the direction to lie in.
 const SHAPES = {
   arrow([tail, tip]) {
     const angle = Math.atan2(tail[1] - tip[1], tail[0] - tip[0]);
@@ -32,14 +38,19 @@ const SHAPES = {
       tip[1] + HEAD * Math.sin(angle + turn),
     ];
     const d = `M${tip}L${tail}M${barb(0.45)}L${tip}L${barb(-0.45)}`;
-    return { d, spot: tail, away: [Math.cos(angle), Math.sin(angle)] };
+    return { d, places: [{ spot: tail, away: [Math.cos(angle), Math.sin(angle)] }] };
   },
   circle([centre, rim]) {
     const r = distance(centre, rim);
     const d = `M${centre}m0,${-r}a${r},${r} 0 1 0 0,${2 * r}a${r},${r} 0 1 0 0,${-2 * r}`;
-    return { d, spot: [centre[0], centre[1] - r], away: [0, -1] };
+    const onRim = ([x, y]) => [centre[0] + r * x, centre[1] + r * y];
+    return { d, places: SIDES.map((away) => ({ spot: onRim(away), away })) };
   },
-  outline: (points) => ({ d: `M${points.join("L")}Z`, spot: topmost(points), away: [0, -1] }),
+  outline(points) {
+    const furthest = (away) => points.reduce((a, b) => (dot(b, away) > dot(a, away) ? b : a));
+    const places = SIDES.map((away) => ({ spot: furthest(away), away }));
+    return { d: `M${points.join("L")}Z`, places };
+  },
 };
 
 export class MarkLayer {
@@ -66,8 +77,9 @@ export class MarkLayer {
       const label = element("span", { className: "mark-label", textContent: mark.label });
       label.dataset.mark = index;
       group.classList.toggle("is-selected", Boolean(mark.isSelected));
-      group.append(...paths, ...handles);
-      return { mark, group, paths, handles, label };
+      const leader = svgElement("path", { class: "mark-leader" });
+      group.append(leader, ...paths, ...handles);
+      return { mark, group, paths, handles, label, leader, side: 0 };
     });
     this.#svg.replaceChildren(...this.#drawn.map(({ group }) => group));
     this.#element.append(...this.#drawn.map(({ label }) => label));
@@ -78,7 +90,8 @@ export class MarkLayer {
     if (!this.#drawn.length) return;
     const { clientWidth: width, clientHeight: height } = this.#element;
     const labels = [];
-    for (const { mark, group, paths, handles, label } of this.#drawn) {
+    for (const drawn of this.#drawn) {
+      const { mark, group, paths, handles, label, leader } = drawn;
       const points = (box && pointsAt(mark, frame))?.map(([x, y]) => [
         box.x + x * box.width,
         box.y + y * box.height,
@@ -86,13 +99,14 @@ export class MarkLayer {
       group.style.display = points ? "" : "none";
       label.hidden = !(points && mark.label && reachesInto(mark.shape, points, width, height));
       if (!points) continue;
-      const { d, ...place } = SHAPES[mark.shape](points);
+      const { d, places } = SHAPES[mark.shape](points);
       for (const path of paths) path.setAttribute("d", d);
       for (const [index, handle] of handles.entries()) {
         handle.setAttribute("cx", points[index][0]);
         handle.setAttribute("cy", points[index][1]);
       }
-      if (!label.hidden) labels.push({ label, ...place });
+      leader.removeAttribute("d");
+      if (!label.hidden) labels.push({ drawn, places });
     }
     placeLabels(labels, width, height);
   }
@@ -107,24 +121,33 @@ function reachesInto(shape, points, width, height) {
   );
 }
 
-/** Put each label beside its spot, inside the layer, and clear of those before it. */
+/** Put each label beside its mark, inside the layer, and clear of the other labels. */
 function placeLabels(labels, width, height) {
-  const sizes = labels.map(({ label }) => [label.offsetWidth, label.offsetHeight]);
+  labels.sort((a, b) => a.places.length - b.places.length); // an arrow's has no choice
+  const sizes = labels.map(({ drawn: { label } }) => [label.offsetWidth, label.offsetHeight]);
   const taken = [];
-  for (const [index, { label, spot, away }] of labels.entries()) {
+  for (const [index, { drawn, places }] of labels.entries()) {
     const [w, h] = sizes[index];
-    const reach = GAP + Math.min(w / 2 / Math.abs(away[0]), h / 2 / Math.abs(away[1]));
-    const x = clamp(spot[0] + away[0] * reach - w / 2, GAP, width - w - GAP);
-    const wanted = clamp(spot[1] + away[1] * reach - h / 2, GAP, height - h - GAP);
-    const beside = taken.filter((other) => x < other.x + other.w && other.x < x + w);
-    const isFree = (y) =>
+    const boxes = places.map(({ spot, away }, side) => {
+      const reach = GAP + Math.min(w / 2 / Math.abs(away[0]), h / 2 / Math.abs(away[1]));
+      const x = clamp(spot[0] + away[0] * reach - w / 2, GAP, width - w - GAP);
+      const y = clamp(spot[1] + away[1] * reach - h / 2, GAP, height - h - GAP);
+      return { x, y, w, h, spot, side };
+    });
+    const isFree = ({ x, y }) =>
       y >= 0 &&
       y + h <= height &&
-      beside.every((other) => y >= other.y + other.h || other.y >= y + h);
-    const [y = wanted] = [wanted, ...beside.flatMap((o) => [o.y - h - 2, o.y + o.h + 2])]
-      .filter(isFree)
-      .sort((a, b) => Math.abs(a - wanted) - Math.abs(b - wanted));
-    taken.push({ x, y, w, h });
-    label.style.translate = `${Math.round(x)}px ${Math.round(y)}px`;
+      taken.every((o) => x >= o.x + o.w || o.x >= x + w || y >= o.y + o.h || o.y >= y + h);
+    const usual = boxes[drawn.side]; // so that it does not hop about in play
+    const shifted = taken
+      .flatMap((other) => [other.y - h - 2, other.y + other.h + 2])
+      .sort((a, b) => Math.abs(a - usual.y) - Math.abs(b - usual.y))
+      .map((y) => ({ ...usual, y }));
+    const box = [usual, ...boxes, ...shifted].find(isFree) ?? usual;
+    taken.push(box);
+    drawn.side = box.side;
+    drawn.label.style.translate = `${Math.round(box.x)}px ${Math.round(box.y)}px`;
+    if (shifted.includes(box))
+      drawn.leader.setAttribute("d", `M${box.spot}L${box.x + w / 2},${box.y + h / 2}`);
   }
 }

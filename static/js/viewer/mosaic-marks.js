@@ -11,4 +11,12 @@ for (const container of document.querySelectorAll("[data-mosaic-marks]")) {
     const size = { width: scale * width, height: scale * height };
     layer.draw({ x: (room.width - size.width) / 2, y: (room.height - size.height) / 2, ...size });
   }).observe(container);
+  // The link would open the bare picture.
+  const link = container.closest("a");
+  link.addEventListener("click", (event) => {
+    if (!document.fullscreenEnabled || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    if (document.fullscreenElement) document.exitFullscreen();
+    else link.requestFullscreen();
+  });
 }
