@@ -13,8 +13,8 @@ class BrowseForm(forms.Form):
     label = forms.TypedChoiceField(label="Diagnosis", required=False, coerce=int, empty_value=None)
     subtype = forms.TypedChoiceField(required=False, coerce=int, empty_value=None)
 
-    def __init__(self, data: Any, collection: Collection, **options: Any) -> None:
-        super().__init__(data, **options)
+    def __init__(self, data: Any, collection: Collection, **kwargs: Any) -> None:
+        super().__init__(data, **kwargs)
         labels = list(collection.labels.prefetch_related("subtypes"))
         options: dict[str, list[Any]] = {
             "label": [(label.pk, label.name) for label in labels],

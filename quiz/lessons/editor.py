@@ -100,7 +100,9 @@ def edit_page(request: HttpRequest, lesson_id: int, page_id: int | None = None) 
             page = lesson.pages.filter(pk=page_id).first() if page_id else None
             form = PageForm(request.POST, lesson, page)
             if page_id and not page:
-                raise Conflict("This page has been deleted since you opened it.")
+                form.add_error(
+                    None, "This page has been deleted. Saving again adds it as a new one."
+                )
             if form.is_valid():
                 with form_errors(form):
                     return _to_page(lesson, _save(form, lesson, page).pk)

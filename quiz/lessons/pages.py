@@ -12,7 +12,7 @@ from quiz.lessons.markdown import render_markdown
 from quiz.models import Lesson, LessonPage
 from quiz.visibility import lesson_cases
 
-EXAMPLES_TEXT = "Among the clearest that this collection has of the diagnosis."
+EXAMPLES_TEXT = "Among the clearest examples in this collection."
 PAIR_TEXT = "These look alike, but their diagnoses differ. Find what tells them apart."
 
 

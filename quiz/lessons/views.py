@@ -3,13 +3,14 @@
 import json
 from typing import Any, NamedTuple
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from accounts.access import current_user
-from cases.access import managed, open_collection
+from cases.access import open_collection
 from cases.models import Case
 from quiz.banks import current_bank
 from quiz.case_files import describe_files, files_json
@@ -94,7 +95,12 @@ def end(request: HttpRequest, lesson_id: int) -> HttpResponse:
 @require_safe
 def project(request: HttpRequest, lesson_id: int, number: int | None = None) -> HttpResponse:
     user = current_user(request)
-    lesson = managed(request, Lesson.objects.select_related("collection"), lesson_id)
+    if not user.teaches:
+        raise PermissionDenied
+    # A course's instructors may lecture from a collection that they do not manage.
+    atlas, lesson = open_lesson(user, lesson_id)
+    if atlas.closed:
+        return _closed(request, atlas)
     if number is None:
         resume(user, lesson, afresh=True)
         return redirect("quiz:project_page", lesson.pk, 1)
