@@ -29,15 +29,22 @@ from jobs.registry import Step
 from ratings.importing.storing import import_ratings
 
 NAME = "Demo colon"
-DESCRIPTION = "Synthetic clips of colonic mucosa, rated by simulated readers. No patient is in it."
+DESCRIPTION = (
+    "Synthetic clips of colonic mucosa, rated by simulated readers and answered by simulated "
+    "trainees. No patient is in it."
+)
+COURSE_NAME = "Demo course, with simulated trainees"
 PARAMETERS = {"radius": 40}
-SEED = 0
 UPLOAD_NAME = "synthetic clips"
 
 
 def demo_accounts() -> list[User]:
-    names = {role: f"demo-{role}" for role in Role.values}
+    names = {role: account_name(role) for role in Role.values}
     return [people.find_user(name) or people.add_user(name, role) for role, name in names.items()]
+
+
+def account_name(role: str) -> str:
+    return f"demo-{role}"
 
 
 @transaction.atomic
@@ -55,12 +62,11 @@ def start_demo() -> Collection:
         synthetic=True,
     )
     set_parameters(collection, PARAMETERS)
-    trainee, instructor, _ = demo_accounts()
-    course = courses.create_course(instructor, "Demo course")
-    courses.enrol(course, trainee)
+    _, instructor, _ = demo_accounts()
+    course = courses.create_course(instructor, COURSE_NAME)
     courses.assign(course, collection)
-    step = Step("demo", "Drawing synthetic clips", {"collection_id": collection.pk})
-    enqueue(step, subject=collection.subject)
+    arguments = {"collection_id": collection.pk, "course_id": course.pk}
+    enqueue(Step("demo", "Drawing synthetic clips", arguments), subject=collection.subject)
     return collection
 
 
@@ -76,41 +82,41 @@ def _demo_collection() -> Collection | None:
 def clip_steps() -> list[Step]:
     return [
         Step("demo_clip", f"Drawing {case.name}", {"number": number})
-        for number, case in enumerate(_cases())
+        for number, case in enumerate(cohort.demo_cases())
     ]
 
 
 def draw_clip(number: int) -> None:
     from endoquiz.demo.clips import write_clip
 
-    case = _cases()[number]
+    case = cohort.demo_cases()[number]
     _folder().mkdir(exist_ok=True)
     isolated(write_clip, case.tissue, _folder() / _file(case), np.random.default_rng(case.seed))
 
 
-def import_clips(job: Attempt, collection: Collection) -> None:
+def import_clips(job: Attempt, collection: Collection, course_id: int | None) -> None:
     upload = collection.uploads.last()
     if not upload:
-        if not all((_folder() / _file(case)).exists() for case in _cases()):
+        if not all((_folder() / _file(case)).exists() for case in cohort.demo_cases()):
             raise Refusal("Some clips could not be drawn.")
-        rows = [_manifest_row(number, case) for number, case in enumerate(_cases(), 2)]
+        rows = [_manifest_row(number, case) for number, case in enumerate(cohort.demo_cases(), 2)]
         rows = resolve_classes(collection, rows)
         upload = stage_import(collection, UPLOAD_NAME, rows, folder_locator(_folder()))
     with job.committing():
-        # Sharing a lock puts the ratings after the import, and before the rebuild that it asks for.
+        # Sharing a lock puts these jobs after the import, and before the rebuild that it asks for.
         Job.objects.filter(pk=upload.job_id or 0).update(lock=collection.subject)
         step = Step("demo_ratings", "Simulating readers", {"collection_id": collection.pk})
         enqueue(step, subject=collection.subject, lock=collection.subject)
+        if course_id:
+            arguments = {"collection_id": collection.pk, "course_id": course_id}
+            step = Step("demo_exam", "Setting the simulated class's exam", arguments)
+            enqueue(step, subject=collection.subject, lock=collection.subject)
     shutil.rmtree(_folder(), ignore_errors=True)
 
 
 def import_simulated_ratings(collection: Collection) -> None:
-    rows = simulate_ratings(_cases(), np.random.default_rng(SEED + 1))
+    rows = simulate_ratings(cohort.demo_cases(), np.random.default_rng(cohort.SEED + 1))
     import_ratings(collection, "".join(csv_lines(rows)).encode(), "simulated-readers.csv")
-
-
-def _cases() -> list[cohort.SyntheticCase]:
-    return cohort.draw_cohort(np.random.default_rng(SEED), cohort.PATIENTS)
 
 
 def _folder() -> Path:
@@ -131,5 +137,6 @@ def _manifest_row(number: int, case: cohort.SyntheticCase) -> ManifestRow:
         diagnosis=case.lesion.label,
         subtype=case.lesion.name,
         explanation=case.explanation,
+        history=case.history,
         microns_per_pixel=cohort.MICRONS_PER_PIXEL,
     )

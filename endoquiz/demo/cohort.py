@@ -7,6 +7,7 @@ import numpy as np
 MICRONS_PER_PIXEL = 0.9
 PATIENTS = 32
 CLIPS_PER_PATIENT = 3
+SEED = 0
 NEGATIVE, POSITIVE = "Non-neoplastic", "Neoplastic"
 BOUNDARY = 0.5  # The disorder at which tissue looks as much like one class as the other.
 DOUBTFUL = 0.08
@@ -62,6 +63,15 @@ PITFALLS = {
     POSITIVE: "The change is slight here: look for oval glands that have lost their goblet cells.",
 }
 
+INDICATIONS = (
+    "screening colonoscopy",
+    "a positive faecal immunochemical test",
+    "surveillance after polypectomy",
+    "a family history of colorectal cancer",
+    "a change in bowel habit",
+)
+SITES = ("caecum", "ascending colon", "transverse colon", "descending colon", "sigmoid", "rectum")
+
 CRITERIA = "\n\n".join(
     [
         "These clips are synthetic: a program drew them after the usual descriptions of colonic "
@@ -81,13 +91,26 @@ class SyntheticCase:
     lesion: Lesion
     tissue: Tissue
     seed: int  # Of its clip.
+    history: str
+
+    @property
+    def clarity(self) -> float:
+        """How far the tissue lies on its own class's side of the boundary."""
+        return (self.tissue.disorder - BOUNDARY) * (1 if self.lesion.label == POSITIVE else -1)
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.clarity < DOUBTFUL
 
     @property
     def explanation(self) -> str:
-        towards_truth = 1 if self.lesion.label == POSITIVE else -1
-        if towards_truth * (self.tissue.disorder - BOUNDARY) < DOUBTFUL:
+        if self.is_doubtful:
             return f"{self.lesion.findings} {PITFALLS[self.lesion.label]}"
         return self.lesion.findings
+
+
+def demo_cases() -> list[SyntheticCase]:
+    return draw_cohort(np.random.default_rng(SEED), PATIENTS)
 
 
 def draw_cohort(rng: np.random.Generator, patients: int) -> list[SyntheticCase]:
@@ -95,6 +118,7 @@ def draw_cohort(rng: np.random.Generator, patients: int) -> list[SyntheticCase]:
     cases: list[SyntheticCase] = []
     for patient in range(patients):
         spacing = rng.uniform(98, 122)
+        histories = iter(_histories(patient))
         # Two clips of one class and one of the other, by turns, keep the classes balanced.
         for clip in rng.permutation(CLIPS_PER_PATIENT):
             if (patient + clip) % 2:
@@ -109,6 +133,15 @@ def draw_cohort(rng: np.random.Generator, patients: int) -> list[SyntheticCase]:
                     lesion=lesion,
                     tissue=Tissue(rng.uniform(*lesion.disorder), serrated, spacing),
                     seed=int(rng.integers(2**32)),
+                    history=next(histories),
                 )
             )
     return cases
+
+
+def _histories(patient: int) -> list[str]:
+    """Return one for each clip. They are drawn apart from the lesions, so they hint at nothing."""
+    rng = np.random.default_rng(patient)
+    person = f"Synthetic patient, {rng.integers(50, 80)}, referred for {rng.choice(INDICATIONS)}."
+    sites = rng.choice(SITES, CLIPS_PER_PATIENT, replace=False)
+    return [f"{person} Site: {site}." for site in sites]

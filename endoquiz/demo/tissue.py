@@ -4,6 +4,7 @@ One number, `disorder`, leads from round crypts full of goblet cells (0), throug
 with dark, thick epithelium, to fused masses among leaking vessels (1).
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import cv2
@@ -15,13 +16,26 @@ from endoquiz.demo.cohort import Tissue
 Field = NDArray[Any]  # float32, (side, side)
 
 
-def paint(tissue: Tissue, side: int, rng: np.random.Generator) -> tuple[Field, Field]:
-    """Return the fluorescence (about 0–1) and where blood flows (0–1), each (side, side)."""
+@dataclass(frozen=True)
+class Mucosa:
+    """A picture, and where each feature was drawn in it, from 0 to 1."""
+
+    fluorescence: Field
+    vessels: Field
+    epithelium: Field  # The glands, with their lumens.
+    lumens: Field
+    goblet_cells: Field
+    leaks: Field  # Lumens that fluorescein has filled.
+    axes: Field  # uint8: the lines around which lumens open.
+    glands: Field  # int32: the number of the nearest axis.
+
+
+def paint(tissue: Tissue, side: int, rng: np.random.Generator) -> Mucosa:
     disorder = tissue.disorder
     spacing = tissue.crypt_spacing * (1 + 0.3 * disorder)
-    lumens = _lumens(tissue, spacing, side, rng)
-    from_lumen, glands = cv2.distanceTransformWithLabels(1 - lumens, cv2.DIST_L2, 5)
-    from_lumen = _blur(from_lumen, 1.5)
+    axes = _axes(tissue, spacing, side, rng)
+    from_lumen, glands = cv2.distanceTransformWithLabels(1 - axes, cv2.DIST_L2, 5)
+    from_lumen = blur(from_lumen, 1.5)
     from_vessel = _distance_from_borders(glands)
 
     # The stroma follows the borders between glands and fills what is too far from any lumen.
@@ -29,7 +43,7 @@ def paint(tissue: Tissue, side: int, rng: np.random.Generator) -> tuple[Field, F
     depth = -_soft_maximum(
         spacing * 0.055 - from_vessel, from_lumen - spacing * (0.41 - 0.1 * disorder), 5
     )
-    depth = _blur(depth, 4) + ragged
+    depth = blur(depth, 4) + ragged
     epithelium = _step(depth, 1.6)
 
     stroma = 0.52 + 0.06 * noise(side, 7, rng) + 0.07 * noise(side, 40, rng)
@@ -41,7 +55,8 @@ def paint(tissue: Tissue, side: int, rng: np.random.Generator) -> tuple[Field, F
     columns = _radial_streaks(from_lumen, spacing * 0.27, rng)
     cells = (0.37 - 0.22 * disorder) * (1 + 0.15 * columns + 0.1 * noise(side, 45, rng))
     cells *= 1 - 0.25 * _step(9 - depth, 3)  # The row of nuclei at the base.
-    cells *= 1 - 0.62 * _goblet_cells(from_lumen, depth, disorder, spacing, rng)
+    goblet_cells = _goblet_cells(from_lumen, depth, disorder, spacing, rng)
+    cells *= 1 - 0.62 * goblet_cells
     cells += 0.1 * _step(9 - from_lumen, 2) * (1 - disorder)
     gape = 4.5 - 1.5 * disorder + 3.5 * disorder * noise(side, 24, rng)
     lumen = _step(gape - from_lumen + 0.8 * columns, 1.2 + 1.5 * disorder)
@@ -51,8 +66,8 @@ def paint(tissue: Tissue, side: int, rng: np.random.Generator) -> tuple[Field, F
     picture = epithelium * cells + (1 - epithelium) * stroma + 0.36 * vessels
     picture *= 1 + (0.03 + 0.06 * disorder) * noise(side, 9, rng)
     picture += 0.25 * disorder**2 * _step(noise(side, 110, rng) - 1, 0.4)
-    picture = 0.8 * _blur(picture, 1) + 0.2 * _blur(picture, 6)
-    return picture, vessels
+    picture = 0.8 * blur(picture, 1) + 0.2 * blur(picture, 6)
+    return Mucosa(picture, vessels, epithelium, lumen, goblet_cells, lumen * leaked, axes, glands)
 
 
 def noise(side: int, grain: float, rng: np.random.Generator) -> Field:
@@ -62,7 +77,7 @@ def noise(side: int, grain: float, rng: np.random.Generator) -> Field:
     return cv2.resize(coarse, (side, side), interpolation=cv2.INTER_CUBIC)
 
 
-def _lumens(tissue: Tissue, spacing: float, side: int, rng: np.random.Generator) -> Field:
+def _axes(tissue: Tissue, spacing: float, side: int, rng: np.random.Generator) -> Field:
     """Draw the glands' axes: honeycomb points that stretch, wander and branch with disorder."""
     disorder = tissue.disorder
     canvas = np.zeros((side, side), np.uint8)
@@ -93,13 +108,13 @@ def _lumens(tissue: Tissue, spacing: float, side: int, rng: np.random.Generator)
 
 def _distance_from_borders(regions: Field) -> Field:
     same = (regions == np.roll(regions, 1, 0)) & (regions == np.roll(regions, 1, 1))
-    return _blur(cv2.distanceTransform(same.astype(np.uint8), cv2.DIST_L2, 5), 1.2)
+    return blur(cv2.distanceTransform(same.astype(np.uint8), cv2.DIST_L2, 5), 1.2)
 
 
 def _radial_streaks(from_lumen: Field, ring: float, rng: np.random.Generator) -> Field:
     """Draw columnar cells: noise read off a ring around the lumen is constant along a radius."""
     side = len(from_lumen)
-    down, across = np.gradient(_blur(from_lumen, 3))
+    down, across = np.gradient(blur(from_lumen, 3))
     slide = 0.85 * (ring - from_lumen) / (np.hypot(down, across) + 0.05)
     return _shifted(noise(side, 3.5, rng), across * slide, down * slide)
 
@@ -109,7 +124,7 @@ def _goblet_cells(
 ) -> Field:
     canvas = np.zeros(from_lumen.shape, np.uint8)
     taken = np.zeros_like(canvas)
-    down, across = np.gradient(_blur(from_lumen, 3))
+    down, across = np.gradient(blur(from_lumen, 3))
     places = np.argwhere((from_lumen > spacing * 0.16) & (depth > 9))
     share = 1 / (1 + np.exp((disorder - 0.45) / 0.11))
     for y, x in rng.permutation(places)[: len(places) // 50].tolist():
@@ -121,7 +136,7 @@ def _goblet_cells(
             angle = float(np.degrees(np.arctan2(down[y, x], across[y, x])))
             shade = int(rng.integers(150, 256))
             cv2.ellipse(canvas, ((x, y), (2.9 * size, 1.9 * size), angle), shade, -1)
-    return _blur(canvas.astype(np.float32) / 255, 1)
+    return blur(canvas.astype(np.float32) / 255, 1)
 
 
 def _warped(field: Field, grain: float, pixels: float, rng: np.random.Generator) -> Field:
@@ -141,5 +156,5 @@ def _step(field: Field, width: float) -> Field:
     return 0.5 + 0.5 * np.tanh(field / width)
 
 
-def _blur(field: Field, sigma: float) -> Field:
+def blur(field: Field, sigma: float) -> Field:
     return cv2.GaussianBlur(field, (0, 0), sigma)

@@ -6,13 +6,16 @@ from endoquiz.management.commands import start
 
 
 class Command(start.Command):
-    help = "Like start, with a synthetic collection and an account for each role."
+    help = (
+        "Like start, with a synthetic collection, a simulated class and an account for each role."
+    )
 
     def _announce(self, url: str) -> None:
         collection = start_demo()
         lines = [
             f"EndoQuiz is at {url} and its data is in {settings.DATA_DIR}",
             f"The collection “{collection}” is synthetic. The first time, it takes about a minute.",
+            "Its lesson, marks and class of simulated trainees follow the first quiz.",
             "",
             "Sign in with one of these links:",
             *(f"  {user.role:<11} {url}{sign_in_path(user)}" for user in demo_accounts()),

@@ -3,9 +3,9 @@ import pytest
 
 from accounts.models import Role
 from cases.models import Collection
-from courses.models import Course
+from courses.models import Assignment, Course, Exam
 from difficulty.lists import live_model
-from endoquiz.demo import building, clips, cohort
+from endoquiz.demo import building, clips, cohort, lesson, trainees
 from endoquiz.demo.readers import simulate_ratings
 from jobs.models import Job
 from jobs.queue import retry
@@ -46,6 +46,8 @@ def test_a_clip_is_a_moving_disc_that_loops_without_a_jump(cases):
 @pytest.mark.django_db
 def test_the_demo_builds_once_however_often_it_is_started(monkeypatch, settings):
     monkeypatch.setattr(cohort, "PATIENTS", 2)
+    monkeypatch.setattr(trainees, "CLASS", ())
+    monkeypatch.setattr(lesson, "marking_steps", lambda collection: [])
     collection = building.start_demo()
     run_next(), run_next()
     assert building.start_demo() == collection
@@ -59,6 +61,8 @@ def test_the_demo_builds_once_however_often_it_is_started(monkeypatch, settings)
     assert collection.cases.servable().filter(subtype__isnull=False).count() == 6
     assert Rating.objects.count() == 6 * 12
     assert live_model(collection)
+    assert Exam.objects.get().closed_at
+    assert Assignment.objects.count() == 1
     assert not (settings.MEDIA_ROOT / "demo").exists()
 
     Job.objects.all().delete()  # as happens to old jobs
