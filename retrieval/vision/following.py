@@ -27,6 +27,7 @@ from retrieval.vision.storage import load_track
 REACH = 360  # distinct frames on either side of a mark's own: 30 s of a probe's
 WORKING_DIAMETER = 140  # of the field, in the reduced pictures that are matched
 FINEST, COARSEST = 1.0, 5.0  # σ of the band-pass, in reduced pixels
+RIM = 3  # of the field, which is not matched, in reduced pixels
 PATCH, SURROUNDINGS = 28, 60  # half the sides of squares around a mark, in reduced pixels
 NEAR, FAR = 5, 12  # how far from the expected place they are sought
 FAINT = 0.75  # a patch's contrast, as a share of its surroundings'
@@ -52,8 +53,10 @@ class Detail:
     def __init__(self, grey: Image, field: Mask, scale: float) -> None:
         reduced = resized(grey, scale)
         self.scale = np.divide(reduced.shape, grey.shape)[::-1]
-        self.inside = resized(field.astype(np.uint8) * 255, scale) == 255
-        inside = self.inside.astype(np.float32)
+        inside = (resized(field.astype(np.uint8) * 255, scale) == 255).astype(np.float32)
+        # Near the rim the filter lacks what lies beyond, so the same tissue looks different.
+        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * RIM + 1, 2 * RIM + 1))
+        self.inside = cv2.erode(inside, disc, borderValue=(0,)) > 0
         logarithm = np.log(reduced + np.float32(PEDESTAL)) * inside
         fine, coarse = (
             blurred(logarithm, sigma) / np.maximum(blurred(inside, sigma), 1e-6)

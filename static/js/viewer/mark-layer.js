@@ -90,6 +90,7 @@ export class MarkLayer {
     if (!this.#drawn.length) return;
     const { clientWidth: width, clientHeight: height } = this.#element;
     const labels = [];
+    const tips = [];
     for (const drawn of this.#drawn) {
       const { mark, group, paths, handles, label, leader } = drawn;
       const points = (box && pointsAt(mark, frame))?.map(([x, y]) => [
@@ -106,9 +107,10 @@ export class MarkLayer {
         handle.setAttribute("cy", points[index][1]);
       }
       leader.removeAttribute("d");
+      if (mark.shape === "arrow") tips.push({ x: points[1][0], y: points[1][1], w: 1, h: 1 });
       if (!label.hidden) labels.push({ drawn, places });
     }
-    placeLabels(labels, width, height);
+    placeLabels(labels, tips, width, height);
   }
 }
 
@@ -121,11 +123,11 @@ function reachesInto(shape, points, width, height) {
   );
 }
 
-/** Put each label beside its mark, inside the layer, and clear of the other labels. */
-function placeLabels(labels, width, height) {
+/** Put each label beside its mark, inside the layer, and clear of the others and of `obstacles`. */
+function placeLabels(labels, obstacles, width, height) {
   labels.sort((a, b) => a.places.length - b.places.length); // an arrow's has no choice
   const sizes = labels.map(({ drawn: { label } }) => [label.offsetWidth, label.offsetHeight]);
-  const taken = [];
+  const taken = [...obstacles];
   for (const [index, { drawn, places }] of labels.entries()) {
     const [w, h] = sizes[index];
     const boxes = places.map(({ spot, away }, side) => {

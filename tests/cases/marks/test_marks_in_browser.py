@@ -88,7 +88,9 @@ def test_a_mark_is_on_its_tissue_in_play_zoom_and_full_screen(open_page, trainee
         return np.hypot(*(centre - (SIDE / 2 + places[8] - places[frame])))
 
     seen = page.evaluate(WHILE_PLAYING, 20)
-    assert max(error(round(time * RATE), centre) for time, centre in seen) < 3
+    worst = max(error(round(time * RATE), centre) for time, centre in seen)
+    print(f"Worst error on the screen: {worst:.2f} px")  # see docs/figures/marks.md
+    assert worst < 3
     page.keyboard.press("j")
     expect(page.get_by_label("Position in the clip")).to_have_value("8")
     for key in ("ArrowRight", "+", "Shift+ArrowLeft", "f"):
