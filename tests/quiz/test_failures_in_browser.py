@@ -81,6 +81,7 @@ def test_ending_waits_for_the_unsent_answer(page, where):
         page.goto("/")
     elif where == "older tab":
         page.goto("about:blank")
+        ender.wait_for_function("() => localStorage.length")  # which reaches other tabs late
     ender.get_by_role("button", name=re.compile("End (quiz|it)")).click()
     ender.get_by_text("The quiz will end once").wait_for()
     assert Quiz.objects.get().is_open

@@ -31,7 +31,7 @@ FURTHER_CLASSES = [
 
 @pytest.fixture
 def collection(transactional_db):
-    return ready_collection(24, synthetic=True)
+    return ready_collection(24)
 
 
 def test_a_clip_with_a_history_and_files_fits_a_phone(open_page, trainee, transactional_db):
@@ -150,7 +150,8 @@ def test_the_subtype_is_asked_in_full_screen(open_page, trainee, collection):
     await_case(page, 1)
     page.keyboard.press("f")
     page.wait_for_function("() => document.fullscreenElement")
-    page.keyboard.press("4")
+    for key in "4", "Backspace", "4":
+        page.keyboard.press(key)
     expect(page.locator("#prompt")).to_have_text("Which subtype of neoplastic?")
     assert_question_fits(page)
     page.get_by_role("button", name="adenoma").click()

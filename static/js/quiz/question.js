@@ -158,7 +158,8 @@ export function hideQuestion() {
 }
 
 document.addEventListener("keydown", (event) => {
-  const key = shortcutKey(event);
+  // In full screen the browser keeps Escape for itself.
+  const key = shortcutKey(event).replace("backspace", "escape");
   const controls = options.querySelectorAll(":scope > *, .is-selected > button");
   if (key) [...controls].find((control) => control.dataset.key === key)?.click();
 });
