@@ -156,11 +156,13 @@ class Stretch:
                 found = detail.find(marked, expected, NEAR)
                 if found is None:  # it is out of view, or the shifts have drifted
                     found = detail.find(surroundings, expected, FAR)
+                # The shifts drift while it is out of view, so it returns only when recognised.
+                is_trusted = found is not None or row - step in places
                 if found is None:  # its look has changed, so go by the frame before
                     before = self.details[row - step].around(place, PATCH)
                     found = detail.find(before, expected, NEAR)
                 place = expected if found is None else found
-                if self.sees(place):
+                if is_trusted and self.sees(place):
                     places[row] = place
         return places
 
