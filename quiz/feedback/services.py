@@ -138,7 +138,8 @@ class Feedback:
 
     @cached_property
     def level(self) -> Level | None:
-        return level_at(self.item.difficulty, current_bank(self.case.collection_id))
+        bank = current_bank(self.case.collection_id)
+        return level_at(self.item.difficulty, self.case.label_id, bank)
 
     @cached_property
     def dispute(self) -> Dispute | None:

@@ -86,7 +86,7 @@ def _plan_level(request: QuizRequest, rng: Generator) -> Plan:
     elif abs(gap := shortfall(free, target, length)) > TOLERANCE:
         lean = "harder" if gap > 0 else "easier"
         notices.append(f"There are too few cases to match level {level}, so this quiz is {lean}.")
-    pool = draw_pool(free, target, length, rng)
+    pool = draw_pool(free, target, length, rng, request.recent)
     return Plan(length, free.case_ids[pool].tolist(), level, target, notices)
 
 

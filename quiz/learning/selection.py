@@ -17,7 +17,7 @@ MOST_LEAN = 0.2
 COMEBACK_SHARE = 0.2
 # Costs, in logits away from the target, of a case that would measure less.
 _FAMILIAR_COST, _REPEAT_COST, _JUST_SHOWN_COST = 0.5, 2.0, 20.0
-_NOISE = 0.15
+_NOISE, _TIE_BREAK = 0.15, 1e-9
 _LEFT_FOR_FEEDBACK = 3
 
 
@@ -59,19 +59,22 @@ def choose_adaptively(
     traces = memory.recall(bank.case_ids)
     just_shown = traces["revealed_at"] >= started
     logit_sd = float(bank.logit_sd.mean())
-    targets = np.array([target_logit(skill, logit_sd, label) for label in classes])
+    usable = ~just_shown & (now - traces["answered_at"] > FRESH_SECONDS)
+    part = math.ceil(remaining / len(classes))
+    noise = rng.standard_normal(len(bank))
+    ease = _TIE_BREAK * noise - bank.logit
+    hardest = [_lowest(members[usable[members]], ease, part) for members in candidates]
+    # Where hard cases are few, the quiz climbs through them instead of starting at the top.
+    ceilings = [bank.logit[each[-1]] if len(each) else np.inf for each in hardest]
+    targets = np.minimum([target_logit(skill, logit_sd, label) for label in classes], ceilings)
     cost = (
         np.abs(bank.logit - targets[np.searchsorted(classes, bank.label)])
         + _FAMILIAR_COST * (traces["revealed_at"] != NEVER)
         + _REPEAT_COST * _freshness(traces["answered_at"], now)
         + _JUST_SHOWN_COST * just_shown
-        + _NOISE * rng.standard_normal(len(bank))
+        + _NOISE * noise
     )
-    ranked = []
-    for members in candidates:
-        if len(members) > remaining + 1:
-            members = members[np.argpartition(cost[members], remaining)[: remaining + 1]]
-        ranked.append(members[np.argsort(cost[members])])
+    ranked = [_lowest(members, cost, remaining + 1) for members in candidates]
 
     chosen = ranked[drawn][0]
     if rng.random() < COMEBACK_SHARE:
@@ -79,9 +82,21 @@ def choose_adaptively(
         due = due[allowed[due] & ~just_shown[due] & (bank.label[due] == classes[drawn])]
         if len(due):
             chosen = due[traces["answered_at"][due].argmin()]
-    ranked = [members[members != chosen] for members in ranked]
+    # The hardest come first: they are scarce, and as look-alikes the likeliest to be shown.
+    queues = [
+        np.concatenate([hard, near[~np.isin(near, hard)]])
+        for hard, near in zip(hardest, ranked, strict=True)
+    ]
+    queues = [members[members != chosen] for members in queues]
     spare = int(allowed.sum()) - remaining
-    return Selection(int(chosen), _hold_back(ranked, remaining - 1, spare))
+    return Selection(int(chosen), _hold_back(queues, remaining - 1, spare))
+
+
+def _lowest(members: Integers, keys: Floats, count: int) -> Integers:
+    """Return the `count` members with the lowest keys, lowest first."""
+    if len(members) > count:
+        members = members[np.argpartition(keys[members], count - 1)[:count]]
+    return members[np.argsort(keys[members])]
 
 
 def _freshness(answered_at: Floats, now: float) -> Floats:
@@ -93,11 +108,13 @@ def _freshness(answered_at: Floats, now: float) -> Floats:
 
 
 def _hold_back(ranked: Sequence[Integers], count: int, spare: int) -> Integers:
-    """Keep the best of each class, with extra for an uneven draw if feedback can spare them."""
+    """Keep the first of each class, with more as far as feedback can spare them."""
     share = 1 / len(ranked)
     two_sd = 2 * math.sqrt(count * share * (1 - share))
-    room = min(two_sd, max(spare - _LEFT_FOR_FEEDBACK, 0) * share)
-    each = min(count, math.ceil(count * share + room))
+    free = max(spare - _LEFT_FOR_FEEDBACK, 0) * share
+    room = min(two_sd, free)  # for an uneven draw of classes
+    room += min(count * share, (free - room) / 2)  # for both the hardest and the nearest
+    each = math.ceil(count * share + room)
     # Where a class is short of its part, the others make up for it.
     while each < count and sum(min(each, len(members)) for members in ranked) < count:
         each += 1

@@ -9,11 +9,12 @@ from django.db.models.lookups import Exact
 
 from accounts.models import User
 from cases.models import Collection
-from common.arrays import Floats
 from common.confusion import Confusion
 from common.proportions import DiagnosticFigures, Estimate
 from quiz.banks import current_bank
 from quiz.figures import Classes
+from quiz.learning.bank import Bank
+from quiz.learning.guessing import guessing_accuracy
 from quiz.learning.learner import accuracy_range
 from quiz.level_names import Level, level_of
 from quiz.models import Ability, Answer, Confidence
@@ -68,11 +69,11 @@ def progress(trainee: User, collection: Collection) -> Progress:
     calls = [(case, call) for _, case, call in counted.calls()]
     classes = Classes(collection)
     bank = current_bank(collection.pk)
-    estimates = list(answers.values_list("ability", "ability_sd"))
+    estimates = list(answers.values_list("ability", "ability_sd", "choice", CORRECT))
     ability = Ability.objects.filter(trainee=trainee, collection=collection).defer("memory").first()
     return Progress(
         answers=len(estimates),
-        curve=_curve(estimates, bank.logit),
+        curve=_curve(estimates, bank),
         level=level_of(ability, bank) if ability else None,
         figures=classes.figures([call for _, call in calls]),
         recent=classes.figures([call for _, call in calls[-RECENT_ANSWERS:]]),
@@ -82,11 +83,18 @@ def progress(trainee: User, collection: Collection) -> Progress:
     )
 
 
-def _curve(estimates: list[tuple], logits: Floats) -> list[CurvePoint]:
+def _curve(estimates: list[tuple], bank: Bank) -> list[CurvePoint]:
     stride = len(estimates) // _CURVE_POINTS + 1
+    said = [(choice, correct) for _, _, choice, correct in estimates]
+
+    def expected(number: int, mean: float, sd: float) -> Estimate | None:
+        if not len(bank):
+            return None
+        return guessing_accuracy(said[:number], bank) or accuracy_range(mean, sd, bank.logit)
+
     return [
-        CurvePoint(number, mean, sd, accuracy_range(mean, sd, logits) if len(logits) else None)
-        for number, (mean, sd) in enumerate(estimates, 1)
+        CurvePoint(number, mean, sd, expected(number, mean, sd))
+        for number, (mean, sd, *_) in enumerate(estimates, 1)
         if (len(estimates) - number) % stride == 0
     ]
 

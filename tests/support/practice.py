@@ -80,7 +80,8 @@ class Player:
         return response.json()
 
     def examples(self, reply):
-        return [self.case_of(each) for each in (*reply["similar"], reply["other_class"]) if each]
+        shown = (*reply["similar"], reply["other_class"], reply["same_class"])
+        return [self.case_of(each) for each in shown if each]
 
     def play(self, quiz, right=True, **more):
         """Each case and the reply to its answer, to the end of the quiz."""

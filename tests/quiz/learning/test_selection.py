@@ -9,6 +9,7 @@ from quiz.learning.levels import draw_pool, level_targets, shortfall
 from quiz.learning.memory import Memory
 from quiz.learning.policies import POLICIES, QuizRequest
 from quiz.learning.selection import choose_adaptively, draw_review
+from quiz.level_names import level_at
 from tests.support.real_data import real_data
 from tests.support.simulated_trainees import ability_error, calibrated_bank, on_target, simulate
 
@@ -160,3 +161,37 @@ def test_a_constant_answer_scores_by_chance_at_every_level_of_the_animals(rng):
         asked = np.concatenate([POLICIES["level"].plan(request, rng).case_ids for _ in range(40)])
         scores = np.bincount(bank.label[asked], minlength=5) / len(asked)
         assert 0.12 <= scores.min() <= scores.max() <= 0.28
+
+
+def mostly_easy_bank():
+    """Over half of it ties at 0, and one class has no case as hard as the other's hardest."""
+    first = np.repeat(np.arange(9) / 10, [36, 10, 5, 7, 4, 6, 3, 2, 1])
+    second = np.repeat(np.arange(6) / 10, [62, 5, 9, 8, 5, 2])
+    return bank_of([*first, *second], [0] * len(first) + [1] * len(second))
+
+
+def test_cases_lie_near_their_level_and_not_only_on_average(rng):
+    bank = mostly_easy_bank()
+    cases = zip(bank.difficulty, bank.label, strict=True)
+    named = np.array([level_at(difficulty, label, bank).number for difficulty, label in cases])
+    for level, target in enumerate(level_targets(bank), 1):
+        pools = np.array([draw_pool(bank, target, 10, rng) for _ in range(60)])
+        assert bank.difficulty[pools].mean() == pytest.approx(target, abs=0.01)
+        assert bank.label[pools].mean() == pytest.approx(0.5, abs=0.06)
+        assert np.mean(abs(named[pools] - level) <= 1) > 0.8
+    assert bank.difficulty[pools].min() > 0
+    assert len(np.unique(pools)) > 35
+
+
+def test_a_case_is_named_by_the_level_that_asks_its_class():
+    bank = bank_of([*np.linspace(0, 0.1, 40), *np.linspace(0, 1, 40)], np.arange(80) >= 40)
+    assert [level_at(0.1, label, bank).number for label in (0, 1)] == [5, 1]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_feedback_leaves_the_hard_cases_for_a_trainee_who_is_always_right(seed):
+    bank, rng = mostly_easy_bank(), np.random.default_rng(seed)
+    # At ability 20 the chance of a miss still tells how hard each case was.
+    run = simulate(bank, np.full(40, 20), rng, length=40, examples=7)
+    hardness = 1 - run.chances
+    assert np.median(hardness[30:]) > np.median(hardness[:10])
