@@ -56,7 +56,7 @@ def test_a_quiz_that_takes_nearly_every_case_still_shows_the_true_diagnosis(
         shown.update(player.examples(reply))
 
 
-def test_the_nearest_of_a_class_is_found_beyond_the_stored_list():
+def test_the_nearest_of_a_class_is_found_beyond_the_stored_list(db):
     collection = ready_collection(70, per_patient=1)
     case, cases = collection.cases.first(), collection.cases.all()
     same = [lookup.ClassFilter(case.label_id)]
@@ -66,11 +66,24 @@ def test_the_nearest_of_a_class_is_found_beyond_the_stored_list():
 
 
 def test_an_answer_stored_without_a_same_class_takes_one_from_its_similar_cases(player):
-    [(_, reply)] = player.play(player.start(level=1, length=1))
+    played = player.play(player.start(level=1, length=3))
     Answer.objects.update(same_class=None)
-    feedback = Feedback(Answer.objects.get())
-    assert feedback.same_class.case == player.case_of(reply["same_class"])
-    assert feedback.other_class.media_url == reply["other_class"]["media_url"]
+    for (case, reply), answer in zip(played, Answer.objects.order_by("pk"), strict=True):
+        alike = [each for each in reply["similar"] if each["diagnosis"] == case.label.name]
+        urls = [each["media_url"] for each in (*alike[:1], reply["other_class"])]
+        tiles = Feedback(answer).examples
+        assert [tile.media_url for tile in tiles if tile.role != "similar"] == urls
+
+
+def test_after_a_miss_the_other_class_is_the_one_that_was_chosen(trainee, client_of):
+    player = Player(client_of(trainee), ready_collection(30, classes=3, per_patient=1))
+    quiz = player.start()
+    while question := player.next(quiz):
+        truth = player.case_of(question).label.name
+        choice = [name for name in question["choices"] if name != truth][question["position"] % 2]
+        reply = player.send(question, choice).json()
+        assert reply["same_class"]["diagnosis"] == truth
+        assert player.case_of(reply["other_class"]).label.name == choice
 
 
 def test_after_a_correction_the_examples_follow_the_new_diagnosis(player):
