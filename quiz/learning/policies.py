@@ -97,7 +97,7 @@ def _plan_review(request: QuizRequest, rng: Generator) -> Plan:
     if not set(request.missed).issubset(pool):
         notices.append(
             f"This review has room for only some of your {len(request.missed)} missed cases, "
-            "since it keeps the diagnoses in balance. The rest wait for your next review."
+            "since it draws on every diagnosis alike. The rest wait for your next review."
         )
     return Plan(len(pool), request.free.case_ids[pool].tolist(), notices=notices)
 
