@@ -65,9 +65,9 @@ PITFALLS = {
 
 INDICATIONS = (
     "screening colonoscopy",
-    "a positive faecal immunochemical test",
-    "surveillance after polypectomy",
-    "a family history of colorectal cancer",
+    "a positive stool test",
+    "polyp surveillance",
+    "a family history of cancer",
     "a change in bowel habit",
 )
 SITES = ("caecum", "ascending colon", "transverse colon", "descending colon", "sigmoid", "rectum")

@@ -44,7 +44,8 @@ PAGES = (
     ),
     PagePlan(
         "Normal mucosa",
-        f"{NORMAL.findings}\n\nWatch the marks **stay on their tissue** as the probe moves.",
+        "Start with **order**: every crypt looks like its neighbours. Pause the clip, and find the "
+        "goblet cells around a lumen.",
         [(NORMAL, 0.05)],
     ),
     PagePlan(
@@ -55,12 +56,13 @@ PAGES = (
     ),
     PagePlan(
         "Adenoma",
-        f"{ADENOMA.findings}\n\nThe **loss of goblet cells** is often the first thing to notice.",
+        "The crypts stretch into tubes. The **loss of goblet cells** is often the first thing to "
+        "notice.",
         [(ADENOMA, 0.64)],
     ),
     PagePlan(
         "Adenocarcinoma",
-        f"{CARCINOMA.findings}\n\nA **bright lumen** in a dark gland is leaked fluorescein.",
+        "No two glands are alike. A **bright lumen** in a dark gland is leaked fluorescein.",
         [(CARCINOMA, 0.9)],
     ),
     PagePlan(
@@ -71,7 +73,7 @@ PAGES = (
         "| Lumen | Star-shaped | Slit-like |\n"
         "| Goblet cells | Kept | Scarce |\n"
         "| Vessels | A honeycomb | Dilated |",
-        [(ADENOMA, 0.55), (HYPERPLASTIC, 0.36)],
+        [(HYPERPLASTIC, 0.36), (ADENOMA, 0.55)],
     ),
 )
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from accounts.models import Role, User
+from accounts.models import User
 from accounts.sign_in import sign_in_path
 from cases.marks.paths import describe_marks, marks_of, unfollowed
 from cases.marks.services import set_marks
@@ -169,14 +169,16 @@ def test_marks_follow_the_probes_path_and_leave_an_instructors_own(collection):
             assert np.hypot(*(np.array(move) * clips.SIDE - truth)) < 3
 
 
-def test_a_demo_that_release_1_queued_is_finished_without_a_class(db, small, monkeypatch):
-    monkeypatch.setattr(cohort, "PATIENTS", 2)
+def test_a_demo_that_release_1_queued_goes_on_without_a_class(db, monkeypatch):
+    monkeypatch.setattr(cohort, "PATIENTS", 1)
     collection = building.start_demo()
     Job.objects.update(arguments={"collection_id": collection.pk})
-    run_jobs()
-    assert len(current_bank(collection.pk)) == 6
-    assert not Exam.objects.exists()
-    assert User.objects.filter(role=Role.TRAINEE).count() == 1
+    while run_next(Job.objects.filter(kind__in=("demo", "demo_clip"))):
+        pass
+    assert set(Job.objects.unfinished().values_list("kind", flat=True)) == {
+        "import",
+        "demo_ratings",
+    }
 
 
 def test_the_whole_cohort_has_every_example_of_the_lesson_outside_the_exam():
