@@ -5,13 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from accounts.models import User
 from cases.models import Case, Collection
 from courses.models import Course, Paper
 from quiz.learning.memory import Memory
 from quiz.models import Ability, Item
+
+EMPTIES_A_CLASS = "This takes the last cases of a diagnosis out of practice, for everyone."
 
 
 @dataclass(frozen=True)
@@ -51,20 +53,23 @@ def seen_patients(collection: Collection, trainees: Iterable[User]) -> dict[int,
     return seen
 
 
-def candidates(course: Course, collection: Collection) -> list[Candidate]:
+def candidates(course: Course, collection: Collection, *, managing: bool = True) -> list[Candidate]:
+    """Return the patients to choose from. Only a manager may use those that others reserved."""
+    cases = Case.objects.servable().filter(collection=collection)
+    if not managing:
+        own = Case.objects.filter(exams__course=course).values("patient")
+        cases = cases.filter(Q(patient__reserved=False) | Q(patient__in=own))
     seen = seen_patients(collection, course.trainees)
     seen_by = Counter(patient for patients in seen.values() for patient in patients)
     rows = (
-        Case.objects.servable()
-        .filter(collection=collection)
-        .values_list("patient", "patient__pseudonym", "patient__reserved", "label")
+        cases.values_list("patient", "patient__pseudonym", "patient__reserved", "label")
         .annotate(Count("pk"))
         .order_by("patient__pseudonym")
     )
     found: dict[int, Candidate] = {}
-    for pk, pseudonym, reserved, label, cases in rows:
+    for pk, pseudonym, reserved, label, count in rows:
         patient = found.setdefault(pk, Candidate(pk, pseudonym, reserved, Counter(), seen_by[pk]))
-        patient.by_label[label] = cases
+        patient.by_label[label] = count
     return list(found.values())
 
 
@@ -116,8 +121,12 @@ def warnings(patients: list[Candidate], chosen: set[int]) -> list[str]:
             f"Trainees of this course have already been shown {seen} of these {len(chosen)} "
             "patients, so the exam would partly test memory."
         )
+    if empties_a_class(patients, chosen):
+        found.append(EMPTIES_A_CLASS)
+    return found
+
+
+def empties_a_class(patients: list[Candidate], chosen: set[int]) -> bool:
     in_practice = [patient for patient in patients if not patient.reserved]
     left = [patient for patient in in_practice if patient.pk not in chosen]
-    if _by_label(in_practice).keys() - _by_label(left).keys():
-        found.append("This takes the last cases of a diagnosis out of practice, for everyone.")
-    return found
+    return bool(_by_label(in_practice).keys() - _by_label(left).keys())

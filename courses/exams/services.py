@@ -23,16 +23,27 @@ def create_exam(
     patient_ids: Iterable[int],
     *,
     ignore_warnings: bool = False,
+    managing: bool = True,
 ) -> Exam:
-    """Create an exam from every case that the patients have now, and reserve them."""
+    """Create an exam from every case that the patients have now, and reserve them.
+
+    Someone who is not `managing` the collection can neither use patients that other courses
+    have reserved, nor leave practice without a diagnosis.
+    """
     chosen = set(patient_ids)
+    candidates = patients.candidates(course, collection, managing=managing)
+    if not managing:
+        if chosen - {each.pk for each in candidates}:
+            raise Conflict("Some of these patients are no longer available. Choose again.")
+        if patients.empties_a_class(candidates, chosen):
+            raise Refusal(f"{patients.EMPTIES_A_CLASS} Only the collection's manager can do that.")
     cases = Case.objects.servable().filter(collection=collection, patient__in=chosen)
     rows = list(cases.values_list("pk", "patient", "label"))
     if len({label for _, _, label in rows}) < 2:
         raise Refusal("An exam needs cases of at least two diagnoses. Tick more patients.")
     if len(rows) > MAX_EXAM_CASES:
         raise Refusal(f"These patients have {len(rows)} cases. An exam may have {MAX_EXAM_CASES}.")
-    warnings = patients.warnings(patients.candidates(course, collection), chosen)
+    warnings = patients.warnings(candidates, chosen)
     if warnings and not ignore_warnings:
         raise Refusal(" ".join(warnings))
     with transaction.atomic():

@@ -13,6 +13,7 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
+from cases.models import Collection
 from common.templatetags.times import with_zone
 from common.web.forms import form_errors, posted
 from common.web.pages import paginate
@@ -42,18 +43,22 @@ def _list(request: HttpRequest, course: Course, form: ExamSizeForm) -> HttpRespo
 
 
 def new_exam(request: HttpRequest, course_id: int) -> HttpResponse:
-    course = taught_course(current_user(request), course_id)
+    user = current_user(request)
+    course = taught_course(user, course_id)
     asked = ExamSizeForm(request.GET, course.collections)
     if not asked.is_valid():
         return _list(request, course, asked)
     collection = asked.cleaned_data["collection"]
-    patients = exam_patients.candidates(course, collection)
+    managing = Collection.objects.managed_by(user).contains(collection)
+    patients = exam_patients.candidates(course, collection, managing=managing)
     form = ExamForm(posted(request), [patient.pk for patient in patients])
     if form.is_valid():
         with form_errors(form):
             name, ids = form.cleaned_data["name"], form.cleaned_data["patients"]
             ignore = form.cleaned_data["ignore_warnings"]
-            exam = services.create_exam(course, collection, name, ids, ignore_warnings=ignore)
+            exam = services.create_exam(
+                course, collection, name, ids, ignore_warnings=ignore, managing=managing
+            )
             return redirect(exam)
     if form.is_bound:
         ticked = set(form.cleaned_data.get("patients", []))

@@ -5,8 +5,11 @@ from django.urls import reverse
 
 from accounts.models import User
 from cases.models import Collection
+from common.errors import Conflict
 from courses import services
+from courses.enrolment.invitations import invite
 from courses.enrolment.rosters import import_roster, unused_accounts
+from courses.exams.services import create_exam
 from courses.models import Course, Exam
 from endoquiz.erasure.services import erase_person
 from quiz.models import Dispute
@@ -115,3 +118,35 @@ def test_a_collections_owner_takes_it_back_after_leaving(client_of, course, coll
     assert list(services.unmanaged_collections(course)) == [collection]
     client_of(colleague).post(url_of("withdraw_collection", collection, course))
     assert not course.collections
+
+
+def test_other_courses_reserved_patients_are_kept_from_them(
+    client_of, course, collection, colleague
+):
+    other = make_exam(make_course(course.owner, [], collection), collection, patients=1)
+    secret = other.cases.first().patient
+    url = f"{url_of('new_exam', course)}?collection={collection.pk}&size=2"
+    client, chosen = client_of(colleague), {"name": "Colon", "patients": [secret.pk]}
+    assert secret.pseudonym not in client.get(url).text
+    client.post(url, chosen)
+    with pytest.raises(Conflict, match="no longer available"):
+        create_exam(course, collection, "Colon", [secret.pk], managing=False)
+    assert not course.exams.exists()
+    client_of(course.owner).post(url, chosen)
+    assert course.exams.exists()
+    assert secret.pseudonym in client.get(url).text  # now this course's too
+
+
+def test_they_cannot_empty_practice_for_everyone(client_of, course, collection, colleague):
+    url = f"{url_of('new_exam', course)}?collection={collection.pk}&size=2"
+    everyone = list(collection.patients.values_list("pk", flat=True))
+    chosen = {"name": "Colon", "patients": everyone, "ignore_warnings": "on"}
+    assert "manager can do that" in client_of(colleague).post(url, chosen).text
+    assert not collection.patients.filter(reserved=True).exists()
+    client_of(course.owner).post(url, chosen)
+    assert not collection.patients.filter(reserved=False).exists()
+
+
+def test_a_name_is_followed_directly_by_its_comma(client, course, colleague):
+    page = client.get(invite(course, 7).get_absolute_url()).text
+    assert f"{course.owner.username}, {colleague.username}, will see" in page
