@@ -122,8 +122,11 @@ def start_or_resume(assignment: Assignment, trainee: User) -> Quiz:
             raise Conflict(f"You have finished {quoted(assignment.name)}.")
         if work.open_quiz_id:
             return Quiz.objects.get(pk=work.open_quiz_id)
-        if work.needs_lesson:
-            raise Conflict(f"Finish the lesson {quoted(str(assignment.lesson))} first.")
+        if (lesson := assignment.lesson) and work.needs_lesson:
+            raise Conflict(
+                f"Finish the lesson {quoted(lesson.title)} first. "
+                f"Read it in a browser, at {lesson.get_absolute_url()} on this site."
+            )
         quiz = _start(work, bank_size)
         assignment.quizzes.create(quiz=quiz)
         return quiz

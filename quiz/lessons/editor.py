@@ -55,6 +55,7 @@ def edit(request: HttpRequest, lesson_id: int) -> HttpResponse:
     outline = choose_outline(lesson.collection) if lesson.automatic else []
     pages = [page for page in pages_of(lesson, outline) if page.stored or not page.is_empty]
     context = {"lesson": lesson, "collection": lesson.collection, "form": form, "pages": pages}
+    context["assigned"] = lesson.assignments.count()
     return render(request, "quiz/lessons/edit.html", context)
 
 

@@ -39,7 +39,9 @@ def test_one_button_leads_through_lesson_and_cases(client_of, course, collection
     assignment = make_assignment(course, collection, lesson=lesson)
     assert "Start the lesson" in client.get("/").text
     assert client.post(start_url(assignment)).url == lesson.get_absolute_url()
-    assert client.post(f"/api/v1/assignments/{assignment.pk}/start/").status_code == 409
+    refused = client.post(f"/api/v1/assignments/{assignment.pk}/start/")
+    assert refused.status_code == 409
+    assert f"in a browser, at {lesson.get_absolute_url()}" in refused.text
     client.get(lesson.get_absolute_url(), follow=True)
     assert "Resume the lesson" in client.get("/").text
     finish(trainee, lesson)

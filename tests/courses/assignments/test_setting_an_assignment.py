@@ -170,3 +170,13 @@ def test_the_api(client, client_of, course, collection, trainee):
     [row] = client.get(f"/api/v1/assignments/{made['id']}/completion/").json()["results"]
     assert (row["trainee"], row["correct"], row["scored"]) == (trainee.username, 2, 2)
     assert post(lesson="First lesson").json()["lesson"] == "First lesson"
+
+
+def test_a_lessons_editor_warns_that_assignments_use_it(client_of, course, collection):
+    lesson = collection.lessons.create(title="Crypts", published=True)
+    client, address = client_of(course.owner), reverse("quiz:edit_lesson", args=[lesson.pk])
+    assert "assignment" not in client.get(address).text
+    make_assignment(course, collection, lesson=lesson)
+    page = client.get(address).text
+    assert "1 assignment begins with this lesson" in page
+    assert "1 assignment will be left with no lesson" in page
