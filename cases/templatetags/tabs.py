@@ -33,7 +33,7 @@ LESSONS = Page(
 MANAGER_TABS = {
     "Overview": [Page("Overview", "overview")],
     "Cases": [
-        Page("All cases", "cases:cases", also=("cases:case",)),
+        Page("All cases", "cases:cases", also=("cases:case", "cases:marks")),
         Page("Add cases", "cases:uploads", also=("cases:upload", "cases:drop")),
         Page("Check and publish", "cases:check", also=("cases:mask",)),
     ],
