@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from cases.media import containers, mkt, stills, tiffs, videos
 from cases.media.dicom import sniffing
+from cases.media.formats import containers, mkt, stills, tiffs, videos
 from cases.media.recording import Frame, Recording
 from common.errors import Refusal
 from common.files import write_atomically

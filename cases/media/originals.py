@@ -3,10 +3,10 @@
 import shutil
 from pathlib import Path
 
-from cases.media import mkt
 from cases.media.decoding import DICOM_SUFFIXES, is_medium, read_head, stated_frame_count
 from cases.media.dicom import parsing, sniffing
 from cases.media.dicom.deidentifying import deidentify
+from cases.media.formats import mkt
 from cases.media.identity import identity_of
 from common.errors import Refusal
 from common.files import atomic_write

@@ -12,12 +12,12 @@ import cv2
 import numpy as np
 from pydicom import Dataset
 
-from cases.media import videos
 from cases.media.dicom.parsing import VIDEO, DicomImage, read_image, refusing_damage
 from cases.media.dicom.rendering import rendered
 from cases.media.dicom.samples import Samples
 from cases.media.dicom.streams import Joined
 from cases.media.dicom.tags import functional_group, number, numbers
+from cases.media.formats import videos
 from cases.media.recording import Frame, Recording, playable_rate
 from common import limits
 

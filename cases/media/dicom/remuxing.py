@@ -10,7 +10,7 @@ from pathlib import Path
 
 import av
 
-from cases.media import videos
+from cases.media.formats import videos
 from common.errors import Refusal
 
 START_CODE = b"\0\0\1"

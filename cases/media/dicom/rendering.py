@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydicom import Dataset
 
-from cases.media.colour import as_frame
 from cases.media.dicom.parsing import damaged
 from cases.media.dicom.samples import GREY, PALETTE, Samples
 from cases.media.dicom.tags import COLOURS, functional_group, number
+from cases.media.formats.colour import as_frame
 from cases.media.recording import Frame, Window, as_rgb, window_sample
 
 Values = NDArray[Any]

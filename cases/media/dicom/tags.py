@@ -13,7 +13,7 @@ from pydicom.datadict import dictionary_description, dictionary_VR, tag_for_keyw
 from pydicom.multival import MultiValue
 from pydicom.valuerep import format_number_as_ds
 
-from cases.media.colour import bare_profile
+from cases.media.formats.colour import bare_profile
 from common.errors import Refusal
 
 COLOURS = ("Red", "Green", "Blue")

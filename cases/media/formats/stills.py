@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageFile, ImageOps
 
-from cases.media.colour import as_frame
+from cases.media.formats.colour import as_frame
 from cases.media.recording import PROBE_FRAME_RATE, Frame, Recording, Truncated, Window
 from common import limits
 from common.errors import Refusal

@@ -13,7 +13,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
-from cases.media import containers
+from cases.media.formats import containers
 from cases.media.recording import (
     PROBE_FRAME_RATE,
     Frame,

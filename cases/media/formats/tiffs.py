@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile, TiffPage
 
-from cases.media.colour import as_frame
-from cases.media.hyperstacks import Hyperstack, read_hyperstack
+from cases.media.formats.colour import as_frame
+from cases.media.formats.hyperstacks import Hyperstack, read_hyperstack
+from cases.media.formats.stills import UNREADABLE
 from cases.media.recording import Frame, Recording, Truncated, Window, window_sample
-from cases.media.stills import UNREADABLE
 from common import limits
 from common.errors import Refusal
 
