@@ -33,9 +33,7 @@ class Page:
     @property
     def heading(self) -> str:
         if self.title or self.cases:
-            diagnoses = sorted(
-                {case.label for case in self.cases}, key=lambda c: (c.position, c.pk)
-            )
+            diagnoses = dict.fromkeys(case.label for case in self.cases)  # from left to right
             return self.title or capfirst(" and ".join(map(str, diagnoses)))
         return "Diagnostic criteria" if self.criteria else ""
 

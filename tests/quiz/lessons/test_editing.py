@@ -174,3 +174,16 @@ def test_a_package_with_a_faulty_lesson_is_refused(collection, cases, receive):
         with pytest.raises(Refusal, match=message):
             receive(altered(package, changes))
     assert first_lesson(receive(package)).automatic
+
+
+def test_a_heading_names_the_diagnoses_in_the_order_shown(collection, cases, editor):
+    pair = [collection.cases.filter(label__name=name).first() for name in ("neoplastic", "benign")]
+    lesson = written(collection, pair)
+    lesson.pages.update(title="")
+    assert "Neoplastic and benign" in editor.get(url("edit_lesson", lesson)).text
+
+
+def test_the_outline_shows_a_pages_words_without_their_markdown(collection, cases, editor):
+    lesson = written(collection, cases[:1])
+    lesson.pages.update(text="Wide **crypts** <img src=x>")
+    assert "Wide crypts &lt;img src=x&gt;" in editor.get(url("edit_lesson", lesson)).text
