@@ -8,6 +8,7 @@ from django.db.models import F, Max, QuerySet
 from django.db.models.lookups import Exact
 
 from accounts.models import User
+from cases.grading import correct_condition
 from cases.models import Collection
 from common.confusion import Confusion
 from common.proportions import DiagnosticFigures, Estimate
@@ -69,7 +70,9 @@ def progress(trainee: User, collection: Collection) -> Progress:
     calls = [(case, call) for _, case, call in counted.calls()]
     classes = Classes(collection)
     bank = current_bank(collection.pk)
-    estimates = list(answers.values_list("ability", "ability_sd", "choice", CORRECT))
+    # Graded as when they were given, so that the curve does not move with an exam's diagnoses.
+    was_correct = correct_condition("choice", "item__label")
+    estimates = list(answers.values_list("ability", "ability_sd", "choice", was_correct))
     ability = Ability.objects.filter(trainee=trainee, collection=collection).defer("memory").first()
     return Progress(
         answers=len(estimates),

@@ -17,7 +17,9 @@ from courses.exams import services as exams
 from courses.exams import sittings
 from courses.models import Occasion
 from quiz.banks import current_bank
+from quiz.lessons.services import first_lesson
 from quiz.models import Item, Quiz
+from quiz.progress.services import progress
 from quiz.taking.next_item import next_item
 from quiz.taking.starting import start_quiz
 from tests.support.courses import answer, make_course, make_exam, sit
@@ -97,7 +99,19 @@ def exam(instructor, trainee):
     answer(practice, wrong=range(0, 20, 3))
     exam = make_exam(make_course(instructor, [trainee]), collection)
     current_bank(collection.pk)  # or the first reading would begin with a cache made before it
+    first_lesson(collection)  # or each reading would make it under a new id
     return exam
+
+
+def test_the_expected_accuracy_does_not_move_with_the_answered_cases_diagnoses(trainee):
+    collection = ready_collection(20)
+    answer(start_quiz(trainee, collection, length=20))
+    before = progress(trainee, collection).curve
+    for case in collection.cases.all():
+        other = collection.labels.exclude(pk=case.label_id).get()
+        Case.objects.filter(pk=case.pk).update(label=other)
+    assert len(before) == 20
+    assert progress(trainee, collection).curve == before
 
 
 @pytest.mark.usefixtures("rough_charts")
