@@ -5,7 +5,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from cases.rebuilds import request_rebuild
-from quiz.models import Item
+from quiz.lessons.services import first_lesson
+from quiz.models import Item, Lesson
 from quiz.taking.offers import COVERS
 from tests.support.factories import make_collection, run_jobs
 from tests.support.practice import Player, ready_collection
@@ -29,6 +30,16 @@ def test_a_collection_shows_its_preparation_and_then_opens(trainee, client_of):
     page = client.get("/").text
     assert "Start a quiz" in page
     assert "hx-trigger" not in page
+
+
+def test_a_newcomer_has_one_primary_button(trainee, client_of):
+    def primary():
+        return re.findall(r'class="button primary"[^>]*>([^<]+)', client_of(trainee).get("/").text)
+
+    collection = ready_collection(12)
+    assert primary() == ["Start the lesson"]
+    Lesson.objects.filter(pk=first_lesson(collection).pk).update(published=False)
+    assert primary() == ["Start a quiz"]
 
 
 def test_a_tampered_form_is_refused(player):
