@@ -29,10 +29,7 @@ from jobs.registry import Step
 from ratings.importing.storing import import_ratings
 
 NAME = "Demo colon"
-DESCRIPTION = (
-    "Synthetic clips of colonic mucosa, rated by simulated readers and answered by simulated "
-    "trainees. No patient is in it."
-)
+DESCRIPTION = "Synthetic clips of colonic mucosa, rated by simulated readers. No patient is in it."
 COURSE_NAME = "Demo course, with simulated trainees"
 PARAMETERS = {"radius": 40}
 UPLOAD_NAME = "synthetic clips"
