@@ -18,7 +18,7 @@ from courses.exams import sittings
 from courses.models import Occasion
 from quiz.banks import current_bank
 from quiz.lessons.services import first_lesson
-from quiz.models import Item, Quiz
+from quiz.models import Answer, Item, Quiz
 from quiz.progress.services import progress
 from quiz.taking.next_item import next_item
 from quiz.taking.starting import start_quiz
@@ -106,10 +106,10 @@ def exam(instructor, trainee):
 def test_the_expected_accuracy_does_not_move_with_the_answered_cases_diagnoses(trainee):
     collection = ready_collection(20)
     answer(start_quiz(trainee, collection, length=20))
+    habit = collection.labels.first()
+    Answer.objects.update(choice=habit)
     before = progress(trainee, collection).curve
-    for case in collection.cases.all():
-        other = collection.labels.exclude(pk=case.label_id).get()
-        Case.objects.filter(pk=case.pk).update(label=other)
+    collection.cases.update(label=habit)  # which would make the habit a perfect reading
     assert len(before) == 20
     assert progress(trainee, collection).curve == before
 

@@ -37,7 +37,7 @@ def test_a_newcomer_has_one_primary_button(trainee, client_of):
         return re.findall(r'class="button primary"[^>]*>([^<]+)', client_of(trainee).get("/").text)
 
     collection = ready_collection(12)
-    assert primary() == ["Start the lesson"]
+    assert primary() == ["Start the first lesson"]
     Lesson.objects.filter(pk=first_lesson(collection).pk).update(published=False)
     assert primary() == ["Start a quiz"]
 

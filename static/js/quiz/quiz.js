@@ -125,6 +125,7 @@ async function run() {
   }
   const lastWord = status.textContent || refusal;
   if (lastWord) showOnNextPage(lastWord);
+  scrollTo(0, 0); // or the summary would open where the feedback was left
   location.reload();
 }
 

@@ -13,7 +13,7 @@ from tests.support.practice import add_files
 def test_a_newcomer_on_a_phone_goes_from_the_lesson_to_a_quiz(open_page, trainee, collection):
     page = open_page(trainee, PHONE)
     page.goto("/")
-    page.get_by_role("link", name="Start the lesson").tap()
+    page.get_by_role("link", name="Start the first lesson").tap()
     for number in range(2, 6):
         expect(page.get_by_role("link", name="Next")).to_be_in_viewport()
         page.get_by_role("link", name="Next").tap()
