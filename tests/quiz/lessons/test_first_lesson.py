@@ -136,7 +136,7 @@ def test_it_is_not_finished_before_the_collection_has_cases(trainee, client_of):
 def test_only_newcomers_are_offered_it(collection, trainee, client_of):
     def offer(user):
         text = client_of(user).get("/").text
-        return [verb for verb in ("Start", "Continue") if f"{verb} the lesson" in text]
+        return [verb for verb in ("Start", "Continue") if f"{verb} the first lesson" in text]
 
     assert not Lesson.objects.exists()
     assert offer(trainee) == ["Start"]
