@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, F, Max, QuerySet
 from django.db.models.lookups import Exact
 
 from accounts.models import User
@@ -71,7 +71,7 @@ def progress(trainee: User, collection: Collection) -> Progress:
     classes = Classes(collection)
     bank = current_bank(collection.pk)
     # Graded as when they were given, so that the curve does not move with an exam's diagnoses.
-    was_correct = correct_condition("choice", "item__label")
+    was_correct = ExpressionWrapper(correct_condition("choice", "item__label"), BooleanField())
     estimates = list(answers.values_list("ability", "ability_sd", "choice", was_correct))
     ability = Ability.objects.filter(trainee=trainee, collection=collection).defer("memory").first()
     return Progress(
