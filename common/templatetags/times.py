@@ -28,6 +28,12 @@ def moment(value: datetime | None) -> str:
 
 
 @register.filter
+def deadline(value: datetime) -> str:
+    """Like `moment`, after the day of the week."""
+    return format_html("{} {}", dateformat.format(timezone.localtime(value), "l"), moment(value))
+
+
+@register.filter
 def day(value: datetime | None) -> str:
     """Show a date alone, with the time and its zone as a tooltip."""
     if not value:

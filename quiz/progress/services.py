@@ -4,11 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import BooleanField, ExpressionWrapper, F, Max, QuerySet
+from django.db.models import F, Max, QuerySet
 from django.db.models.lookups import Exact
 
 from accounts.models import User
-from cases.grading import correct_condition
 from cases.models import Collection
 from common.confusion import Confusion
 from common.proportions import DiagnosticFigures, Estimate
@@ -19,7 +18,7 @@ from quiz.learning.guessing import guessing_accuracy
 from quiz.learning.learner import accuracy_range
 from quiz.level_names import Level, level_of
 from quiz.models import Ability, Answer, Confidence
-from quiz.models.answers import CORRECT, Call
+from quiz.models.answers import CORRECT, CORRECT_AS_ASKED, Call
 from quiz.visibility import trainee_cases, without_reserved
 from ratings.votes import physician_votes
 
@@ -71,8 +70,7 @@ def progress(trainee: User, collection: Collection) -> Progress:
     classes = Classes(collection)
     bank = current_bank(collection.pk)
     # Graded as when they were given, so that the curve does not move with an exam's diagnoses.
-    was_correct = ExpressionWrapper(correct_condition("choice", "item__label"), BooleanField())
-    estimates = list(answers.values_list("ability", "ability_sd", "choice", was_correct))
+    estimates = list(answers.values_list("ability", "ability_sd", "choice", CORRECT_AS_ASKED))
     ability = Ability.objects.filter(trainee=trainee, collection=collection).defer("memory").first()
     return Progress(
         answers=len(estimates),

@@ -1,5 +1,5 @@
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 from django.conf import settings
@@ -29,6 +29,13 @@ def test_a_time_names_its_zone(utc, zone, expected):
     day = shown("{{ value|day }}", value, zone)
     assert strip_tags(day) == expected.split(",")[0]
     assert f'title="{expected}"' in day
+
+
+def test_a_deadline_names_the_local_day_of_the_week():
+    late_on_friday = datetime(2027, 1, 1, 23, 30, tzinfo=UTC)
+    assert shown("{{ value|deadline }}", late_on_friday, "Europe/Paris").startswith(
+        "Saturday <time"
+    )
 
 
 def test_no_time_leaves_room_for_a_default():
