@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from django.core.exceptions import ValidationError
+from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import transaction
+from django.db.models import Model
 
 from cases.models import Collection
 from cases.parameters import PRESETS, Parameters, require_dinov2
@@ -72,6 +73,15 @@ def lock_collection(collection: Collection) -> None:
         collection.refresh_from_db(from_queryset=Collection.objects.select_for_update(no_key=True))
     except Collection.DoesNotExist:
         raise Conflict("This collection has just been erased.") from None
+
+
+def lock_row(collection: Collection, row: Model, if_gone: str) -> None:
+    """Lock the collection, and read one of its rows afresh. `if_gone` is the conflict's message."""
+    lock_collection(collection)
+    try:
+        row.refresh_from_db()
+    except ObjectDoesNotExist:
+        raise Conflict(if_gone) from None
 
 
 @transaction.atomic

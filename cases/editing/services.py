@@ -7,11 +7,11 @@ from django.db import transaction
 
 from accounts.models import User
 from cases.classes.names import by_name, label_named
-from cases.collections.services import lock_collection
+from cases.collections.services import lock_row
 from cases.editing import overrides
 from cases.models import Case, Collection, Correction, Label, Media, Patient, Subtype
 from cases.rebuilds import request_rebuild
-from common.errors import Conflict, Refusal
+from common.errors import Refusal
 from common.text import fold, plain_name, quoted, tidy
 
 # No signature, neighbour or difficulty depends on these.
@@ -48,20 +48,12 @@ def patient_named(collection: Collection, pseudonym: str) -> Patient:
 
 def lock_case(case: Case) -> None:
     """Wait for any import, trim or edit that is changing the case, and read it afresh."""
-    lock_collection(case.collection)
-    try:
-        case.refresh_from_db()
-    except Case.DoesNotExist:
-        raise Conflict("This case has just been erased.") from None
+    lock_row(case.collection, case, "This case has just been erased.")
 
 
 def lock_media(media: Media) -> None:
     """Like `lock_case`, for one of its files."""
-    lock_collection(media.collection)
-    try:
-        media.refresh_from_db()
-    except Media.DoesNotExist:
-        raise Conflict("This file has just been removed.") from None
+    lock_row(media.collection, media, "This file has just been removed.")
 
 
 @transaction.atomic

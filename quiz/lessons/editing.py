@@ -3,10 +3,10 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
-from cases.collections.services import lock_collection
+from cases.collections.services import lock_collection, lock_row
 from cases.models import Case, Collection
 from common import limits
-from common.errors import Conflict, Refusal
+from common.errors import Refusal
 from quiz.lessons.choosing import choose_outline
 from quiz.lessons.pages import pages_of
 from quiz.lessons.services import add_page
@@ -15,11 +15,7 @@ from quiz.models import Lesson, LessonCase, LessonPage
 
 def lock_lesson(lesson: Lesson) -> None:
     """Wait for others who are changing the lesson or its cases, and read it afresh."""
-    lock_collection(lesson.collection)
-    try:
-        lesson.refresh_from_db()
-    except Lesson.DoesNotExist:
-        raise Conflict("This lesson has just been deleted.") from None
+    lock_row(lesson.collection, lesson, "This lesson has just been deleted.")
 
 
 @transaction.atomic
