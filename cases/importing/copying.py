@@ -118,7 +118,7 @@ def _copy_file(entry: UploadEntry, source: Path, folder: Path) -> str:
     target = folder / f"original{suffix if suffix in SUFFIXES else ''}"
     identity = keep_original(source, target)
     entry.details |= {"original": target.name, "checksum": checksum(target)}
-    return identity or ""
+    return identity
 
 
 def _fill_in_patient(

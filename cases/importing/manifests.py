@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from cases.models import Shown
 from common.errors import Refusal
 from common.tables.reading import Record, body_rows, find_header, read_records, read_tables
 from common.text import decimal_mark, fold, is_missing, parse_number, plain_name, quoted
@@ -29,7 +30,6 @@ _OPTIONAL = {
     "shown": (),
     "microns_per_pixel": ("µm per pixel", "um per pixel", "µm/pixel", "µm/px", "mpp"),
 }
-SHOWN = ("question", "context", "feedback")
 # These describe the case, so one of its rows is enough to give them.
 _OF_THE_CASE = ("patient", "diagnosis", "subtype", "explanation", "history")
 
@@ -47,7 +47,7 @@ class ManifestRow:
     explanation: str = ""
     microns_per_pixel: float | None = None
     history: str = ""
-    shown: str = ""  # one of SHOWN; a new file is by default a question
+    shown: str = ""  # a `Shown`; a new file is by default a question
     alias: str = ""  # for trainees, if `case` was made from a path
     mask: dict[str, Any] | None = None  # for a new file, as in cases/media/masks.py
     media_fields: dict[str, Any] = field(default_factory=dict)  # further ones for a new `Media`
@@ -146,7 +146,7 @@ def _files_of_case(rows: list[ManifestRow], name: str) -> list[ManifestRow]:
 
 def _shown(record: Record, name: str) -> str:
     text = fold(_optional(record["shown"])).removesuffix(".")
-    if text and text not in SHOWN:
+    if text and text not in Shown.values:
         raise Refusal(
             f"{name}, row {record.row}: shown is {quoted(record['shown'])}. "
             "Write question, context or feedback, or leave it empty."
