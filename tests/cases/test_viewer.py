@@ -67,7 +67,8 @@ def shows_frame(page, number):
 
 def call(page, expression):
     return page.evaluate(
-        "async () => { const { viewerOf, preload } = await import('/static/js/viewer/viewer.js');"
+        "async () => { const { viewerOf } = await import('/static/js/viewer/viewer.js');"
+        "const { preload } = await import('/static/js/viewer/media-elements.js');"
         f"const viewer = viewerOf(document.body); return {expression}; }}"
     )
 

@@ -3,7 +3,7 @@
 import { describeFailure } from "../network/failures.js";
 import { showOnNextPage } from "../network/notices.js";
 import { fetchWithRetry } from "../network/requests.js";
-import { preload } from "../viewer/viewer.js";
+import { preload } from "../viewer/media-elements.js";
 import { caseViewer, clearFeedback, showFeedback } from "./feedback.js";
 import { answersSent, send } from "./outbox.js";
 import { holdRepeat, shortcutKey } from "./presses.js";

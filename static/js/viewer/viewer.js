@@ -4,6 +4,14 @@ import { describeFailure, isTransient } from "../network/failures.js";
 import { backOff, fetchOnce } from "../network/requests.js";
 import { FileStrip } from "./file-strip.js";
 import { Marks } from "./marks.js";
+import {
+  createMedia,
+  hasFailed,
+  release,
+  takePreloaded,
+  uncached,
+  whenShown,
+} from "./media-elements.js";
 import { Stage } from "./stage.js";
 
 const SPEEDS = [
@@ -47,7 +55,6 @@ const SHIFT_KEYS = {
 };
 
 const viewers = new WeakMap();
-let preloaded = null;
 let lastUsed = null;
 
 /** The viewer that is, or lies inside, this element. */
@@ -60,58 +67,6 @@ export function viewerOf(element) {
 /** The clip that an element describes, as the template tag `clip_json` does, or several as `media`. */
 export function readClip(element) {
   return JSON.parse(element.dataset.clip ?? "{}");
-}
-
-/** Start fetching the next clip. A later `load` of the same `media_url` takes it over. */
-export function preload({ media_url: src, kind }) {
-  if (preloaded?.getAttribute("src") === src) return;
-  release(preloaded);
-  preloaded = createMedia(src, kind);
-}
-
-function createMedia(src, kind) {
-  const media =
-    kind === "image"
-      ? Object.assign(new Image(), { alt: "", draggable: false })
-      : Object.assign(document.createElement("video"), {
-          muted: true,
-          loop: true,
-          playsInline: true,
-          preload: "auto",
-          disablePictureInPicture: true,
-        });
-  media.className = "viewer-media";
-  media.src = src;
-  return media;
-}
-
-// Chromium keeps a clip's bytes by its address, even those that it could not play.
-const uncached = (src) => `${src}${src.includes("?") ? "&" : "?"}attempt=${Date.now()}`;
-
-// A browser allows a page few video decoders and connections, so hand them back.
-function release(media) {
-  if (!(media instanceof HTMLVideoElement)) return;
-  media.removeAttribute("src");
-  media.load();
-}
-
-function hasFailed(media) {
-  return media instanceof HTMLVideoElement ? media.error : media.complete && !media.naturalWidth;
-}
-
-function whenShown(media) {
-  if (media instanceof HTMLImageElement)
-    return media.decode().then(
-      () => true,
-      () => false,
-    );
-  if (media.readyState >= media.HAVE_CURRENT_DATA) return Promise.resolve(true);
-  return new Promise((resolve) => {
-    // A phone that saves data or power may skip the first of these.
-    for (const type of ["loadeddata", "playing"]) media.addEventListener(type, () => resolve(true));
-    media.addEventListener("error", () => resolve(false));
-    media.addEventListener("abort", () => resolve(false));
-  });
 }
 
 const indexByData = (root, attribute) =>
@@ -295,8 +250,7 @@ class Viewer {
     const src = history.failures ? uncached(clip.media_url) : clip.media_url;
     this.#clip = clip;
     release(this.#media);
-    let media = this.#stills.get(src) ?? null;
-    if (src && preloaded?.getAttribute("src") === src) [media, preloaded] = [preloaded, null];
+    let media = takePreloaded(src) ?? this.#stills.get(src) ?? null;
     if (src && (!media || hasFailed(media))) media = createMedia(src, clip.kind);
     [this.#media, this.#hasStarted, this.#presented] = [media, false, 0];
     this.#root.classList.toggle("is-still", clip.kind === "image");
