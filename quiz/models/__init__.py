@@ -1,5 +1,6 @@
 from quiz.models.abilities import Ability
 from quiz.models.answers import Answer, Confidence, Dispute
+from quiz.models.frozen import FrozenBank, FrozenDifficulty
 from quiz.models.lessons import Lesson, LessonCase, LessonPage, LessonProgress
 from quiz.models.quizzes import Item, Mode, Quiz
 
@@ -8,6 +9,8 @@ __all__ = [
     "Answer",
     "Confidence",
     "Dispute",
+    "FrozenBank",
+    "FrozenDifficulty",
     "Item",
     "Lesson",
     "LessonCase",

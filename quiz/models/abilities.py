@@ -4,6 +4,7 @@ from django.utils import timezone
 from accounts.models import User
 from cases.models import Collection
 from quiz.learning.learner import LearnerState, Skill
+from quiz.models.frozen import FrozenBank
 
 
 class Ability(models.Model):
@@ -17,6 +18,10 @@ class Ability(models.Model):
     answered_at = models.DateTimeField(null=True, blank=True)
     # Raised by every write to the trainee's quizzes here; see locking.py.
     version = models.PositiveBigIntegerField(default=0)
+    # Set while the trainee is in a trial here, and so may do no other practice.
+    frozen_bank = models.ForeignKey(
+        FrozenBank, models.SET_NULL, null=True, blank=True, related_name="abilities"
+    )
 
     class Meta:
         constraints = [

@@ -9,6 +9,7 @@ from accounts.models import User
 from cases.models import Case, Collection, Label
 from quiz.learning.levels import LEVELS
 from quiz.models.abilities import Ability
+from quiz.models.frozen import FrozenBank
 
 
 class Mode(models.TextChoices):
@@ -52,6 +53,10 @@ class Quiz(models.Model):
     started_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True, blank=True)  # completed, or ended early
     closes_at = models.DateTimeField(null=True, blank=True)  # exams only
+    # Set on a trial's practice until the trial ends. Its mode is not told meanwhile.
+    frozen_bank = models.ForeignKey(
+        FrozenBank, models.SET_NULL, null=True, blank=True, related_name="quizzes"
+    )
 
     objects = QuizQuerySet.as_manager()
 
@@ -114,7 +119,7 @@ class Item(models.Model):
     position = models.PositiveIntegerField()  # from 1
     case = models.ForeignKey(Case, models.CASCADE, related_name="items")
     label = models.ForeignKey(Label, models.RESTRICT, related_name="+", db_index=False)
-    # Empty in an exam.
+    # In an exam, empty if the case had none yet, or was asked by release 1.
     difficulty = models.FloatField(null=True, blank=True)
     logit = models.FloatField(null=True, blank=True)
     logit_sd = models.FloatField(null=True, blank=True)

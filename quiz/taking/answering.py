@@ -92,7 +92,7 @@ def _update_skill(answer: Answer, classes: list[int]) -> dict[str, Any]:
     item, ability = answer.item, answer.item.quiz.ability
     now, memory = answer.answered_at.timestamp(), Memory.unpack(ability.memory)
     answer.weight = memory.weight(item.case_id, now)
-    assert item.logit is not None and item.logit_sd is not None  # only an exam's are empty
+    assert item.logit is not None and item.logit_sd is not None  # only an exam's can be empty
     challenge = CaseEstimate(item.logit, item.logit_sd, item.case.label_id)
     event = AnswerEvent(challenge, classes, answer.correct, answer.weight, now)
     state, _ = advance(ability.state, event)

@@ -34,7 +34,7 @@ def choose_examples(answer: Answer) -> Examples:
     unplanned = [each for each in found if each.case_id not in to_come]
     planned = [each for each in found if each.case_id in kept]
 
-    bank = current_bank(quiz.collection_id)
+    bank = current_bank(quiz.collection_id, frozen_id=quiz.frozen_bank_id)
     remaining = quiz.length - quiz.answered - 1
     spare = int(bank.without(shown | asked).sum()) - remaining
 

@@ -7,7 +7,7 @@ from accounts.models import User
 from cases.models import Case
 from common.arrays import Flags
 from common.errors import Conflict
-from quiz.banks import clear_bank_cache, current_bank
+from quiz.banks import bank_of, clear_bank_cache, difficulties
 from quiz.learning.bank import Bank
 from quiz.learning.memory import Memory
 from quiz.learning.policies import POLICIES, QuizState
@@ -63,14 +63,18 @@ def _draw_for_exam(quiz: Quiz) -> Item | None:
     if not remaining:
         return None
     quiz.plan, quiz.length = remaining[1:], quiz.answered + len(remaining)
-    return _item(quiz, Case.objects.get(pk=remaining[0]))
+    item = _item(quiz, Case.objects.get(pk=remaining[0]))
+    known = difficulties(quiz.collection_id, quiz.ability.frozen_bank_id).filter(case=item.case)
+    if row := known.values_list("difficulty", "logit", "logit_sd").first():
+        item.difficulty, item.logit, item.logit_sd = row
+    return item
 
 
 def _draw(quiz: Quiz, asked_elsewhere: set[int]) -> Item | None:
     # From 1, since a trailing 0 would repeat the stream that made the plan.
     rng = np.random.default_rng(None if quiz.seed is None else [quiz.seed, quiz.answered + 1])
     for _ in range(_DRAW_ATTEMPTS):
-        bank = current_bank(quiz.collection_id, quiz.bank_version)
+        bank = bank_of(quiz)
         allowed = bank.without(asked_elsewhere.union(quiz.revealed))
         if not allowed.any():
             return None

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cases.models import Label
 from common.confusion import Confusion
-from quiz.banks import current_bank
+from quiz.banks import bank_of
 from quiz.figures import Classes
 from quiz.level_names import Level, level_of
 from quiz.models import Answer, Confidence, Quiz
@@ -47,7 +47,7 @@ def summarise(quiz: Quiz) -> Summary:
     )
     correct = [answer for answer in answers if answer.correct]
     confident = [answer for answer in answers if answer.confidence == Confidence.HIGH]
-    bank = current_bank(quiz.collection_id, quiz.bank_version)
+    bank = bank_of(quiz)
     calls = [Call(answer.item.case.label_id, answer.choice_id) for answer in answers]
     misses = Counter((each.item.case.label, each.choice) for each in answers if not each.correct)
     return Summary(
