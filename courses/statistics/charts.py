@@ -1,4 +1,4 @@
-"""Charts of exam results, as SVG. Importing this loads matplotlib."""
+"""Charts of exams and trials, as SVG. Importing this loads matplotlib."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,8 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from common.charts import ACCENT, MUTED, POSITIVE, chart
+from common.charts import ACCENT, MUTED, POSITIVE, SERIES, chart
 from courses.statistics.cusum import Cusum
+from courses.statistics.learning_curves import Point
 
 
 def cusum_chart(test: Cusum, outcomes: Sequence[bool], sittings: Mapping[str, int]) -> str:
@@ -48,3 +49,24 @@ def sittings_chart(sittings: Sequence[str], accuracies: Sequence[Sequence[float]
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
     return chart(draw, "Each trainee's accuracy at each sitting", (5.6, 3.4))
+
+
+def curves_chart(curves: Mapping[str, Sequence[Point]], cases: int) -> str:
+    """Plot each arm's learning curve, by its name. One with no points keeps its colour unused."""
+
+    def draw(axes: Axes) -> None:
+        for at, (name, points) in enumerate(curves.items()):
+            if not points:
+                continue
+            first, last, _, value, low, high = np.array(points).T
+            # Side by side, so that the intervals do not hide each other.
+            middle = (first + last) / 2 + (at - (len(curves) - 1) / 2) * cases / 60
+            axes.plot(middle, value, color=SERIES[at], marker="o^sD"[at], label=name)
+            axes.vlines(middle, low, high, color=SERIES[at], linewidth=0.8)
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2)
+        axes.set(xlabel="Cases answered", ylabel="Expected accuracy", xlim=(0, cases + 1))
+        axes.set_ylim(min(axes.get_ylim()[0], 0.5), 1)
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+    return chart(draw, "Each arm's expected accuracy on the same cases, as it trained", (6, 3.8))
