@@ -3,29 +3,46 @@
 from collections.abc import Iterable
 
 from django.db import connection
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Role, User
-from cases.models import Collection
+from cases.models import Collection, Media
 from difficulty.models import CaseDifficulty
 from difficulty.prediction.evidence import FirstAnswer
 from quiz.learning.learner import AnswerEvent, CaseEstimate, LearnerState, advance
-from quiz.learning.memory import Memory
+from quiz.learning.memory import FAMILIAR_WEIGHT, Memory
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Ability, Answer
 from quiz.models.answers import CORRECT
+from quiz.models.quizzes import PRACTICE_MODES
 
 # bulk_update would hold the write lock for seconds while it built its CASE expression.
 _REWRITE_CURVE = f"UPDATE {Answer._meta.db_table} SET ability = %s, ability_sd = %s WHERE id = %s"
 
 
 def mark_seen(user: User, collection: Collection, case_ids: Iterable[int]) -> None:
-    """Record that these cases were shown with their diagnoses, as by a lesson.
+    """Record that these cases were shown with their diagnoses, as by a lesson or the atlas.
 
     Later answers to them count half, and quizzes that are open now ask others where they can.
     """
     if shown := list(case_ids):
         _remember(user, collection, shown)
+
+
+def mark_seen_elsewhere(user: User, collection: Collection) -> None:
+    """Mark as seen the cases whose files the user has been shown in another collection."""
+    others = dict(user.abilities.values_list("collection", "memory"))
+    here = Memory.unpack(others.pop(collection.pk, b""))
+    if not others:
+        return
+    questions = Media.objects.asked().order_by()
+    own = questions.filter(collection=collection)
+    twins = questions.filter(collection__in=others, checksum__in=own.values("checksum"))
+    met = {case for memory in others.values() for case in Memory.unpack(memory).case_ids}
+    if files := {file for case, file in twins.values_list("case", "checksum") if case in met}:
+        seen = {case for case, file in own.values_list("case", "checksum") if file in files}
+        mark_seen(user, collection, seen.difference(here.case_ids))
 
 
 @retry_on_stale_write
@@ -98,17 +115,25 @@ def _answers_after(ability: Ability, pk: int) -> list[tuple]:
 
 
 def first_answers(collection: Collection) -> list[FirstAnswer]:
-    """Return each trainee's first practice answer to each case, in time order.
+    """Return each trainee's first practice answer to each case, with its weight, in time order.
 
-    Staff are left out: they may have written the diagnoses.
+    Staff are left out, and so is an owner who no longer is one: they may have written the
+    diagnoses. Release 1 did not record roles, so its answers go by the present one.
     """
+    by_trainee = Q(by_trainee=True) | Q(by_trainee=None, item__quiz__trainee__role=Role.TRAINEE)
     rows = (
-        Answer.objects.in_practice()
-        .filter(item__quiz__collection=collection, item__quiz__trainee__role=Role.TRAINEE)
+        Answer.objects.filter(by_trainee, item__quiz__collection=collection)
         .order_by("pk")
-        .values_list("item__quiz__trainee", "item__case", CORRECT)
+        .values_list("item__quiz__trainee", "item__case", "item__quiz__mode", CORRECT, "weight")
     )
     first: dict[tuple[int, int], FirstAnswer] = {}
-    for learner, case, correct in rows:
-        first.setdefault((learner, case), FirstAnswer(learner, case, correct))
+    examined: set[tuple[int, int]] = set()
+    for learner, case, mode, correct, weight in rows:
+        pair = learner, case
+        if mode not in PRACTICE_MODES:
+            examined.add(pair)
+        elif pair not in first and learner != collection.owner_id:
+            # An exam's results give its diagnoses, and its cases may come back into practice.
+            most = FAMILIAR_WEIGHT if pair in examined else 1.0
+            first[pair] = FirstAnswer(learner, case, correct, min(weight, most))
     return list(first.values())

@@ -19,6 +19,7 @@ from courses.exams import sittings
 from courses.exams.release import early_score, is_released, reviewable_answers
 from courses.exams.report_views import trainee_context
 from courses.models import Paper
+from quiz.abilities import mark_seen
 from quiz.case_files import files_json, requested_file
 from quiz.models import Answer
 from quiz.visibility import case_files
@@ -50,6 +51,7 @@ def result(request: HttpRequest, quiz_id: int) -> HttpResponse:
 
 def review(request: HttpRequest, item_id: UUID) -> HttpResponse:
     paper, answer = _released_answer(request, item_id)
+    mark_seen(paper.trainee, paper.sitting.exam.collection, [answer.item.case_id])
     answers, position = reviewable_answers(paper), answer.item.position
     context = {
         "paper": paper,

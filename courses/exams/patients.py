@@ -32,15 +32,12 @@ class Candidate:
 
 
 def seen_patients(collection: Collection, trainees: Iterable[User]) -> dict[int, set[int]]:
-    """Map each trainee's id to the patients met in practice, its feedback or a closed exam.
-
-    Browsing the atlas leaves no record.
-    """
+    """Map trainees' ids to the patients met in practice, lessons, the atlas or a closed exam."""
     patient_of = dict(collection.cases.values_list("pk", "patient"))
     seen: dict[int, set[int]] = defaultdict(set)
     abilities = Ability.objects.filter(collection=collection, trainee__in=trainees)
     for trainee, memory in abilities.values_list("trainee", "memory"):
-        cases = Memory.unpack(memory).traces["case"].tolist()
+        cases = Memory.unpack(memory).case_ids
         seen[trainee].update(patient_of[case] for case in cases if case in patient_of)
     closed = Paper.objects.filter(
         trainee__in=trainees,

@@ -1,13 +1,4 @@
-"""Working difficulty: the prediction, moved by physicians' ratings and trainees' first answers.
-
-A Rasch model gives everyone who answered an ability, so that a miss by a strong reader counts for
-more than a miss by a weak one, and an adaptive quiz that sends hard cases to strong trainees does
-not make those cases look easy:
-
-    logit P(wrong) = difficulty − (group + person + lean to the class + learning · practice)
-
-All terms have normal priors and are estimated together at their posterior mode.
-"""
+"""Working difficulty: the prediction, moved by physicians' ratings and trainees' first answers."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -15,28 +6,18 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.linalg import helmert
-from scipy.sparse.linalg import cg
 from scipy.special import expit, logit
 
-from common.arrays import Flags, Floats, Integers
-from difficulty.prediction.readings import ANONYMOUS, EXPERTISES, Readings
+from common.arrays import Floats, Integers
+from difficulty.prediction.rasch import TRAINEES, Observations, fit_rasch
+from difficulty.prediction.readings import ANONYMOUS, Readings
 
 # A prediction of 0 or 1 is no certainty: the prior is centred no nearer to either than this.
 PREDICTION_FLOOR = 0.04
-# How far true difficulty lies from its prediction, in logits, until the answers say otherwise,
-# and how many well-measured cases that guess is worth.
-PRIOR_SD = 1.1
-_PRIOR_SD_CASES = 10
-_GROUP_SD, _PERSON_SD, _LEAN_SD, _LEARNING_SD = 1.0, 0.8, 0.4, 0.3
-# Practice is log(1 + earlier answers / this): learning is fastest at the start.
-_PRACTICE_SCALE = 20
-# A prediction may spread too widely or too little, as α/2 does. Once trainees have given this many
-# answers they set its scale, also for the cases that an adaptive quiz would otherwise never try.
+# A prediction that no rating has scaled may spread too widely or too little. Once trainees have
+# given this many answers they set its scale, also for the cases that no quiz has tried.
 FEWEST_ANSWERS_TO_RESCALE = 200
 _SCALE_SD = 0.3
-_TRAINEES = len(EXPERTISES)  # the group that follows the physicians'
 
 
 class FirstAnswer(NamedTuple):
@@ -45,22 +26,7 @@ class FirstAnswer(NamedTuple):
     learner: int
     case: int
     correct: bool
-
-
-@dataclass(frozen=True)
-class Observations:
-    """Answers in parallel arrays. A row may stand for several anonymous readers."""
-
-    case: Integers  # position in IndexedCases
-    person: Integers  # numbered from 0
-    group: Integers  # numbered from 0: people who share a mean ability, such as experts
-    answers: Integers
-    wrong: Integers
-    earlier: Integers  # answers that the person had already learnt from; 0 for physicians
-
-    @property
-    def by_trainees(self) -> Flags:
-        return np.asarray(self.group == _TRAINEES)
+    weight: float = 1.0  # less if they had been shown the diagnosis
 
 
 @dataclass(frozen=True)
@@ -77,7 +43,7 @@ def observations(
     """Stack physicians' readings, then trainees' answers to the cases with those ids."""
     position = {case: number for number, case in enumerate(case_ids)}
     # The anonymous readers of one expertise count as one person.
-    reader = np.where(readings.reader == ANONYMOUS, readings.expertise, readings.reader + _TRAINEES)
+    reader = np.where(readings.reader == ANONYMOUS, readings.expertise, readings.reader + TRAINEES)
     physicians = np.column_stack(
         [
             *(readings.case, reader, readings.expertise),
@@ -87,98 +53,30 @@ def observations(
     first_learner = int(reader.max(initial=0)) + 1
     people: dict[int, int] = {}
     earlier: Counter[int] = Counter()
-    trainees = []
-    for learner, case, correct in answers:
+    trainees, weights = [], [1.0] * len(physicians)
+    for learner, case, correct, weight in answers:
         if case in position:
             person = people.setdefault(learner, first_learner + len(people))
-            trainees.append((position[case], person, _TRAINEES, 1, not correct, earlier[learner]))
+            trainees.append((position[case], person, TRAINEES, 1, not correct, earlier[learner]))
+            weights.append(weight)
         earlier[learner] += 1
-    return Observations(*np.vstack([physicians, np.array(trainees, int).reshape(-1, 6)]).T)
+    table = np.vstack([physicians, np.array(trainees, int).reshape(-1, 6)])
+    case_of, person_of, group, count, wrong, practice = table.T.copy()
+    return Observations(case_of, person_of, group, count, wrong, practice, np.array(weights))
 
 
 def combine(predicted: Floats, classes: Integers, observed: Observations) -> WorkingDifficulty:
-    cases = len(predicted)
-    centre = np.clip(predicted, PREDICTION_FLOOR, 1 - PREDICTION_FLOOR)
-    shift, prior_sd, information = _estimate(logit(centre), classes, observed)
-    evidence = np.bincount(observed.case, information, cases)
-    variance = 1 / (prior_sd**-2 + evidence)
-    logits = logit(centre) + shift
-    # What the floor added fades with the prior, so that a first answer causes no jump.
-    moved = np.clip(expit(logits) + (predicted - centre) * variance / prior_sd**2, 0, 1)
-    difficulty = np.where(shift == 0, predicted, moved)
-    return WorkingDifficulty(difficulty, logits, np.sqrt(variance), information)
-
-
-def _estimate(
-    centre: Floats, classes: Integers, observed: Observations
-) -> tuple[Floats, float, Floats]:
-    """Return each case's shift from its prior centre, their SD, and each row's information."""
-    cases = len(centre)
-    if not len(observed.case):
-        return np.zeros(cases), PRIOR_SD, np.zeros(0)
+    floored = np.clip(predicted, PREDICTION_FLOOR, 1 - PREDICTION_FLOOR)
+    centre = logit(floored)
     rescaled = np.count_nonzero(observed.earlier) >= FEWEST_ANSWERS_TO_RESCALE
-    stretch = (centre - centre.mean()) * rescaled
-    design, precision = _design(classes, stretch, observed)
-    terms, prior_sd = np.zeros(len(precision)), PRIOR_SD
-    for _ in range(30):
-        precision[:cases] = prior_sd**-2
-        chance = expit(centre[observed.case] + design @ terms)
-        weights = observed.answers * chance * (1 - chance)
-        gradient = design.T @ (observed.wrong - observed.answers * chance) - precision * terms
-        curvature = design.T @ sparse.diags_array(weights) @ design + sparse.diags_array(precision)
-        step = cg(curvature, gradient, rtol=1e-8, M=sparse.diags_array(1 / curvature.diagonal()))[0]
-        # Newton's method overshoots from a prediction that many answers contradict.
-        terms += step / max(1, np.abs(step).max() / 1.5)
-        # An answer says less about its case while the person's ability is in doubt.
-        person_variance = 1 / (_PERSON_SD**-2 + np.bincount(observed.person, weights))
-        information = weights / (1 + weights * person_variance[observed.person])
-        evidence = np.bincount(observed.case, information, cases).astype(float)
-        previous, prior_sd = prior_sd, _prior_sd(terms[:cases], evidence, prior_sd)
-        if np.abs(step).max() < 1e-3 and abs(prior_sd - previous) < 1e-3:
-            break
-    return terms[:cases] + terms[-1] * stretch, prior_sd, information
-
-
-def _prior_sd(shift: Floats, evidence: Floats, current: float) -> float:
-    """Take one fixed-point step towards the prior SD that makes the answers most likely."""
-    measured = (evidence / (evidence + current**-2)).sum()
-    variance = (shift @ shift + _PRIOR_SD_CASES * PRIOR_SD**2) / (measured + _PRIOR_SD_CASES)
-    return float(np.sqrt(variance))
-
-
-def _design(
-    classes: Integers, stretch: Floats, observed: Observations
-) -> tuple[sparse.csr_array, Floats]:
-    """Return the design matrix, with a column for each term, and each one's prior precision."""
-    rows = np.arange(len(observed.case))
-    ones = np.ones(len(rows))
-    people, groups = observed.person.max() + 1, observed.group.max() + 1
-    blocks = [
-        (observed.case, ones, len(classes), PRIOR_SD),
-        (observed.group, -ones, groups, _GROUP_SD),
-        (observed.person, -ones, people, _PERSON_SD),
-        *((observed.person, lean[observed.case], people, _LEAN_SD) for lean in _contrasts(classes)),
-        (observed.group, -np.log1p(observed.earlier / _PRACTICE_SCALE), groups, _LEARNING_SD),
-        (np.zeros_like(rows), stretch[observed.case], 1, _SCALE_SD),
-    ]
-    design = sparse.hstack(
-        [
-            sparse.csr_array((values, (rows, columns)), shape=(len(rows), width))
-            for columns, values, width, _ in blocks
-        ],
-        format="csr",
-    )
-    return design, np.concatenate([np.full(width, sd**-2) for *_, width, sd in blocks])
-
-
-def _contrasts(classes: Integers) -> Floats:
-    """Return (contrasts, cases) codes that treat all classes alike, and are ±1 for two.
-
-    A person's leans then sum to zero over the classes, and each has the same prior spread.
-    """
-    number = np.unique(classes, return_inverse=True)[1]
-    count = max(number.max() + 1, 2)
-    return np.asarray(helmert(count)[:, number] * np.sqrt(count / (count - 1)))
+    stretch = (centre - centre.mean()) * _SCALE_SD * rescaled
+    fit = fit_rasch(centre, stretch[:, None], classes, observed)
+    shift, variance = fit.explained + fit.own, 1 / (fit.prior_sd**-2 + fit.evidence)
+    logits = centre + shift
+    # What the floor added fades with the prior, so that a first answer causes no jump.
+    moved = np.clip(expit(logits) + (predicted - floored) * variance / fit.prior_sd**2, 0, 1)
+    difficulty = np.where(shift == 0, predicted, moved)
+    return WorkingDifficulty(difficulty, logits, np.sqrt(variance), fit.information)
 
 
 def rating_value(working: WorkingDifficulty) -> Floats:

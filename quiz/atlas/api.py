@@ -75,6 +75,8 @@ class Neighbours(APIView):
         atlas, case = atlas_case(current_user(request), case_id)
         _require_open(atlas)
         similar, other_class = browsing.neighbours_of(atlas, case)
+        matches = filter(None, [*similar, other_class])
+        browsing.record_shown(request, atlas, (match.case for match in matches))
         found = {"similar": similar, "other_class": other_class}
         return Response(NeighboursSerializer(found, context={"atlas": atlas}).data)
 
@@ -92,6 +94,7 @@ class Search(APIView):
         body.is_valid(raise_exception=True)
         file, pixel_size = body.validated_data["file"], body.validated_data.get("microns_per_pixel")
         found = search_atlas(atlas, file, pixel_size)
+        browsing.record_shown(request, atlas, (match.case for match in found.similar))
         return Response(FindingsSerializer(found, context={"atlas": atlas}).data)
 
 

@@ -1,17 +1,20 @@
 """What the atlas shows of a case: its neighbours, visual words and mosaics."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce, NullIf
-from django.http import Http404
+from django.http import Http404, HttpRequest
 from numpy.typing import NDArray
 
+from accounts.access import current_user
 from cases.media.masks import is_under
 from cases.models import Case, Kind, Label, Media
 from difficulty.models import CaseDifficulty
+from quiz.abilities import mark_seen
 from quiz.clear_examples import candidates_by_class, clearest
 from quiz.visibility import Atlas
 from retrieval.description_cache import case_descriptions, source_of
@@ -57,6 +60,12 @@ def clear_examples(atlas: Atlas) -> list[tuple[Label, list[Case]]]:
     cases = browse(atlas).in_bulk([pk for ids in chosen for pk in ids])
     groups = ([cases[pk] for pk in ids if pk in cases] for ids in chosen)
     return [(group[0].label, group) for group in groups if group]
+
+
+def record_shown(request: HttpRequest, atlas: Atlas, cases: Iterable[Case]) -> None:
+    """Count as seen the cases that the reply to this request names with their diagnoses."""
+    if request.method != "HEAD":
+        mark_seen(current_user(request), atlas.collection, [case.pk for case in cases])
 
 
 def difficulty_of() -> Subquery:

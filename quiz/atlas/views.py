@@ -32,8 +32,11 @@ def browse(request: HttpRequest, collection_id: int) -> HttpResponse:
     page = paginate(request, browsing.browse(atlas, **form.cleaned_data), TILES)
     context = {"atlas": atlas, "collection": collection, "form": form, "page": page}
     context["back"] = request.get_full_path() if request.GET else ""
+    shown = list(page)
     if page.number == 1 and not form.has_changed():
-        context["examples"] = browsing.clear_examples(atlas)
+        context["examples"] = examples = browsing.clear_examples(atlas)
+        shown += [case for _, cases in examples for case in cases]
+    browsing.record_shown(request, atlas, shown)
     return render(request, "quiz/atlas/atlas.html", context)
 
 
@@ -44,6 +47,8 @@ def case(request: HttpRequest, case_id: int) -> HttpResponse:
         return _closed(request, atlas)
     signature = browsing.live_signature(case)
     similar, other_class = browsing.neighbours_of(atlas, case)
+    matches = filter(None, [*similar, other_class])
+    browsing.record_shown(request, atlas, [case, *(match.case for match in matches)])
     analysed = browsing.analysed_files(case, signature)
     urls = (reverse(name, args=[case.pk]) for name in ("api_atlas_media", "api_atlas_poster"))
     back = request.GET.get("back", "")
@@ -88,6 +93,7 @@ def search(request: HttpRequest, collection_id: int) -> HttpResponse:
     elif not form.is_bound and (token := request.GET.get("found", "")):
         findings = recall_search(atlas, token)
     if findings:
+        browsing.record_shown(request, atlas, (match.case for match in findings.similar))
         context |= {"findings": findings, "back": f"{request.path}?{urlencode({'found': token})}"}
     return render(request, "quiz/atlas/search.html", context)
 

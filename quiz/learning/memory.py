@@ -64,6 +64,10 @@ class Memory:
         return answer_weight(trace["revealed_at"], trace["answered_at"], now)
 
     @property
+    def case_ids(self) -> list[int]:
+        return list(self.traces["case"].tolist())
+
+    @property
     def missed(self) -> NDArray[np.void]:
         return self.traces[self.traces["missed_turn"] != _NOT_MISSED]
 

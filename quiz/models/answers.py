@@ -61,6 +61,7 @@ class Answer(models.Model):
     same_class = models.JSONField(null=True, blank=True)
     # How much it says about skill: 1 for a first look, 0 for a fresh repeat or in an exam.
     weight = models.FloatField(default=0)
+    by_trainee = models.BooleanField(null=True)  # by their role at the time. Empty in release 1
     # The estimate after this answer, rewritten when abilities are replayed. Empty in an exam.
     ability = models.FloatField(null=True, blank=True)
     ability_sd = models.FloatField(null=True, blank=True)

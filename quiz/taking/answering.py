@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from accounts.models import User
+from accounts.models import Role, User
 from cases.models import Label, Subtype
 from cases.rebuilds import request_recalibration
 from common.errors import Conflict
@@ -59,6 +59,7 @@ def record_answer(
         confidence=confidence,
         seconds=max((now - item.drawn_at).total_seconds(), 0) if seconds is None else seconds,
         answered_at=now,
+        by_trainee=user.role == Role.TRAINEE,
     )
     changes = {}
     if quiz.is_practice:

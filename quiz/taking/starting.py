@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts.models import User
 from cases.models import Case, Collection
 from common.errors import Conflict, Refusal
+from quiz.abilities import mark_seen_elsewhere
 from quiz.banks import current_bank
 from quiz.learning.bank import Bank
 from quiz.learning.memory import Memory
@@ -57,6 +58,7 @@ def start_quiz(
         )
     require_two_classes(collection, len(bank.classes))
     choices = offered_choices(collection.pk, ask_subtype)
+    mark_seen_elsewhere(trainee, collection)
     ability, _ = Ability.objects.get_or_create(trainee=trainee, collection=collection)
     free = bank.subset(bank.without(pending_cases(ability.pk).values()))
     if not len(free):

@@ -17,6 +17,7 @@ from courses.exams import services as exams
 from courses.exams import sittings
 from courses.models import Occasion
 from quiz.banks import current_bank
+from quiz.learning.memory import Memory
 from quiz.lessons.services import first_lesson
 from quiz.models import Answer, Item, Quiz
 from quiz.progress.services import progress
@@ -189,6 +190,8 @@ def test_one_exams_answers_wait_for_another_on_the_same_patients(client_of, trai
     assert not released()
     exams.close_exam(second)
     assert released()
+    seen = Memory.unpack(trainee.abilities.get().memory).case_ids
+    assert seen == [quiz.items.first().case_id]
 
 
 def test_a_review_closes_while_its_returned_cases_could_be_asked_in_practice(

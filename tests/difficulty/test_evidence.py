@@ -1,14 +1,16 @@
 import numpy as np
 import pytest
 
-from difficulty.prediction.evidence import Observations, combine, rating_value
+from difficulty.prediction.evidence import FirstAnswer, combine, observations, rating_value
+from difficulty.prediction.rasch import Observations
+from difficulty.prediction.readings import Readings
 from tests.support.simulated_answers import figures, simulate
 
 
 def working(predicted, answers):
     """`answers` are (case, person, wrong)."""
     case, person, wrong = np.array(answers, int).reshape(-1, 3).T
-    seen = Observations(case, person, case * 0, case * 0 + 1, wrong, case * 0)
+    seen = Observations(case, person, case * 0, case * 0 + 1, wrong, case * 0, np.ones(len(case)))
     return combine(np.array(predicted), np.zeros(len(predicted), bool), seen)
 
 
@@ -57,7 +59,7 @@ def test_one_readers_blind_spot_among_three_classes_is_mostly_put_down_to_the_re
     case, person = np.indices((60, 4)).reshape(2, -1)
     classes = np.arange(60) % 3
     wrong = ((person == 0) & (classes[case] == 2)).astype(int)
-    seen = Observations(case, person, case * 0, case * 0 + 1, wrong, case * 0)
+    seen = Observations(case, person, case * 0, case * 0 + 1, wrong, case * 0, np.ones(len(case)))
 
     def gap(known_classes):
         logits = combine(np.full(60, 0.2), known_classes, seen).logit
@@ -65,3 +67,32 @@ def test_one_readers_blind_spot_among_three_classes_is_mostly_put_down_to_the_re
 
     assert 0 < gap(classes) < 0.8 * gap(np.minimum(classes, 1))
     assert gap(classes) == pytest.approx(gap((classes + 1) % 3), abs=1e-3)
+
+
+def after(answers, cases):
+    classes, nothing = np.zeros(cases, int), np.zeros(0, int)
+    readings = Readings(nothing, nothing, nothing, nothing.reshape(0, 2))
+    seen = observations(readings, answers, range(cases), classes)
+    return combine(np.full(cases, 0.3), classes, seen)
+
+
+def test_an_answer_to_a_case_that_had_been_shown_counts_for_less():
+    fresh, familiar = (after([FirstAnswer(0, 0, False, weight)], 1) for weight in (1, 0.5))
+    assert 0.3 < familiar.difficulty[0] < fresh.difficulty[0] - 0.03
+    assert familiar.logit_sd[0] > fresh.logit_sd[0]
+
+
+def test_cases_that_most_have_been_shown_do_not_look_easier():
+    generator = np.random.default_rng(0)
+    shown = generator.random((100, 40)) < np.repeat([0.9, 0.1], 20)
+    correct = generator.random(shown.shape) < np.where(shown, 0.9, 0.6)
+    answers = [
+        FirstAnswer(learner, case, right, 0.5 if shown[learner, case] else 1)
+        for (learner, case), right in np.ndenumerate(correct)
+    ]
+
+    def gap(answers):
+        return abs(np.diff(after(answers, 40).logit.reshape(2, 20).mean(axis=1))[0])
+
+    assert gap(answers) < 0.3
+    assert gap([answer._replace(weight=1) for answer in answers]) > 0.8

@@ -170,7 +170,8 @@ def test_only_trainees_first_answers_are_evidence(trainee, instructor, client_of
     staff.play(staff.start())
     first = player.play(player.start(), right=False)
     player.play(player.start())
-    assert first_answers(collection) == [(trainee.pk, case.pk, False) for case, _ in first]
+    found = [answer[:3] for answer in first_answers(collection)]
+    assert found == [(trainee.pk, case.pk, False) for case, _ in first]
 
 
 def test_a_closed_exam_takes_no_more_answers(player, trainee):

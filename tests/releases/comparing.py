@@ -8,6 +8,11 @@ import math
 TOLERANCES = {"values": 1e-9, "close": 2e-3}
 # These keys must stay, but their sentences may be reworded.
 PROSE = {"detail", "notice", "notices", "problems", "sentence", "warnings"}
+# These columns must stay, but a better method gives them other values when they are computed anew.
+IMPROVED = {
+    # An answer to a case that the trainee had been shown counts for less.
+    "endoquiz export Stills cases": {"difficulty", "logit", "logit_sd"},
+}
 
 
 def differences(step, found):
@@ -23,7 +28,8 @@ def differences(step, found):
     if match == "keys":
         released, found = _outline(released), _outline(found)
     tolerance, free = TOLERANCES.get(match, 0), PROSE.union(step.get("varies", []))
-    yield from _compare(_with_rows(released), _with_rows(found), "", tolerance, free)
+    improved = IMPROVED.get(step["do"], ()) if match == "close" else ()
+    yield from _compare(_with_rows(released, improved), _with_rows(found), "", tolerance, free)
 
 
 def trimmed(result, match):
@@ -50,12 +56,16 @@ def _keys(value, path=""):
             yield from _keys(child, path)
 
 
-def _with_rows(result):
+def _with_rows(result, ignored=()):
     """Turn each row of a table into cells by position, so that added columns pass as added keys."""
     if "csv" not in result:
         return result
-    table = csv.reader(io.StringIO(result["csv"]))
-    return result | {"csv": [dict(enumerate(map(_cell, row))) for row in table]}
+    table = [dict(enumerate(map(_cell, row))) for row in csv.reader(io.StringIO(result["csv"]))]
+    table[1:] = [
+        {at: cell for at, cell in row.items() if table[0].get(at) not in ignored}
+        for row in table[1:]
+    ]
+    return result | {"csv": table}
 
 
 def _cell(text):

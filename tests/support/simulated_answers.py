@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import expit, logit
 
 from common.arrays import Floats
-from difficulty.prediction.evidence import Observations, WorkingDifficulty, combine
+from difficulty.prediction.evidence import WorkingDifficulty, combine
+from difficulty.prediction.rasch import Observations
 
 CASES, TRAINEES, ANSWERS = 300, 200, 60
 PREDICTION_R, TARGET_SUCCESS = 0.48, 0.75
@@ -36,7 +37,9 @@ def simulate(seed: int, learning: float = 0.0, calibrated: bool = True) -> Outco
 
     def recalibrated() -> WorkingDifficulty:
         case, person, wrong, earlier = np.array(log, int).reshape(-1, 4).T
-        seen = Observations(case, person, case * 0, case * 0 + 1, wrong, earlier)
+        seen = Observations(
+            case, person, case * 0, case * 0 + 1, wrong, earlier, np.ones(len(case))
+        )
         return combine(predicted, classes, seen)
 
     for trainee in range(TRAINEES):
