@@ -194,7 +194,10 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "EndoQuiz",
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {"AssignmentPolicyEnum": "courses.models.Policy"},
+    "ENUM_NAME_OVERRIDES": {
+        "ReadingStatusEnum": "ratings.rounds.progress.ReadingStatus",
+        "AssignmentPolicyEnum": "courses.models.Policy",
+    },
     "SCHEMA_PATH_PREFIX": "/api/v1/",
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
 }

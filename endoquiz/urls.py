@@ -9,11 +9,12 @@ from endoquiz import views
 from endoquiz.erasure import views as erasure
 from endoquiz.overview.views import overview
 from endoquiz.packages import views as packages
+from endoquiz.rounds import urls as rounds
 from quiz import urls as quiz
 from ratings import urls as ratings
 from retrieval import urls as retrieval
 
-APPS = (cases, retrieval, ratings, difficulty, quiz, courses)
+APPS = (cases, retrieval, ratings, difficulty, quiz, courses, rounds)
 
 urlpatterns = [
     path("healthz", views.healthz),

@@ -40,6 +40,7 @@ MANAGER_TABS = {
     "Teaching": [LESSONS, CRITERIA, ATLAS, Page("Answers", "courses:records")],
     "Calibration": [
         Page("Ratings", "ratings:ratings"),
+        Page("Reading rounds", "rounds", also=("round", "round_cases", "edit_round", "reading")),
         Page("Difficulty", "difficulty:cases", also=("difficulty:case",)),
         Page("Dashboard", "difficulty:dashboard"),
         Page("Retrieval", "retrieval:comparison"),

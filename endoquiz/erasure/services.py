@@ -1,4 +1,4 @@
-"""Removing a person, a patient, a file or a collection for good. Backups are not touched."""
+"""Removing a person, a reader, a patient, a file or a collection for good. Backups stay."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 
 from accounts.lockout import forget_sign_in_attempts
 from accounts.models import User
+from cases.collections.services import lock_collection
 from cases.dropping.erasing import erase_from_drops
 from cases.editing.files import is_asked
 from cases.editing.services import lock_media
@@ -35,6 +36,8 @@ from quiz.lessons.editing import erase_from_lessons
 from quiz.models import Answer, LessonPage
 from ratings.importing.redaction import redact_file_names
 from ratings.importing.uploads import discard_uploads_naming
+from ratings.models import Reading, Round
+from ratings.rounds.services import delete_readings
 from retrieval.models import Signature
 
 # Seconds. The first are below PostgreSQL's deadlock_timeout, so that it is we who give way to a
@@ -78,6 +81,7 @@ def erase_patient(patient: Patient) -> int:
         corrections = Correction.objects.filter(case__collection=collection, from_manifest=True)
         _redact(corrections, traces, "reason")
         _redact(collection.comparisons.all(), traces, "omissions")
+        _redact(collection.rounds.all(), traces, "name", "instructions")
         erase_from_lessons(patient.cases.all())
         _redact(collection.lessons.all(), traces, "title")
         _redact(LessonPage.objects.filter(lesson__collection=collection), traces, "title", "text")
@@ -101,6 +105,21 @@ def erase_file(media: Media) -> None:
         request_rebuild(collection)
     request_scrub([media.folder])
     media.delete()
+
+
+@transaction.atomic
+def erase_reading(reading: Reading) -> None:
+    """Erase a reader from one round: their name, address, answers and the ratings made of those."""
+    delete_readings(reading.collection, [reading])
+    request_scrub()
+
+
+@transaction.atomic
+def erase_round(round: Round) -> None:
+    lock_collection(round.collection)
+    delete_readings(round.collection, round.readings.all())
+    round.delete()
+    request_scrub()
 
 
 def others_have_answered(collection: Collection, user: User) -> bool:

@@ -10,6 +10,7 @@ from cases.dropping.lifetime import current_drops
 from cases.models import Collection, DropState, Outcome, UploadEntry
 from common.text import counted, listed, quoted
 from courses.models import Course
+from ratings.rounds.progress import progress_of
 from ratings.votes import physician_votes
 
 
@@ -104,8 +105,15 @@ def _readers(collection: Collection) -> Status:
     if votes:
         ratings, rated = sum(each.readers for each in votes), {each.case_id for each in votes}
         text = f"{counted(ratings, 'rating')} of {counted(len(rated), 'case')}."
-    url = reverse("ratings:ratings", args=[collection.pk])
-    return Status(bool(votes), text, "Add ratings", url)
+    if _has_only_features(collection):  # so there is nothing to show a reader
+        url = reverse("ratings:ratings", args=[collection.pk])
+        return Status(bool(votes), text, "Add ratings", url)
+    awaited = [row.reading for row in progress_of(collection.readings.all()) if row.is_awaited]
+    if not awaited:
+        return Status(bool(votes), text, "Invite readers", reverse("rounds", args=[collection.pk]))
+    waiting = f"Waiting for {counted(len(awaited), 'reader')}."
+    url = reverse("round", args=[awaited[-1].round_id])
+    return Status(bool(votes), f"{text} {waiting}" if votes else waiting, "Follow the round", url)
 
 
 def _course(collection: Collection) -> Status:

@@ -27,6 +27,8 @@ ANYONE = SIGNED_IN | {"anonymous"}
 # Who may use a route, for pages and API alike. The first match counts.
 AUDIENCES = [
     (ANYONE, ["healthz", "sign-in/*", "join/*"]),
+    (ANYONE, ["read/*"]),
+    (MANAGERS, ["rounds/*", "readings/*"]),
     (ADMIN, ["people/*", "*/erase/", "*/hand-over/"]),
     (
         SIGNED_IN,

@@ -19,6 +19,8 @@ from quiz.lessons.services import add_page
 from quiz.models import Dispute
 from ratings.importing.storing import import_ratings
 from ratings.importing.uploads import receive_ratings
+from ratings.rounds.answering import Given, record_answer
+from ratings.rounds.services import Invitee, create_round
 from tests.cases.dropping.drops import make_drop
 from tests.cases.importing.manifest_files import picture
 from tests.support.courses import answer, make_assignment, make_course, make_exam, sit
@@ -59,6 +61,7 @@ class World:
         shown = collection.cases.for_practice().order_by("name").values_list("pk", flat=True)[:2]
         self.lesson_page = add_page(self.lesson, MARKUP, MARKUP, shown, shows_criteria=True)
         self.invitation = invitations.invite(self.course, 7)
+        self._start_round(classmates)
         self.upload = Upload.objects.create(collection=collection, name=MARKUP, user=self.owner)
         UploadEntry.objects.create(upload=self.upload, file=MARKUP, name=MARKUP, message=MARKUP)
         new_token(self.trainee)
@@ -74,6 +77,17 @@ class World:
         self.job = Job.objects.create(
             kind="trim", title=MARKUP, error=MARKUP, state="done", subject=collection.subject
         )
+
+    def _start_round(self, classmates):
+        """The first reader has answered a case. The others are many where the classmates are."""
+        readers = [
+            Invitee(f"{MARKUP}i{n}", "expert", "a@example.org") for n in range(classmates + 1)
+        ]
+        cases = self.collection.cases.values_list("pk", flat=True)
+        self.round = create_round(self.collection, MARKUP, readers, cases, instructions=MARKUP)
+        self.reading = self.round.readings.first()
+        self.reading_item = self.reading.items.get(position=1)
+        record_answer(self.reading, self.reading_item.pk, Given("benign", "high"))
 
     def _rating_file(self):
         rows = [("case", "reader", "expertise", "diagnosis")]
@@ -110,11 +124,16 @@ class World:
             "patient_id": self.case.patient_id,
             "quiz_id": (self.paper if exam_result else self.quiz).pk,
             "reader_id": self.collection.readers.first().pk,
+            "reading_id": self.reading.pk,
+            "round_id": self.round.pk,
+            "secret": self.reading.token,
             "token": self.invitation.token,
             "trainee_id": self.trainee.pk,
             "upload_id": (self.rating_upload if "rating" in route else self.upload).pk,
             "user_id": self.trainee.pk,
         }
+        if "secret" in route:
+            values["item_id"] = self.reading_item.pk
         return "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda part: str(values[part[1]]), route)
 
 
