@@ -24,6 +24,8 @@ MAX_CLASSES = 9  # One digit key each.
 
 MAX_ASSIGNED_CASES = 10_000
 MAX_ASSIGNMENT_YEARS = 10  # until it is due
+MAX_CONSENT_TEXT = 20_000  # characters
+MAX_STRATA = 12
 
 MIN_SIDE = 16
 MAX_SIDE = 16_000

@@ -1,4 +1,4 @@
-"""Look up the courses, assignments, exams and papers that a user teaches or takes."""
+"""Look up the courses, assignments, exams, papers and trials that a user teaches or takes."""
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -6,7 +6,8 @@ from django.shortcuts import get_object_or_404
 
 from accounts.models import User
 from courses.assignments.recipients import assignments_of
-from courses.models import Assignment, Course, Exam, Paper
+from courses.models import Assignment, Course, Exam, Paper, Participant, Trial
+from courses.trials.participation import invitations_of
 
 _EXAMS = Exam.objects.select_related("course", "collection")
 
@@ -38,12 +39,24 @@ def enrolled_exam(user: User, exam_id: int) -> Exam:
 
 
 def taught_assignment(user: User, assignment_id: int) -> Assignment:
-    assignments = Assignment.objects.select_related("course", "collection", "lesson")
+    """Return an assignment that is no trial's arm: its table would show the allocation."""
+    assignments = Assignment.objects.filter(arm=None).select_related(
+        "course", "collection", "lesson"
+    )
     return get_object_or_404(assignments, pk=assignment_id, course__in=_taught(user))
 
 
 def own_assignment(user: User, assignment_id: int) -> Assignment:
     return get_object_or_404(assignments_of(user), pk=assignment_id)
+
+
+def taught_trial(user: User, trial_id: int) -> Trial:
+    trials = Trial.objects.select_related("exam__course", "exam__collection")
+    return get_object_or_404(trials, pk=trial_id, exam__course__in=_taught(user))
+
+
+def own_invitation(user: User, trial_id: int) -> Participant:
+    return get_object_or_404(invitations_of(user), trial=trial_id)
 
 
 def own_papers(user: User) -> QuerySet[Paper]:

@@ -12,7 +12,9 @@ from cases.models import Collection
 from common.errors import Conflict, Refusal
 from common.text import quoted
 from courses.exams.services import delete_exam
-from courses.models import REPEAT_WINDOW, Course
+from courses.models import REPEAT_WINDOW, Course, Trial
+from courses.trials import participation
+from courses.trials.services import delete_trial
 from quiz.models import Quiz
 
 
@@ -37,20 +39,25 @@ def create_course_once(owner: User, name: str) -> tuple[Course, bool]:
 @transaction.atomic
 def delete_course(course: Course) -> None:
     """Delete a course, unless an exam has been sat. Accounts and practice answers stay."""
+    for trial in Trial.objects.filter(exam__course=course):
+        delete_trial(trial)
     for exam in course.exams.all():
         delete_exam(exam)
     course.delete()
     course.group.delete()
 
 
+@transaction.atomic
 def enrol(course: Course, trainee: User) -> None:
     trainee.groups.add(course.group_id)
+    participation.joined(course, trainee)
 
 
 @transaction.atomic
 def remove_trainee(course: Course, trainee: User) -> None:
     """Take a trainee off a course. Their answers stay, and their papers stay in the reports."""
     trainee.groups.remove(course.group_id)
+    participation.left(course, trainee)
     in_exams = Quiz.objects.open().filter(trainee=trainee, paper__sitting__exam__course=course)
     in_exams.update(closes_at=timezone.now())
 

@@ -7,6 +7,9 @@ from courses.enrolment import views as enrolment
 from courses.exams import api, paper_views, report_views
 from courses.exams import views as exams
 from courses.records import views as records
+from courses.trials import api as trials_api
+from courses.trials import consent_views
+from courses.trials import views as trials
 
 course = [
     path("", views.course, name="course"),
@@ -20,6 +23,8 @@ course = [
     path("assignments/new/<int:collection_id>/", assignments.new, name="new_assignment"),
     path("exams/", exams.exams, name="exams"),
     path("exams/new/", exams.new_exam, name="new_exam"),
+    path("trials/", trials.trials, name="trials"),
+    path("trials/new/", trials.new, name="new_trial"),
     path("answers/", records.course_records, name="course_records"),
     path(
         "answers/<int:collection_id>/",
@@ -59,6 +64,16 @@ exam = [
     path("report/<int:trainee_id>/", report_views.trainee_report, name="trainee_report"),
     path("sit/", paper_views.sit, name="sit"),
 ]
+trial = [
+    path("", trials.trial, name="trial"),
+    path("edit/", trials.edit, name="edit_trial"),
+    path("strata/", trials.upload_strata, name="trial_strata"),
+    path("invite/", trials.invite, name="invite_to_trial"),
+    path("allocate/", trials.allocate, name="allocate"),
+    path("end/", trials.end, name="end_trial"),
+    path("delete/", trials.delete, name="delete_trial"),
+    path("consent/", consent_views.consent, name="trial_consent"),
+]
 answers = [
     path("", records.records, name="records"),
     path("download/", records.download_answers, name="download_answers"),
@@ -72,6 +87,7 @@ urlpatterns = [
     path("courses/<int:course_id>/", include(course)),
     path("courses/assignments/<int:assignment_id>/", include(assignment)),
     path("courses/exams/<int:exam_id>/", include(exam)),
+    path("courses/trials/<int:trial_id>/", include(trial)),
     path("courses/results/<int:quiz_id>/", paper_views.result, name="exam_result"),
     path("courses/results/<uuid:item_id>/", paper_views.review, name="exam_review"),
     path("courses/results/<uuid:item_id>/media/", paper_views.review_media, name="exam_media"),
@@ -99,4 +115,8 @@ api_patterns = [
     path("exams/", api.Exams.as_view()),
     path("exams/<int:exam_id>/sit/", api.Sit.as_view()),
     path("exams/<int:exam_id>/report/", api.Report.as_view()),
+    path("trials/", trials_api.OwnTrials.as_view()),
+    path("trials/<int:trial_id>/consent/", trials_api.Consent.as_view()),
+    path("trials/<int:trial_id>/decline/", trials_api.Decline.as_view()),
+    path("trials/<int:trial_id>/withdraw/", trials_api.Withdraw.as_view()),
 ]

@@ -197,6 +197,8 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "ReadingStatusEnum": "ratings.rounds.progress.ReadingStatus",
         "AssignmentPolicyEnum": "courses.models.Policy",
+        "StatusEnum": "courses.assignments.completion.Status",
+        "TrialStatusEnum": "courses.trials.statuses.Status",
     },
     "SCHEMA_PATH_PREFIX": "/api/v1/",
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],

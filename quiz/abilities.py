@@ -1,6 +1,7 @@
 """Abilities outside a quiz: cases seen elsewhere, replays after a change, and first answers."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from django.db import connection
 from django.db.models import Q
@@ -8,8 +9,8 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from cases.models import Collection, Media
-from difficulty.models import CaseDifficulty
 from difficulty.prediction.evidence import FirstAnswer
+from quiz.banks import difficulties
 from quiz.learning.learner import AnswerEvent, CaseEstimate, LearnerState, advance
 from quiz.learning.memory import FAMILIAR_WEIGHT, Memory
 from quiz.locking import optimistic_lock, retry_on_stale_write
@@ -54,13 +55,17 @@ def _remember(user: User, collection: Collection, case_ids: list[int]) -> None:
 
 
 def replay_abilities(collection: Collection) -> None:
-    live = CaseDifficulty.objects.filter(model__collection=collection, model__live=True)
-    logits = {
-        case: (logit, sd) for case, logit, sd in live.values_list("case", "logit", "logit_sd")
-    }
+    """Replay each trainee's answers on the live difficulties, or on their trial's frozen ones."""
+
+    @cache
+    def logits(frozen_id: int | None) -> dict[int, tuple[float, float]]:
+        rows = difficulties(collection.pk, frozen_id).values_list("case", "logit", "logit_sd")
+        return {case: (logit, sd) for case, logit, sd in rows}
+
     classes = list(collection.labels.values_list("pk", flat=True))
-    for pk in list(collection.abilities.filter(answers__gt=0).values_list("pk", flat=True)):
-        _replay(pk, logits, classes)
+    practised = collection.abilities.filter(answers__gt=0)
+    for pk, frozen_id in list(practised.values_list("pk", "frozen_bank")):
+        _replay(pk, logits(frozen_id), classes)
 
 
 @retry_on_stale_write

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
@@ -18,7 +18,7 @@ from cases.models import Case, Collection, Media, Shown
 from cases.models.cases import CaseQuerySet
 from cases.models.media import MediaQuerySet
 from common.errors import Conflict
-from quiz.models import Answer, Item, Lesson, Mode, Quiz
+from quiz.models import Ability, Answer, Item, Lesson, Mode, Quiz
 from quiz.models.answers import AnswerQuerySet
 from quiz.models.quizzes import QuizQuerySet
 
@@ -42,6 +42,10 @@ _ITEMS = (
 _PENDING = Item.objects.pending().values_list("quiz", "case")
 
 SET_ASIDE = "This case has been set aside for exams."
+IN_TRIAL = (
+    "You are taking part in a trial on these cases. So that it stays fair, all but its own "
+    "assignment is closed to you until it ends or you withdraw."
+)
 
 
 def trainee_cases() -> CaseQuerySet:
@@ -89,11 +93,40 @@ def is_blinded(user: User, collection: Collection) -> bool:
 
 def blinded_among(user: User, collections: Sequence[Collection]) -> set[int]:
     """Return the ids of those collections in which the user `is_blinded`."""
-    quizzed = set(Quiz.objects.open().filter(trainee=user).values_list("collection", flat=True))
+    return _with_twins(Quiz.objects.open().filter(trainee=user), collections)
+
+
+def is_confined(user: User, collection: Collection) -> bool:
+    """Return whether the user is in a running trial here, or on the same files elsewhere."""
+    return collection.pk in confined_among(user, [collection])
+
+
+def confined_among(user: User, collections: Sequence[Collection]) -> set[int]:
+    """Return the ids of those collections in which the user `is_confined`."""
+    return _with_twins(user.abilities.filter(frozen_bank__isnull=False), collections)
+
+
+def _with_twins(
+    rows: QuerySet[Quiz] | QuerySet[Ability], collections: Sequence[Collection]
+) -> set[int]:
+    """Return the ids of those collections that have one of the rows, or share a file with one."""
+    own = set(rows.values_list("collection", flat=True))
     asked = {collection.pk for collection in collections}
-    files = Media.objects.filter(collection__in=quizzed).values("checksum")
-    twins = Media.objects.filter(collection__in=asked - quizzed, checksum__in=files).order_by()
-    return asked & quizzed | set(twins.values_list("collection", flat=True).distinct())
+    files = Media.objects.filter(collection__in=own).values("checksum")
+    twins = Media.objects.filter(collection__in=asked - own, checksum__in=files).order_by()
+    return asked & own | set(twins.values_list("collection", flat=True).distinct())
+
+
+def is_outside_trial(quiz: Quiz) -> bool:
+    """Return whether this is other practice of a trainee who is now in a trial."""
+    return quiz.is_practice and quiz.ability.frozen_bank_id not in (None, quiz.frozen_bank_id)
+
+
+def outside_trial_among(answers: AnswerQuerySet) -> AnswerQuerySet:
+    """Filter practice answers to those whose quiz `is_outside_trial`."""
+    trial = "item__quiz__ability__frozen_bank"
+    other = Q(item__quiz__frozen_bank=None) | ~Q(item__quiz__frozen_bank=F(trial))
+    return answers.filter(other, **{f"{trial}__isnull": False})
 
 
 def cover_files() -> MediaQuerySet:
@@ -140,6 +173,8 @@ def why_closed(item: Item) -> str:
         return "An exam gives no feedback until it has closed."
     if item.reserved:
         return SET_ASIDE
+    if is_outside_trial(item.quiz):
+        return IN_TRIAL
     if feedback_is_withheld(item.answer):
         return "Earlier feedback is closed while another quiz is asking you a case."
     return ""
@@ -178,6 +213,8 @@ def example_files(item: Item, number: int) -> list[Media]:
 def require_answerable(item: Item) -> None:
     if item.reserved and not item.quiz.is_exam:
         raise Conflict(SET_ASIDE)
+    if is_outside_trial(item.quiz):  # the same answer again would fetch its feedback
+        raise Conflict(IN_TRIAL)
 
 
 def require_feedback(item: Item) -> None:
@@ -192,6 +229,7 @@ class Atlas:
     collection: Collection
     managing: bool
     closed: bool
+    in_trial: bool = False  # which is then why it is closed
 
     @property
     def cases(self) -> CaseQuerySet:
@@ -210,6 +248,8 @@ class Atlas:
 def atlas_of(user: User, collection: Collection) -> Atlas:
     if Collection.objects.managed_by(user).filter(pk=collection.pk).exists():
         return Atlas(collection, managing=True, closed=False)
+    if is_confined(user, collection):
+        return Atlas(collection, managing=False, closed=True, in_trial=True)
     return Atlas(collection, managing=False, closed=is_blinded(user, collection))
 
 

@@ -53,6 +53,11 @@ class AssignmentSerializer(serializers.ModelSerializer[Assignment]):
             "level",
             "due_at",
         ]
+        extra_kwargs = {"policy": {"allow_null": True, "help_text": "Null during a trial."}}
+
+    def to_representation(self, assignment: Assignment) -> dict[str, Any]:
+        hidden = {"policy": None, "level": None} if assignment.hides_policy else {}
+        return super().to_representation(assignment) | hidden
 
 
 class WorkSerializer(serializers.Serializer[Completion]):
@@ -94,7 +99,7 @@ class CourseAssignments(ListAPIView[Assignment]):
 
     def get_queryset(self) -> QuerySet[Assignment]:
         course = taught_course(current_user(self.request), self.kwargs["course_id"])
-        return course.assignments.select_related("collection", "lesson")
+        return course.assignments.filter(arm=None).select_related("collection", "lesson", "arm")
 
     @extend_schema(
         description="Set an assignment.",

@@ -13,8 +13,10 @@ from accounts.models import User
 from common.proportions import Proportion
 from courses.assignments.recipients import assignments_of, recipients
 from courses.models import Assignment
+from courses.trials.guards import TRAINING_OVER, training_is_over
 from quiz.models import Answer, LessonProgress, Quiz
 from quiz.models.answers import CORRECT
+from quiz.visibility import IN_TRIAL, confined_among
 
 # A case that stayed open for longer was left on the screen, and counts as this.
 LONGEST_ANSWER_SECONDS = 300.0
@@ -45,6 +47,7 @@ class Completion:
     answered: int = 0  # can pass the assignment's number, if that was lowered
     open_quiz_id: int | None = None
     finished_at: datetime | None = None  # when the last case that it asks for was answered
+    why_paused: str = ""  # by a trial. Only in `own_completions`
     # Only for instructors.
     accuracy: Proportion = _NO_ANSWERS
     seconds: float = 0
@@ -90,6 +93,7 @@ def own_completions(
     if rows:
         _add_cases(rows, trainee.quizzes.filter(assigned__assignment__in=[pk for pk, _ in rows]))
         _add_lessons(rows, trainee.lesson_progress.all())
+        _add_pauses(rows, trainee)
     return list(rows.values())
 
 
@@ -155,6 +159,15 @@ def _add_lessons(rows: dict[Key, Completion], progress: QuerySet[LessonProgress]
     for lesson, user, finished_at in progress.values_list("lesson", "user", "finished_at"):
         for row in readers[lesson, user]:
             row.lesson_opened, row.lesson_finished_at = True, finished_at
+
+
+def _add_pauses(rows: dict[Key, Completion], trainee: User) -> None:
+    confined = confined_among(trainee, [row.assignment.collection for row in rows.values()])
+    for row in rows.values():
+        if row.assignment.is_arm:
+            row.why_paused = TRAINING_OVER if training_is_over(row.assignment.arm.trial) else ""
+        elif row.assignment.collection_id in confined:
+            row.why_paused = IN_TRIAL
 
 
 def _add_scores(rows: dict[Key, Completion], quizzes: QuerySet[Quiz]) -> None:

@@ -14,10 +14,20 @@ from quiz.level_names import LEVELS
 from quiz.models import Lesson
 
 # One list offers the policies and the levels.
-_POLICIES: dict[str, tuple[str, int | None]] = {
+POLICY_CHOICES: dict[str, tuple[str, int | None]] = {
     **{each.value: (each, None) for each in Policy if each != Policy.LEVEL},
     **{str(level.number): (Policy.LEVEL, level.number) for level in LEVELS},
 }
+
+
+def due_at_field(label: str) -> forms.DateTimeField:
+    widget = forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M")
+    return forms.DateTimeField(label=label, widget=widget)
+
+
+def explain_due_at(field: forms.Field, if_late: str) -> None:
+    zone, now = timezone.get_current_timezone_name(), with_zone(timezone.now())
+    field.help_text = f"In {zone} time, where it is now {now}. {if_late}"
 
 
 class AssignmentForm(forms.Form):
@@ -36,14 +46,11 @@ class AssignmentForm(forms.Form):
         help_text="Trainees can stop and go on later.",
     )
     policy = forms.ChoiceField(
-        choices=[(key, describe_policy(*each)) for key, each in _POLICIES.items()],
+        choices=[(key, describe_policy(*each)) for key, each in POLICY_CHOICES.items()],
         label="Which cases",
         help_text="Adaptive keeps each trainee at about three right in four.",
     )
-    due_at = forms.DateTimeField(
-        label="Due",
-        widget=forms.DateTimeInput({"type": "datetime-local"}, format="%Y-%m-%dT%H:%M"),
-    )
+    due_at = due_at_field("Due")
 
     def __init__(self, data: Any, collection: Collection, initial: dict[str, Any]) -> None:
         super().__init__(data, initial=initial)
@@ -51,12 +58,7 @@ class AssignmentForm(forms.Form):
         lessons = collection.lessons.all()
         offered = lessons.filter(published=True) | lessons.filter(pk=initial["lesson"])
         self.fields["lesson"].queryset = offered  # type: ignore[attr-defined]
-        zone, now = timezone.get_current_timezone_name(), with_zone(timezone.now())
-        self.fields[
-            "due_at"
-        ].help_text = (
-            f"In {zone} time, where it is now {now}. Later work is taken, and marked late."
-        )
+        explain_due_at(self.fields["due_at"], "Later work is taken, and marked late.")
 
 
 class NewAssignmentForm(AssignmentForm):
@@ -87,5 +89,5 @@ def model_fields(cleaned: dict[str, Any]) -> dict[str, Any]:
     """Return a form's values as an assignment's fields."""
     if "policy" not in cleaned:
         return cleaned
-    policy, level = _POLICIES[cleaned["policy"]]
+    policy, level = POLICY_CHOICES[cleaned["policy"]]
     return cleaned | {"policy": policy, "level": level}

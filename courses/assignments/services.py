@@ -1,7 +1,7 @@
 """Setting, changing and deleting assignments, and starting their quizzes."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -16,7 +16,9 @@ from common.limits import MAX_ASSIGNED_CASES, MAX_ASSIGNMENT_YEARS
 from common.templatetags.times import with_zone
 from common.text import quoted
 from courses.assignments.completion import Completion, own_completions
-from courses.models import REPEAT_WINDOW, Assignment, Course, Policy
+from courses.models import REPEAT_WINDOW, Assignment, Course, Policy, Trial
+from courses.trials import guards
+from courses.trials.locking import locked as locked_trial
 from quiz.banks import current_bank
 from quiz.level_names import LEVELS
 from quiz.models import Lesson, Quiz
@@ -55,9 +57,9 @@ def create_assignment(
         "due_at": due_at,
     }
     assignment = Assignment(**fields)
-    _check(assignment, fields)
+    check_assignment(assignment, fields)
     recent = Assignment.objects.filter(created_at__gt=timezone.now() - REPEAT_WINDOW)
-    if repeated := recent.filter(**fields).first():
+    if repeated := recent.filter(arm=None, **fields).first():
         return repeated
     assignment.save()
     return assignment
@@ -66,15 +68,17 @@ def create_assignment(
 def update_assignment(assignment: Assignment, **changes: Any) -> None:
     """Change an assignment. Cases done still count, and a quiz under way goes on as it began."""
     with locked(assignment):
+        guards.check_can_change(assignment)
         for name, value in changes.items():
             setattr(assignment, name, value)
-        _check(assignment, changes)
+        check_assignment(assignment, changes)
         assignment.save(update_fields=changes)
 
 
 def delete_assignment(assignment: Assignment) -> None:
     """Delete an assignment. Its quizzes and answers stay, as ordinary practice."""
     with locked(assignment):
+        guards.check_can_change(assignment)
         assignment.delete()
 
 
@@ -89,7 +93,7 @@ def locked(assignment: Assignment) -> Iterator[None]:
         yield
 
 
-def _check(assignment: Assignment, changes: dict[str, Any]) -> None:
+def check_assignment(assignment: Assignment, changes: dict[str, Any]) -> None:
     if not 1 <= assignment.cases <= MAX_ASSIGNED_CASES:
         raise Refusal(f"An assignment has from 1 to {MAX_ASSIGNED_CASES:,} cases.")
     if assignment.policy not in Policy.values:
@@ -115,11 +119,18 @@ def _check(assignment: Assignment, changes: dict[str, Any]) -> None:
 
 def start_or_resume(assignment: Assignment, trainee: User) -> Quiz:
     """Return the trainee's open quiz for the assignment, or start the next. Idempotent."""
-    bank_size = len(current_bank(assignment.collection_id))  # may be slow, so before the lock
-    with locked(assignment):
+    trial = Trial.objects.filter(arms__assignment=assignment).first()
+    frozen_id = trial.frozen_bank_id if trial else None
+    # May be slow, so before the lock.
+    bank_size = len(current_bank(assignment.collection_id, frozen_id=frozen_id))
+    with locked_trial(trial) if trial else nullcontext(), locked(assignment):
+        if trial:
+            guards.check_can_train(trial, assignment, trainee)
         [work] = own_completions(trainee, [assignment])
         if work.finished_at:
             raise Conflict(f"You have finished {quoted(assignment.name)}.")
+        if work.why_paused:
+            raise Conflict(work.why_paused)
         if work.open_quiz_id:
             return Quiz.objects.get(pk=work.open_quiz_id)
         if (lesson := assignment.lesson) and work.needs_lesson:
@@ -127,12 +138,12 @@ def start_or_resume(assignment: Assignment, trainee: User) -> Quiz:
                 f"Finish the lesson {quoted(lesson.title)} first. "
                 f"Read it in a browser, at {lesson.get_absolute_url()} on this site."
             )
-        quiz = _start(work, bank_size)
+        quiz = _start(work, bank_size, trial.frozen_bank_id if trial else None)
         assignment.quizzes.create(quiz=quiz)
         return quiz
 
 
-def _start(work: Completion, bank_size: int) -> Quiz:
+def _start(work: Completion, bank_size: int, frozen_id: int | None) -> Quiz:
     assignment = work.assignment
     # Half the bank is left for the feedback, which shows no case that the quiz is still to ask.
     length = min(work.remaining, QUIZ_LENGTH, max(bank_size // 2, 1))
@@ -144,4 +155,5 @@ def _start(work: Completion, bank_size: int) -> Quiz:
         policy=None if assignment.level else assignment.policy,
         # From easy to hard is one climb over the whole assignment, not one in each quiz.
         span=(work.done / assignment.cases, (work.done + length) / assignment.cases),
+        frozen_id=frozen_id,
     )

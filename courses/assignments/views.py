@@ -18,8 +18,8 @@ from quiz.banks import current_bank
 @require_safe
 def assignments(request: HttpRequest, course_id: int) -> HttpResponse:
     course = taught_course(current_user(request), course_id)
-    listed = course.assignments.select_related("collection", "lesson").order_by("-due_at", "-pk")
-    page = paginate(request, listed, 20)
+    listed = course.assignments.filter(arm=None).select_related("collection", "lesson", "arm")
+    page = paginate(request, listed.order_by("-due_at", "-pk"), 20)
     tables = completion.completion_tables(page)
     context = {
         "course": course,

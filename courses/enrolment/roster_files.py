@@ -23,17 +23,19 @@ class RosterEntry(NamedTuple):
     full_name: str
     email: str
     by_name_alone: bool
+    cell: str = ""  # of the further column that was asked for
 
 
-def read_roster(data: bytes, name: str) -> list[RosterEntry]:
+def read_roster(data: bytes, name: str, column: str = "") -> list[RosterEntry]:
     """Read a roster. The sign-in name is the username, else the email address, else the name.
 
-    Rows that share a sign-in name are one person.
+    Rows that share a sign-in name are one person. The file must also have any `column` named.
     """
     records = read_records(
         data,
         name,
-        {"username": [*_LOGINS, *_EMAILS, *_NAMES, *_LAST_NAMES]},
+        {"username": [*_LOGINS, *_EMAILS, *_NAMES, *_LAST_NAMES]}
+        | ({column: [column]} if column else {}),
         {
             "login": _LOGINS,
             "email": _EMAILS,
@@ -47,6 +49,11 @@ def read_roster(data: bytes, name: str) -> list[RosterEntry]:
     if len(records) > MAX_ROSTER_ROWS:
         raise Refusal(f"{name} has more than {MAX_ROSTER_ROWS:,} rows. Split it.")
     entries = [_entry(record, name) for record in records]
+    if column:
+        entries = [
+            each._replace(cell=record[column])
+            for each, record in zip(entries, records, strict=True)
+        ]
     earlier: dict[str, RosterEntry] = {}
     for entry in entries:
         key = name_key(entry.username)

@@ -12,14 +12,14 @@ from courses.exams.services import patients_of, unclosed_sharing_patients
 from courses.models import Exam, Paper
 from quiz.models import Answer
 from quiz.models.answers import CORRECT_AS_ASKED
-from quiz.visibility import is_blinded
+from quiz.visibility import is_blinded, is_confined
 
 # With fewer cases, a score goes too far towards telling which answers were right.
 MIN_CASES_FOR_EARLY_SCORE = 10
 
 
 def is_released(exam: Exam, trainee: User) -> bool:
-    if exam.closed_at is None:
+    if exam.closed_at is None or is_confined(trainee, exam.collection):
         return False
     others = unclosed_sharing_patients(exam)
     # Leaving a course does not count: one can rejoin it.

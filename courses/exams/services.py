@@ -12,6 +12,7 @@ from common.text import fold, quoted
 from courses.exams import patients
 from courses.exams.sittings import close_sitting, locked
 from courses.models import REPEAT_WINDOW, Course, Exam, Paper
+from courses.trials import guards
 
 MAX_EXAM_CASES = 300
 
@@ -74,11 +75,13 @@ def set_standards(
 ) -> None:
     if acceptable_error >= unacceptable_error:
         raise Refusal("The acceptable error rate must be below the unacceptable one.")
-    Exam.objects.filter(pk=exam.pk).update(
-        thresholds=dict(thresholds),
-        acceptable_error=acceptable_error,
-        unacceptable_error=unacceptable_error,
-    )
+    with locked(exam):
+        guards.check_can_set_standards(exam)
+        Exam.objects.filter(pk=exam.pk).update(
+            thresholds=dict(thresholds),
+            acceptable_error=acceptable_error,
+            unacceptable_error=unacceptable_error,
+        )
 
 
 def patients_of(exam: Exam) -> QuerySet[Patient]:
@@ -94,8 +97,10 @@ def unclosed_sharing_patients(exam: Exam) -> QuerySet[Exam]:
 def close_exam(exam: Exam) -> None:
     """Close an exam permanently: trainees are then shown the diagnoses."""
     with locked(exam):
+        guards.check_can_close(exam)
         close_sitting(exam)
-        Exam.objects.filter(pk=exam.pk, closed_at=None).update(closed_at=timezone.now())
+        exam.closed_at = exam.closed_at or timezone.now()
+        exam.save(update_fields=["closed_at"])
 
 
 def release_patients(exam: Exam) -> int:
@@ -107,6 +112,7 @@ def release_patients(exam: Exam) -> int:
 
 def delete_exam(exam: Exam) -> None:
     with locked(exam):
+        guards.check_can_delete(exam)
         if Paper.objects.filter(sitting__exam=exam).exists():
             raise Conflict(f"The exam {quoted(exam.name)} has been sat, so it stays on record.")
         # A closed exam's patients may be kept for the next intake.

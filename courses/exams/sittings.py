@@ -13,6 +13,7 @@ from accounts.models import User
 from common.errors import Conflict, Refusal
 from courses.exams.patients import seen_patients
 from courses.models import Exam, Occasion, Paper, Sitting
+from courses.trials import guards
 from quiz.models import Quiz
 from quiz.taking.starting import start_exam_quiz
 
@@ -64,12 +65,14 @@ def open_sitting(exam: Exam, occasion: Occasion, closes_at: datetime | None = No
             _close_at(earlier, timezone.now())
         sitting, _ = exam.sittings.get_or_create(occasion=occasion)
         _close_at(sitting, closes_at)
+        guards.sitting_opened(exam, occasion)
     return sitting
 
 
 def check_can_open(exam: Exam, occasion: Occasion, closes_at: datetime | None) -> None:
     _check_closing_time(closes_at)
     _check_unclosed(exam)
+    guards.check_can_open(exam, occasion)
     if later := exam.sittings.filter(occasion__gt=occasion).first():
         raise Conflict(f"“{occasion.label}” cannot follow “{later}”, which has been opened.")
     already = exam.sittings.open().filter(occasion=occasion).first()

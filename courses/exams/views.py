@@ -22,6 +22,7 @@ from courses.exams import patients as exam_patients
 from courses.exams import services, sittings
 from courses.exams.forms import ExamForm, ExamSizeForm, OccasionForm, SittingForm, StandardsForm
 from courses.models import Course, Exam, Occasion
+from courses.trials import guards
 
 _OTHER_PATIENTS_LISTED = 200
 
@@ -117,6 +118,7 @@ def _page(
         "course": exam.course,
         "collection": exam.collection,
         "sittings": held,
+        "trial": guards.unended_trial(exam),
         "latest": latest,
         "was_sat": any(sitting.started for sitting in held),
         "trainees": exam.trainees.count(),
@@ -152,13 +154,14 @@ def open_sitting(request: HttpRequest, exam: Exam) -> HttpResponse:
             if ends_another and request.POST.get("confirmed") != turnout.key:
                 return _ask(request, exam, turnout, occasion, form=form, closes_at=closes_at)
             sittings.open_sitting(exam, occasion, closes_at)
-            return redirect(exam)
+            return redirect(getattr(exam, "trial", exam) if "from" in request.GET else exam)
     return _page(request, exam, form)
 
 
 @_exam_form
 def close_exam(request: HttpRequest, exam: Exam) -> HttpResponse:
     with sittings.locked(exam):
+        guards.check_can_close(exam)
         turnout = sittings.turnout(exam)
         if not exam.closed_at and request.POST.get("confirmed") != turnout.key:
             return _ask(request, exam, turnout)
@@ -177,6 +180,7 @@ def _ask(
     context |= {
         "exam": exam,
         "turnout": turnout,
+        "trial": guards.unended_trial(exam),
         "opening": opening,
         "ending": Occasion(turnout.latest) if turnout.latest else None,
         "skipped": [

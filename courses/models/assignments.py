@@ -60,6 +60,15 @@ class Assignment(models.Model):
         return describe_policy(self.policy, self.level)
 
     @property
+    def is_arm(self) -> bool:
+        return hasattr(self, "arm")
+
+    @property
+    def hides_policy(self) -> bool:
+        """Whether it is an arm of a trial that has not ended. Trainees are not told which."""
+        return self.is_arm and self.arm.trial.ended_at is None
+
+    @property
     def open_lesson(self) -> Lesson | None:
         """Its lesson, unless that has been unpublished, when nobody could finish it."""
         return self.lesson if self.lesson and self.lesson.published else None

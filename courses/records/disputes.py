@@ -14,7 +14,7 @@ from common.errors import Conflict
 from courses.models import Course
 from courses.records.services import own_people, sees_everyone
 from quiz.models import Answer, Dispute, Quiz
-from quiz.visibility import SET_ASIDE, is_blinded
+from quiz.visibility import IN_TRIAL, SET_ASIDE, confined_among, is_blinded
 
 ANNOUNCED_FOR = timedelta(days=7)
 _REPLY_IS_NEWS = Q(resolved_at__isnull=False, case__patient__reserved=False)
@@ -93,6 +93,7 @@ def as_shown(trainee: User, disputes: Iterable[Dispute]) -> list[ShownDispute]:
     disputes = list(disputes)
     collections = {dispute.case.collection for dispute in disputes}
     blinded = {collection.pk for collection in collections if is_blinded(trainee, collection)}
+    confined = confined_among(trainee, list(collections))
     answers = Answer.objects.in_practice().filter(
         item__quiz__trainee=trainee, item__case__in=[dispute.case_id for dispute in disputes]
     )
@@ -101,6 +102,8 @@ def as_shown(trainee: User, disputes: Iterable[Dispute]) -> list[ShownDispute]:
     def why_closed(dispute: Dispute) -> str:
         if dispute.case.patient.reserved:
             return SET_ASIDE
+        if dispute.case.collection_id in confined:
+            return IN_TRIAL
         if dispute.case.collection_id in blinded:
             return "Finish or end your open quiz or exam to read this."
         return ""

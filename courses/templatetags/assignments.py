@@ -20,6 +20,7 @@ _FINISHED_SHOWN_FOR = timedelta(days=1)
 def open_assignments(context: template.RequestContext) -> dict[str, Any]:
     """Show what is still to do, the earliest due first, and then what has just been finished."""
     since, works = timezone.now() - _FINISHED_SHOWN_FOR, own_completions(context["user"])
+    works = [each for each in works if not (each.assignment.is_arm and each.why_paused)]
     just_finished = [each for each in works if each.finished_at and each.finished_at > since]
     return {"works": [each for each in works if not each.finished_at] + just_finished}
 

@@ -17,7 +17,7 @@ from common.web.files import send_file
 from quiz.atlas import browsing
 from quiz.atlas.searching import search_atlas
 from quiz.case_files import FILE_PARAMETER, requested_file
-from quiz.visibility import Atlas, atlas_case, atlas_of, case_files
+from quiz.visibility import IN_TRIAL, Atlas, atlas_case, atlas_of, case_files
 from retrieval.lookup import Match
 
 CLOSED = "The atlas is closed while you have an unfinished quiz or exam on these cases."
@@ -59,7 +59,7 @@ class FindingsSerializer(serializers.Serializer[object]):
 
 def _require_open(atlas: Atlas) -> None:
     if atlas.closed:
-        raise PermissionDenied(CLOSED)
+        raise PermissionDenied(IN_TRIAL if atlas.in_trial else CLOSED)
 
 
 def _file(request: Request, case_id: int) -> models.Media:

@@ -99,7 +99,8 @@ def search(request: HttpRequest, collection_id: int) -> HttpResponse:
 
 
 def _closed(request: HttpRequest, atlas: Atlas) -> HttpResponse:
-    return render(request, "quiz/atlas/closed.html", {"collection": atlas.collection}, status=403)
+    context = {"atlas": atlas, "collection": atlas.collection}
+    return render(request, "quiz/atlas/closed.html", context, status=403)
 
 
 def _inline(jpeg: bytes) -> str:

@@ -62,7 +62,7 @@ class FeedbackSerializer(serializers.Serializer[Any]):
         allow_null=True, help_text="The first file's key frame, in seconds."
     )
     difficulty = serializers.FloatField(
-        source="item.difficulty", help_text="As it stood when the case was drawn."
+        allow_null=True, help_text="As it stood when the case was drawn. Null during a trial."
     )
     similar = ExampleSerializer(many=True)
     same_class = ExampleSerializer(allow_null=True, help_text="The nearest of the true diagnosis.")

@@ -136,10 +136,14 @@ class Feedback:
             found.append(PanelVotes(name, panel.readers, agreeing, others))
         return found
 
+    @property
+    def difficulty(self) -> float | None:
+        return None if self.item.quiz.hides_mode else self.item.difficulty
+
     @cached_property
     def level(self) -> Level | None:
         bank = current_bank(self.case.collection_id)
-        return level_at(self.item.difficulty, self.case.label_id, bank)
+        return level_at(self.difficulty, self.case.label_id, bank)
 
     @cached_property
     def dispute(self) -> Dispute | None:

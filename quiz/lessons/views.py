@@ -133,5 +133,5 @@ def _exhibit(case: Case) -> Exhibit:
 
 
 def _closed(request: HttpRequest, atlas: Atlas) -> HttpResponse:
-    context = {"collection": atlas.collection}
+    context = {"atlas": atlas, "collection": atlas.collection}
     return render(request, "quiz/lessons/closed.html", context, status=403)

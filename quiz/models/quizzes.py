@@ -74,6 +74,8 @@ class Quiz(models.Model):
         ]
 
     def __str__(self) -> str:
+        if self.hides_mode:
+            return "Assigned cases"
         return f"Level {self.level} quiz" if self.mode == Mode.LEVEL else _TITLES[self.mode]
 
     def get_absolute_url(self) -> str:
@@ -86,6 +88,11 @@ class Quiz(models.Model):
     @property
     def is_exam(self) -> bool:
         return self.mode == Mode.EXAM
+
+    @property
+    def hides_mode(self) -> bool:
+        """Whether its trainee is kept from its mode, and from the levels that would tell it."""
+        return self.frozen_bank_id is not None
 
     @property
     def asks_subtype(self) -> bool:

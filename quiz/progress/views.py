@@ -12,7 +12,7 @@ from cases.models import Collection
 from common.web.pages import paginate
 from quiz.models import Answer
 from quiz.progress.services import RECENT_ANSWERS, missed_answers, practised_collections, progress
-from quiz.visibility import withheld_among
+from quiz.visibility import is_confined, outside_trial_among, withheld_among
 
 
 def chosen_collection(request: HttpRequest, offered: QuerySet[Collection]) -> Collection | None:
@@ -26,6 +26,8 @@ def own_progress(request: HttpRequest) -> HttpResponse:
     context = progress_context(request, user, Collection.objects.open_to(user))
     missed = Answer.objects.filter(pk__in=[answer.pk for answer in context.get("page", ())])
     context["withheld"] = set(withheld_among(missed).values_list("pk", flat=True))
+    context["outside_trial"] = set(outside_trial_among(missed).values_list("pk", flat=True))
+    context["in_trial"] = "collection" in context and is_confined(user, context["collection"])
     return render(request, "quiz/progress.html", context)
 
 

@@ -16,12 +16,14 @@ from cases.models import Collection, Kind
 from common.errors import Conflict
 from quiz.case_files import FileSerializer, describe_files
 from quiz.learning.levels import LEVELS
-from quiz.models import Quiz
+from quiz.models import Mode, Quiz
 from quiz.models.quizzes import POLICY_MODES
 from quiz.taking.ending import end_quiz
 from quiz.taking.next_item import next_item
 from quiz.taking.starting import DEFAULT_LENGTH, MAX_LENGTH, start_quiz
 from quiz.visibility import own_quiz, own_quizzes, question_files
+
+HIDDEN_MODE = "assigned"
 
 
 class NewQuizSerializer(serializers.Serializer[Any]):
@@ -42,6 +44,9 @@ class NewQuizSerializer(serializers.Serializer[Any]):
 
 class QuizSerializer(serializers.ModelSerializer[Quiz]):
     collection = serializers.CharField(source="collection.name")
+    mode = serializers.ChoiceField(
+        [*Mode.values, HIDDEN_MODE], help_text=f"During a trial, `{HIDDEN_MODE}`."
+    )
     open = serializers.BooleanField(source="is_open")
 
     class Meta:
@@ -50,6 +55,10 @@ class QuizSerializer(serializers.ModelSerializer[Quiz]):
             *("id", "collection", "mode", "level", "target_difficulty"),
             *("length", "answered", "open", "notice", "started_at"),
         ]
+
+    def to_representation(self, quiz: Quiz) -> dict[str, Any]:
+        hidden = {"mode": HIDDEN_MODE, "level": None, "target_difficulty": None}
+        return super().to_representation(quiz) | (hidden if quiz.hides_mode else {})
 
 
 class QuestionSerializer(serializers.Serializer[Any]):

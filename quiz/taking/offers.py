@@ -16,7 +16,7 @@ from quiz.learning.memory import Memory
 from quiz.level_names import Level, level_of
 from quiz.models import Ability, Quiz
 from quiz.models.quizzes import PRACTICE_MODES
-from quiz.visibility import blinded_among, cover_files, trainee_cases
+from quiz.visibility import blinded_among, confined_among, cover_files, trainee_cases
 
 COVERS = 6
 
@@ -34,6 +34,7 @@ class Offer:
     open_quizzes: list[Quiz]
     covers: range  # the numbers of its pictures
     atlas_is_closed: bool
+    in_trial: bool
 
     @property
     def can_start(self) -> bool:
@@ -65,6 +66,7 @@ def offers_to(user: User, collections: Sequence[Collection]) -> list[Offer]:
     pictures = dict(files.values_list("collection").annotate(Count("pk")))
     managed = Collection.objects.managed_by(user).values_list("pk", flat=True)
     closed = blinded_among(user, collections) - set(managed)
+    confined = confined_among(user, collections)
 
     def offer(collection: Collection) -> Offer:
         ability = abilities.get(collection.pk, Ability())
@@ -80,6 +82,7 @@ def offers_to(user: User, collections: Sequence[Collection]) -> list[Offer]:
             open_quizzes=open_quizzes[collection.pk],
             covers=range(min(COVERS, pictures.get(collection.pk, 0))),
             atlas_is_closed=collection.pk in closed,
+            in_trial=collection.pk in confined,
         )
 
     return [offer(collection) for collection in collections]

@@ -22,7 +22,7 @@ from quiz.models import Ability, Mode, Quiz
 from quiz.models.quizzes import POLICY_MODES
 from quiz.progress.services import missed_answers
 from quiz.taking.choices import offered_choices, require_two_classes
-from quiz.visibility import pending_cases
+from quiz.visibility import IN_TRIAL, is_confined, pending_cases
 
 DEFAULT_LENGTH, MAX_LENGTH = 10, 1000
 _DOUBLE_CLICK = timedelta(seconds=3)
@@ -40,16 +40,18 @@ def start_quiz(
     length: int = DEFAULT_LENGTH,
     ask_subtype: bool = False,
     reuse: bool = False,
+    frozen_id: int | None = None,
 ) -> Quiz:
     """Start a practice quiz. With no `level`, `review` or `policy`, it adapts.
 
     `policy` is one of `POLICY_MODES`. An easy-to-hard quiz covers `span` of the way, from 0 to 1.
     `reuse` makes the second half of a double click return the quiz that the first half started.
+    A trainee in a trial can start only a quiz on its frozen bank, `frozen_id`.
     """
     mode = _mode(level, review, policy)
     if not 0 <= span[0] <= span[1] <= 1:
         raise ValueError(f"The span {span} does not rise within 0 to 1.")
-    bank = current_bank(collection.pk)
+    bank = current_bank(collection.pk, frozen_id=frozen_id)
     if not len(bank):
         raise Conflict(
             f"{collection} has no cases ready for practice. "
@@ -60,6 +62,8 @@ def start_quiz(
     choices = offered_choices(collection.pk, ask_subtype)
     mark_seen_elsewhere(trainee, collection)
     ability, _ = Ability.objects.get_or_create(trainee=trainee, collection=collection)
+    if ability.frozen_bank_id != frozen_id or (not frozen_id and is_confined(trainee, collection)):
+        raise Conflict(IN_TRIAL)
     free = bank.subset(bank.without(pending_cases(ability.pk).values()))
     if not len(free):
         raise Conflict("Your open quizzes are asking every case there is. Resume or end one.")
@@ -79,7 +83,8 @@ def start_quiz(
         plan=plan.case_ids,
         level=plan.level,
         target_difficulty=plan.target_difficulty,
-        notice=" ".join(plan.notices),
+        notice="" if frozen_id else " ".join(plan.notices),  # they can name the level
+        frozen_bank_id=frozen_id,
     )
     if reuse and (duplicate := _just_started(quiz)):
         return duplicate

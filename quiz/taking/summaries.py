@@ -13,7 +13,7 @@ from quiz.level_names import Level, level_of
 from quiz.models import Answer, Confidence, Quiz
 from quiz.models.answers import Call
 from quiz.taking.offers import missed_count
-from quiz.visibility import feedback_is_withheld, without_reserved
+from quiz.visibility import feedback_is_withheld, is_outside_trial, without_reserved
 
 
 class ConfusedPair(NamedTuple):
@@ -33,6 +33,7 @@ class Summary:
     level: Level | None
     missed: int  # in the whole collection
     withheld: bool
+    outside_trial: bool
     confusion: Confusion
     confused: list[ConfusedPair]  # commonest first
 
@@ -60,6 +61,7 @@ def summarise(quiz: Quiz) -> Summary:
         level=level_of(quiz.ability, bank),
         missed=missed_count(quiz.ability, bank),
         withheld=bool(answers) and feedback_is_withheld(answers[0]),
+        outside_trial=is_outside_trial(quiz),
         confusion=Classes(quiz.collection).confusion(calls),
         confused=[ConfusedPair(*pair, times) for pair, times in misses.most_common()],
     )

@@ -18,7 +18,7 @@ from quiz.taking.ending import end_quiz
 from quiz.taking.offers import COVERS, offers_to
 from quiz.taking.starting import DEFAULT_LENGTH, MAX_LENGTH, start_quiz
 from quiz.taking.summaries import summarise
-from quiz.visibility import cover_files, own_quiz
+from quiz.visibility import cover_files, is_confined, own_quiz
 
 
 class StartForm(forms.Form):
@@ -87,6 +87,7 @@ def quiz(request: HttpRequest, quiz_id: int) -> HttpResponse:
         return redirect("courses:exam_result", quiz.pk)
     summary = summarise(quiz)
     context |= {"summary": summary, "page": paginate(request, summary.answers, 60)}
+    context["in_trial"] = is_confined(quiz.trainee, quiz.collection)
     return render(request, "quiz/summary.html", context)
 
 

@@ -13,6 +13,7 @@ from courses.exams import services as exams
 from quiz.models import Dispute
 from tests.support.courses import make_assignment, make_course, make_exam, sit
 from tests.support.factories import make_user
+from tests.support.trials import make_trial
 from tests.support.world import routes
 
 TRAINEE, CLASSMATE, OUTSIDER = "trainee", "classmate", "outsider"
@@ -40,6 +41,11 @@ ALLOWED = {
     "api/v1/assignments/<int:assignment_id>/completion/": STAFF,
     "api/v1/courses/<int:course_id>/assignments/": STAFF,
     "api/v1/exams/": SIGNED_IN,
+    "courses/trials/<int:trial_id>/consent/": {TRAINEE, CLASSMATE},
+    "api/v1/trials/": SIGNED_IN,
+    "api/v1/trials/<int:trial_id>/consent/": {TRAINEE, CLASSMATE},
+    "api/v1/trials/<int:trial_id>/decline/": {TRAINEE, CLASSMATE},
+    "api/v1/trials/<int:trial_id>/withdraw/": {TRAINEE, CLASSMATE},
     "api/v1/exams/<int:exam_id>/sit/": {TRAINEE, CLASSMATE},
     "api/v1/exams/<int:exam_id>/report/": STAFF,
     "api/v1/collections/<int:collection_id>/progress/": {TRAINEE, CLASSMATE, *STAFF},
@@ -58,6 +64,7 @@ def test_each_route_admits_only_its_people(client_of, instructor, admin, trainee
         "course_id": exam.course_id,
         "collection_id": exam.collection_id,
         "exam_id": exam.pk,
+        "trial_id": make_trial(make_exam(exam.course, patients=1, name="Of the trial")).pk,
         "trainee_id": trainee.pk,
         "user_id": trainee.pk,
         "quiz_id": quiz.pk,

@@ -34,10 +34,11 @@ AUDIENCES = [
         SIGNED_IN,
         ["", "sign-out/", "account/*", "schema/", "progress/*", "courses/", "quizzes/", "exams/"],
     ),
-    (SIGNED_IN, ["api/v1/collections/", "api/v1/assignments/"]),
+    (SIGNED_IN, ["api/v1/collections/", "api/v1/assignments/", "api/v1/trials/"]),
     (TEACHERS, ["collections/", "collections/import/", "jobs/"]),
     (OWN, ["quizzes/*", "items/*", "courses/results/*"]),
     (COURSE, ["*/sit/", "*assignments/*/start/"]),
+    (COURSE, ["*trials/*/consent/", "trials/*/decline/", "trials/*/withdraw/"]),
     (MEMBERS, ["atlas/*", "collections/*/atlas/*", "collections/*/search/", "*/criteria/"]),
     (MEMBERS, ["collections/*/quizzes/", "collections/*/progress/", "*/covers/*"]),
     (

@@ -14,6 +14,9 @@ from courses import services as courses
 from courses.assignments.services import start_or_resume
 from courses.enrolment import invitations
 from courses.exams import services as exams
+from courses.trials.allocation import allocate
+from courses.trials.participation import consent
+from courses.trials.services import end_trial
 from jobs.models import Job
 from quiz.lessons.services import add_page
 from quiz.models import Dispute
@@ -26,6 +29,7 @@ from tests.cases.importing.manifest_files import picture
 from tests.support.courses import answer, make_assignment, make_course, make_exam, sit
 from tests.support.factories import make_collection, make_user, rebuild, run_jobs
 from tests.support.snapshots import built_once
+from tests.support.trials import make_trial
 
 MARKUP = '=<x-evil a="1">\'$é'
 
@@ -51,11 +55,15 @@ class World:
         self.rating_upload = receive_ratings(collection, ratings, f"{MARKUP}.csv")
         rebuild(collection)
         self.assignment = make_assignment(self.course, collection, MARKUP, cases=3)
+        self.trial = make_trial(self.exam, name=MARKUP, consent_text=MARKUP)
         for person in (*self.classmates, self.trainee):
+            consent(self.trial, person)
             self.paper = sit(self.exam, person, wrong=[1])
             self.quiz = start_or_resume(self.assignment, person)
             self.item = answer(self.quiz, wrong=range(0, cases, 2))[0]
             self.dispute = Dispute.objects.create(case=self.case, trainee=person, comment=MARKUP)
+        allocate(self.trial)
+        end_trial(self.trial)
         exams.close_exam(self.exam)
         self.lesson = collection.lessons.create(title=MARKUP, published=True)
         shown = collection.cases.for_practice().order_by("name").values_list("pk", flat=True)[:2]
@@ -129,6 +137,7 @@ class World:
             "secret": self.reading.token,
             "token": self.invitation.token,
             "trainee_id": self.trainee.pk,
+            "trial_id": self.trial.pk,
             "upload_id": (self.rating_upload if "rating" in route else self.upload).pk,
             "user_id": self.trainee.pk,
         }
