@@ -196,7 +196,6 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
         "ReadingStatusEnum": "ratings.rounds.progress.ReadingStatus",
-        "StatusEnum": "courses.assignments.completion.Status",
         "AssignmentPolicyEnum": "courses.models.Policy",
         "StatusEnum": "courses.assignments.completion.Status",
         "TrialStatusEnum": "courses.trials.statuses.Status",

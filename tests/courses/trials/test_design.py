@@ -19,6 +19,10 @@ from tests.support.forms import form_data
 from tests.support.trials import make_trial
 
 
+def filled(page, **typed):
+    return dict(form_data(page, "name", **typed).lists())  # with every ticked arm
+
+
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
@@ -41,7 +45,7 @@ def test_a_form_sent_twice_makes_one_draft_that_no_trainee_sees(
 ):
     client, url = client_of(instructor), reverse("courses:new_trial", args=[exam.course_id])
     typed = {"name": "Order", "exam": exam.pk, "consent_text": "Please.\r\nThanks."}
-    data = form_data(client.get(url).text, "name", **typed)
+    data = filled(client.get(url).text, **typed)
     led_to = [client.post(url, data).url for _ in range(2)]
     trial = Trial.objects.get()
     assert led_to == [trial.get_absolute_url()] * 2
@@ -56,8 +60,8 @@ def test_a_form_sent_twice_makes_one_draft_that_no_trainee_sees(
 def test_two_tabs_keep_each_others_edits(recruited, instructor, client_of):
     client, url = client_of(instructor), reverse("courses:edit_trial", args=[recruited.pk])
     page = client.get(url).text
-    client.post(url, form_data(page, "name", name="Renamed"))
-    client.post(url, form_data(page, "name", stratify_by="before"))
+    client.post(url, filled(page, name="Renamed"))
+    client.post(url, filled(page, stratify_by="before"))
     trial = Trial.objects.get()
     assert (trial.name, trial.stratify_by) == ("Renamed", "before")
     assert trial.participants.taking_part().count() == 2
