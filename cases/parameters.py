@@ -102,13 +102,22 @@ class Parameters:
         settings = {setting.name: setting for setting in fields(self)}
         values = {}
         for typed_name, value in changes.items():
-            name = typed_name.strip().lower().replace("-", "_")
+            name = _setting_name(typed_name)
             if name not in settings:
                 raise Refusal(
                     f"There is no setting “{typed_name}”. The settings are {', '.join(settings)}."
                 )
             values[name] = _parse(settings[name], str(value).strip().lower())
         return replace(self, **values)
+
+
+def sets_scale(changes: Mapping[str, Any]) -> bool:
+    """Whether changes for `Parameters.updated` name the disks' size or spacing."""
+    return any(_setting_name(name) in ("radius", "second_radius", "step") for name in changes)
+
+
+def _setting_name(typed: str) -> str:
+    return typed.strip().lower().replace("-", "_")
 
 
 def _parse(setting: Field[Any], text: str) -> Any:

@@ -1,5 +1,6 @@
 """Job handlers that span apps: rebuilding, recalibrating and removing erased files."""
 
+from accounts.models import TEACHING_ROLES
 from cases.marks.services import request_all_following
 from cases.models import Collection
 from difficulty.fitting import activate_model, fit_model, prune_models, recalibrate
@@ -8,6 +9,7 @@ from endoquiz.erasure import scrubbing
 from jobs.attempt import Attempt
 from jobs.registry import Step, handler
 from quiz.abilities import first_answers, replay_abilities
+from quiz.models import Answer
 from retrieval.indexing import (
     activate_index,
     build_index,
@@ -15,6 +17,7 @@ from retrieval.indexing import (
     prune_indexes,
     warning_summary,
 )
+from retrieval.radius.choosing import choose_radius
 
 
 @handler("rebuild")
@@ -23,6 +26,7 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
     if not (collection := Collection.objects.filter(pk=collection_id).first()):
         return None
     if job.stage == 0:
+        choose_radius(job, collection, in_use=lambda: _trainees_have_answered(collection))
         request_all_following(collection)  # such as those that came with a package
         return list(description_steps(collection))
     if index := build_index(collection, job.report, job.committing):
@@ -35,6 +39,11 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
         prune_indexes(collection)
     replay_abilities(collection)
     return None
+
+
+def _trainees_have_answered(collection: Collection) -> bool:
+    answers = Answer.objects.filter(item__quiz__collection=collection)
+    return answers.exclude(item__quiz__trainee__role__in=TEACHING_ROLES).exists()
 
 
 @handler("recalibrate")

@@ -46,7 +46,7 @@ SignatureSet = tuple[bytes, list[Signature]]
 
 def description_steps(collection: Collection) -> list[Step]:
     """Return the steps that compute the descriptions that `build_index` needs, in parallel."""
-    cases, by_features = _indexable(collection)
+    cases, by_features = indexable_cases(collection)
     if by_features:
         return []
     parameters = collection.method
@@ -77,7 +77,7 @@ def build_index(
 ) -> Index | None:
     """Build an index, not yet live. Return the live one if up to date, or None with no cases."""
     parameters = collection.method
-    cases, by_features = _indexable(collection)
+    cases, by_features = indexable_cases(collection)
     if not cases:
         return None
     if by_features:
@@ -164,7 +164,7 @@ def warning_summary(index: Index) -> str:
     return f"{len(warned)} of {len(rows)} cases have a warning in the atlas. {name}: {warning}"
 
 
-def _indexable(collection: Collection) -> tuple[list[Case], bool]:
+def indexable_cases(collection: Collection) -> tuple[list[Case], bool]:
     """Return the cases by name, and whether to use features: yes, unless more have media."""
     active = collection.cases.active().select_related("patient", "label").prefetch_related("media")
     # Sorted here, because each database collates names in its own way.

@@ -33,7 +33,7 @@ class NewCollectionForm(forms.Form):
         label="Tissue",
         required=False,
         choices=[("", "Other"), ("colon", "Colon pCLE"), ("barrett", "Barrett's oesophagus pCLE")],
-        help_text="Sets the scale at which cases are compared. You can change it later.",
+        help_text="Sets the scale at which cases are compared. With Other, it is found for you.",
     )
 
     def clean(self) -> None:

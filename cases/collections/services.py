@@ -8,8 +8,8 @@ from django.core.exceptions import ObjectDoesNotExist, ValidationError
 from django.db import transaction
 from django.db.models import Model
 
-from cases.models import Collection
-from cases.parameters import PRESETS, Parameters, require_dinov2
+from cases.models import Collection, RadiusChoice
+from cases.parameters import PRESETS, Parameters, require_dinov2, sets_scale
 from cases.rebuilds import request_rebuild
 from common.errors import Conflict, Refusal
 from common.limits import MAX_CLASSES
@@ -91,7 +91,9 @@ def set_parameters(collection: Collection, changes: Mapping[str, Any]) -> None:
     if method.descriptor == "dinov2" != collection.method.descriptor:
         require_dinov2()  # once stored, it would fail every rebuild
     collection.parameters = asdict(method)
-    collection.save(update_fields=["parameters"])
+    if sets_scale(changes):
+        collection.radius_choice = RadiusChoice.FIXED
+    collection.save(update_fields=["parameters", "radius_choice"])
 
 
 @transaction.atomic

@@ -12,7 +12,7 @@ from accounts.access import current_user, instructor_required
 from cases.access import managed_collection, open_collection
 from cases.collections.forms import CollectionForm, CriteriaForm, NewCollectionForm, ParametersForm
 from cases.collections.services import create_collection, lock_collection, rebuild_with
-from cases.models import Collection
+from cases.models import Collection, RadiusChoice
 from common.web.forms import form_errors, posted
 from common.web.pages import paginate
 
@@ -24,8 +24,10 @@ def collections(request: HttpRequest) -> HttpResponse:
     user = current_user(request)
     form = NewCollectionForm(posted(request))
     if form.is_valid():
+        choice = RadiusChoice.FIXED if form.cleaned_data["preset"] else RadiusChoice.AUTOMATIC
         with form_errors(form):
-            return redirect("cases:uploads", create_collection(owner=user, **form.cleaned_data).pk)
+            collection = create_collection(owner=user, radius_choice=choice, **form.cleaned_data)
+            return redirect("cases:uploads", collection.pk)
     active = Q(cases__retired=False)
     managed = (
         Collection.objects.managed_by(user)

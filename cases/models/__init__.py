@@ -1,5 +1,5 @@
 from cases.models.cases import Case, Correction, Patient
-from cases.models.collections import Collection, Label, Subtype
+from cases.models.collections import Collection, Label, RadiusChoice, Subtype
 from cases.models.drops import Arrival, Drop, DroppedFile, DroppedTable, DropState
 from cases.models.media import Kind, Media, Shown
 from cases.models.uploads import Outcome, Upload, UploadEntry
@@ -18,6 +18,7 @@ __all__ = [
     "Media",
     "Outcome",
     "Patient",
+    "RadiusChoice",
     "Shown",
     "Subtype",
     "Upload",

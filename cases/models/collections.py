@@ -34,6 +34,14 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
         return self.filter(allowed)
 
 
+class RadiusChoice(models.TextChoices):
+    """Who decides a collection's disk radius and grid step. See retrieval/radius/."""
+
+    FIXED = "fixed"  # a person, a preset or the default
+    AUTOMATIC = "automatic"  # a rebuild, when the cases call for it
+    REQUESTED = "requested"  # the next rebuild, come what may. Then it is automatic
+
+
 class Collection(models.Model):
     name = models.CharField(max_length=100)
     description = models.TextField(blank=True)
@@ -44,6 +52,14 @@ class Collection(models.Model):
     restricted = models.BooleanField(default=False)  # to the members of `groups`
     groups = models.ManyToManyField(Group, blank=True)
     parameters = models.JSONField(default=dict, blank=True)
+    radius_choice = models.CharField(
+        max_length=10,
+        choices=RadiusChoice,
+        default=RadiusChoice.FIXED,
+        db_default=RadiusChoice.FIXED,
+        editable=False,
+    )
+    radius_search = models.JSONField(null=True, blank=True, editable=False)  # a RadiusSearch
     bank_version = models.PositiveBigIntegerField(default=0, editable=False)
     # The secret from which pseudonyms are generated, so that a patient always gets the same one.
     pseudonym_key = models.UUIDField(default=uuid.uuid4, editable=False)
