@@ -10,6 +10,7 @@ from courses.records import views as records
 from courses.trials import api as trials_api
 from courses.trials import consent_views
 from courses.trials import views as trials
+from courses.trials.report import views as trial_reports
 
 course = [
     path("", views.course, name="course"),
@@ -72,6 +73,8 @@ trial = [
     path("allocate/", trials.allocate, name="allocate"),
     path("end/", trials.end, name="end_trial"),
     path("delete/", trials.delete, name="delete_trial"),
+    path("report/", trial_reports.report, name="trial_report"),
+    path("export/", trial_reports.export, name="trial_export"),
     path("consent/", consent_views.consent, name="trial_consent"),
 ]
 answers = [

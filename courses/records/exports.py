@@ -7,20 +7,26 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from django.db.models import F, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from accounts.models import User
 from cases.models import Collection
 from common.errors import Refusal
-from courses.models import Course, Occasion
-from courses.records.services import visible_answers
+from courses.models import Course, Occasion, Participant, Trial
+from courses.records.services import visible_answers, visible_courses
+from courses.trials.guards import training_is_over
+from courses.trials.report.subjects import in_trial
 from quiz.figures import Classes
-from quiz.models.answers import CORRECT
+from quiz.models.answers import CORRECT, AnswerQuerySet
+from quiz.models.quizzes import PRACTICE_MODES
 
 _EXAM = "item__quiz__paper__sitting__exam"
 _OCCASION = "item__quiz__paper__sitting__occasion"
-# Each column, with the field that it shows.
+_ASSIGNMENT = "item__quiz__assigned__assignment"
+# Each column, with the field that it is worked out from.
 _ANSWER_COLUMNS: dict[str, Any] = {
     "learner": "item__quiz__trainee__username",
     "case": "item__case__name",
@@ -36,26 +42,60 @@ _ANSWER_COLUMNS: dict[str, Any] = {
     "mode": "item__quiz__mode",
     "exam": f"{_EXAM}__name",
     "sitting": _OCCASION,
+    "course": Coalesce(f"{_EXAM}__course", f"{_ASSIGNMENT}__course"),
+    "arm": Coalesce(f"{_EXAM}__trial", f"{_ASSIGNMENT}__arm__trial"),
+    "policy": F("item__quiz__mode"),
+    "patient": "item__case__patient__pseudonym",
+    "difficulty_when_asked": "item__difficulty",
 }
+ANSWER_COLUMNS = tuple(_ANSWER_COLUMNS)
 
 
 def answer_rows(
     collection: Collection, pseudonymise: bool = False, viewer: User | Course | None = None
 ) -> Iterator[Sequence[object]]:
     """Yield the answers in the order given. `diagnosis` and `correct` follow corrections."""
-    yield list(_ANSWER_COLUMNS)
-    learner = _learner_namer(collection, pseudonymise)
-    answers = visible_answers(collection, viewer).order_by("pk")
-    for values in answers.values_list(*_ANSWER_COLUMNS.values()).iterator():
+    yield list(ANSWER_COLUMNS)
+    answers, courses = visible_answers(collection, viewer), visible_courses(collection, viewer)
+    for _, row in answer_cells(answers, courses, learner_namer(collection, pseudonymise)):
+        yield list(row.values())
+
+
+def answer_cells(
+    answers: AnswerQuerySet, courses: QuerySet[Course], learner: Callable[[str], str]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield each answer's id and its cells by column. Only `courses` and their arms are named."""
+    course_names = dict(courses.values_list("pk", "name"))
+    # While people can join, arms would give a hint of the next allocation.
+    trials = [
+        each for each in Trial.objects.filter(exam__course__in=courses) if training_is_over(each)
+    ]
+    allocated = Participant.objects.allocated().filter(trial__in=trials)
+    participants = {
+        (each.trial_id, each.trainee_id): each
+        for each in allocated.select_related("arm__assignment")
+    }
+    rows = answers.order_by("pk").values_list(
+        "pk", "item__quiz__trainee", *_ANSWER_COLUMNS.values()
+    )
+    for pk, trainee, *values in rows.iterator():
         row = dict(zip(_ANSWER_COLUMNS, values, strict=True))
+        participant = participants.get((row["arm"], trainee))
+        arm = participant.arm if participant and in_trial(participant, row["answered_at"]) else None
+        practice = row["policy"] if row["mode"] in PRACTICE_MODES else None
+        difficulty = row["difficulty_when_asked"]
         row.update(
             learner=learner(row["learner"]),
             correct=int(row["correct"]),
             seconds=round(row["seconds"], 1),
             answered_at=timezone.localtime(row["answered_at"]).isoformat(timespec="seconds"),
             sitting=row["sitting"] and Occasion(row["sitting"]).name.lower(),
+            course=course_names.get(row["course"]),
+            arm=arm and arm.letter,
+            policy=arm.assignment.policy if arm else practice,
+            difficulty_when_asked=difficulty and round(difficulty, 4),
         )
-        yield list(row.values())
+        yield pk, row
 
 
 def imrmc_rows(
@@ -70,7 +110,7 @@ def imrmc_rows(
             "iMRMC scores an answer as positive or not. Mark some diagnoses of "
             f"{collection}, but not all, as ones that must not be missed."
         )
-    learner = _learner_namer(collection, pseudonymise)
+    learner = learner_namer(collection, pseudonymise)
     truths: dict[str, int] = {}
     scores: dict[tuple[str, str, str], int] = {}
     rows = (
@@ -98,7 +138,7 @@ def imrmc_rows(
         yield [*key, score]
 
 
-def _learner_namer(collection: Collection, pseudonymise: bool) -> Callable[[str], str]:
+def learner_namer(collection: Collection, pseudonymise: bool) -> Callable[[str], str]:
     @cache
     def pseudonym(name: str) -> str:
         # Keyed, or anyone with a list of names could work the pseudonyms out.

@@ -34,6 +34,15 @@ def visible_answers(collection: Collection, viewer: User | Course | None) -> Ans
     return _of_courses(answers, own_people(viewer), Course.objects.with_instructor(viewer))
 
 
+def visible_courses(collection: Collection, viewer: User | Course | None) -> QuerySet[Course]:
+    """Return the courses that may be named beside those answers."""
+    if isinstance(viewer, Course):
+        return Course.objects.filter(pk=viewer.pk)
+    if viewer is None or sees_everyone(viewer, collection):
+        return Course.objects.all()
+    return Course.objects.with_instructor(viewer)
+
+
 def _of_courses(
     answers: AnswerQuerySet, people: QuerySet[User], courses: Iterable[Course]
 ) -> AnswerQuerySet:

@@ -24,27 +24,44 @@ _ROUNDING = 1e-9
 
 
 class Scores(NamedTuple):
-    """One allocated person. A score is a share of right answers, or None if it is missing."""
+    """One allocated person. Scores are shares of right answers, and a missing outcome is None."""
 
     arm: int
     stratum: str
-    before: float | None
+    before: float
     outcome: float | None
 
 
-class Difference(NamedTuple):
-    """The adjusted mean of `arm` less that of `other`. Without any spread it has no interval."""
+@dataclass(frozen=True)
+class Difference:
+    """The adjusted mean of `arm` less that of `other`."""
 
     arm: int
     other: int
     value: float
-    low: float | None = None
-    high: float | None = None
-    p: float | None = None
+    error: float | None  # the standard error; None where the model leaves no spread
+    arms: int  # how many were compared
+    freedom: int
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        if self.error is None:
+            return None
+        margin = critical_value(self.arms, self.freedom) * self.error
+        return self.value - margin, self.value + margin
 
     @property
     def excludes_zero(self) -> bool:
-        return self.p is not None and self.p < FALSE_FINDING_RATE
+        return self.interval is not None and not self.interval[0] <= 0 <= self.interval[1]
+
+    @property
+    def p(self) -> float | None:
+        from scipy.stats import studentized_range
+
+        if self.error is None:
+            return None
+        statistic = math.sqrt(2) * abs(self.value) / self.error
+        return float(studentized_range.sf(statistic, self.arms, self.freedom))
 
 
 @dataclass(frozen=True)
@@ -54,7 +71,6 @@ class Comparison:
     analysed: dict[int, int] = field(default_factory=dict)  # people, by arm
     adjusted_means: dict[int, float] = field(default_factory=dict)
     differences: list[Difference] = field(default_factory=list)
-    without_before: int = 0  # of those analysed
     # Terms that could not be told apart from the arms, in so few people.
     left_out_before: bool = False
     left_out_strata: bool = False
@@ -75,7 +91,8 @@ def compare_arms(people: Sequence[Scores]) -> Comparison:
     people = [each for each in people if each.outcome is not None and each.arm in arms]
     membership = np.equal.outer([each.arm for each in people], arms).astype(float)
     covariates: Floats = np.empty((len(people), 0))
-    covariates, has_before = _with_term(membership, covariates, _before_columns(people))
+    before = np.array([[each.before] for each in people])
+    covariates, has_before = _with_term(membership, covariates, before)
     covariates, has_strata = _with_term(membership, covariates, _stratum_columns(people))
     design = np.hstack([membership, covariates])
     fit = OLS(np.array([each.outcome for each in people]), design).fit()
@@ -83,20 +100,16 @@ def compare_arms(people: Sequence[Scores]) -> Comparison:
 
     def difference(first: int, second: int) -> Difference:
         value = float(fit.params[second] - fit.params[first])
-        if math.sqrt(fit.scale) < _ROUNDING:
-            return Difference(arms[second], arms[first], value)
-        error = math.sqrt(
+        variance = (
             covariance[first, first] + covariance[second, second] - 2 * covariance[first, second]
         )
-        margin = critical_value(len(arms), freedom) * error
-        p = _p_value(abs(value) / error, len(arms), freedom)
-        return Difference(arms[second], arms[first], value, value - margin, value + margin, p)
+        error = math.sqrt(variance) if math.sqrt(fit.scale) > _ROUNDING else None
+        return Difference(arms[second], arms[first], value, error, len(arms), freedom)
 
     return Comparison(
         analysed={arm: sizes[arm] for arm in arms},
         adjusted_means=dict(zip(arms, fit.params[: len(arms)].tolist(), strict=True)),
         differences=[difference(*pair) for pair in combinations(range(len(arms)), 2)],
-        without_before=sum(each.before is None for each in people),
         left_out_before=not has_before,
         left_out_strata=not has_strata,
     )
@@ -110,19 +123,6 @@ def critical_value(arms: int, freedom: int) -> float:
     if arms == 2:  # the same number, without the slow integral
         return float(t.isf(FALSE_FINDING_RATE / 2, freedom))
     return float(studentized_range.isf(FALSE_FINDING_RATE, arms, freedom)) / math.sqrt(2)
-
-
-def _p_value(statistic: float, arms: int, freedom: int) -> float:
-    from scipy.stats import studentized_range, t
-
-    if arms == 2:
-        return float(2 * t.sf(statistic, freedom))
-    return float(studentized_range.sf(statistic * math.sqrt(2), arms, freedom))
-
-
-def _before_columns(people: Sequence[Scores]) -> Floats:
-    # Those with no score get a mean of their own, so that they stay in the analysis.
-    return np.array([(each.before or 0, each.before is None) for each in people], float)
 
 
 def _stratum_columns(people: Sequence[Scores]) -> Floats:

@@ -22,7 +22,9 @@ def test_two_arms_are_an_ordinary_analysis_of_covariance():
     comparison = compare_arms(scores)
     [found] = comparison.differences
     expected = (1, 0, fit.params["arm"], *fit.conf_int().loc["arm"], fit.pvalues["arm"])
-    assert found == pytest.approx(expected)
+    assert (found.arm, found.other, found.value, *found.interval, found.p) == pytest.approx(
+        expected
+    )
     everyone_in_arm_0 = fit.predict(pd.DataFrame(scores).assign(arm=0)).mean()
     assert comparison.adjusted_means[0] == pytest.approx(everyone_in_arm_0)
 
@@ -35,19 +37,11 @@ def test_four_unequal_arms_get_simultaneous_intervals():
     for found in differences:
         pair = found.arm, found.other
         expected = interval.low[pair], interval.high[pair], tukey.pvalue[pair]
-        assert (found.low, found.high, found.p) == pytest.approx(expected)
+        assert (*found.interval, found.p) == pytest.approx(expected)
 
 
-def test_someone_with_no_score_before_is_analysed_and_someone_with_no_outcome_is_not():
-    scores = people(2)
-    scores[:3] = [each._replace(before=None) for each in scores[:3]]
-    scores[-1] = scores[-1]._replace(outcome=None)
-    frame = pd.DataFrame(scores)
-    frame = frame.assign(absent=frame.before.isna(), before=frame.before.fillna(0.7))
-    fit = smf.ols("outcome ~ arm + before + absent + C(stratum)", frame).fit()
-    comparison = compare_arms(scores)
-    assert (comparison.analysed, comparison.without_before) == ({0: 12, 1: 11}, 3)
-    assert comparison.differences[0].low == pytest.approx(fit.conf_int().loc["arm", 0])
+def test_someone_with_no_outcome_is_not_analysed():
+    assert compare_arms([*people(2), Scores(1, "c", 0.1, None)]) == compare_arms(people(2))
 
 
 def test_an_arm_of_one_is_left_out():
@@ -58,7 +52,8 @@ def test_an_arm_of_one_is_left_out():
 
 def test_scores_that_do_not_vary_give_no_interval_and_no_finding():
     comparison = compare_arms([each._replace(outcome=0.5 + each.arm / 4) for each in people(2)])
-    assert comparison.differences[0][2:] == (pytest.approx(0.25), None, None, None)
+    [found] = comparison.differences
+    assert (found.value, found.interval, found.p) == (pytest.approx(0.25), None, None)
     assert not comparison.finds_difference
 
 
@@ -67,9 +62,9 @@ def test_strata_that_would_hide_the_arms_are_left_out(stratum):
     comparison = compare_arms([each._replace(stratum=str(stratum(each))) for each in people(2)])
     plain = compare_arms([each._replace(stratum="") for each in people(2)])
     assert comparison.left_out_strata and not plain.left_out_strata
-    assert comparison.differences[0] == pytest.approx(plain.differences[0])
+    assert comparison.differences[0].interval == pytest.approx(plain.differences[0].interval)
 
 
 def test_a_score_before_that_only_repeats_the_arm_is_left_out():
     comparison = compare_arms([each._replace(before=each.arm / 2) for each in people(2, 2, "a")])
-    assert comparison.left_out_before and comparison.differences[0].low is not None
+    assert comparison.left_out_before and comparison.differences[0].interval
