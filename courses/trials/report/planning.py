@@ -17,7 +17,7 @@ class AssumptionsForm(forms.Form):
     """In percentage points and per cent. An empty field takes its suggestion."""
 
     gain = forms.FloatField(
-        label="Gain worth finding, in points",
+        label="Gain to find, in points",
         min_value=1,
         max_value=50,
         help_text="10 is 85% right After in one arm against 75% in another.",
@@ -29,10 +29,10 @@ class AssumptionsForm(forms.Form):
         help_text="The power. 80 or 90 is usual.",
     )
     accuracy = forms.IntegerField(
-        label="Accuracy in the weaker arm, %",
+        label="Accuracy After, %",
         min_value=10,
         max_value=99,
-        help_text="The mean that you expect After.",
+        help_text="The mean that you expect in the weaker arm.",
     )
     spread = forms.FloatField(
         label="Spread of scores, in points",
@@ -41,10 +41,10 @@ class AssumptionsForm(forms.Form):
         help_text="The SD: two trainees in three score within this of that mean.",
     )
     correlation = forms.FloatField(
-        label="How well Before predicts After",
+        label="Correlation with Before",
         min_value=0,
         max_value=0.95,
-        help_text="Their correlation. 0 is not at all, and the cautious choice.",
+        help_text="How well Before predicts After. 0 is not at all, and is cautious.",
     )
     missing = forms.IntegerField(
         label="Who will miss After, %",
