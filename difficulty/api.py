@@ -21,6 +21,9 @@ class ReportSerializer(serializers.Serializer[object]):
     ratings = serializers.DictField(help_text="`count`, `wrong`, `readers` and `kappa`")
     difficulty = serializers.DictField(help_text="For `all`, `expert` and `non_expert`")
     readers = serializers.ListField(child=serializers.DictField())
+    trainees = serializers.DictField(
+        allow_null=True, help_text="The prediction against trainees' answers, with its own `trust`"
+    )
     classes = AnalysedClassSerializer(
         many=True, help_text="The order of `confusion` and `by_class`"
     )

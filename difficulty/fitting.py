@@ -9,6 +9,7 @@ from django.utils import timezone
 from cases.models import Case, Collection
 from common.arrays import Floats, Integers
 from common.progress import ProgressReporter, no_report
+from difficulty.checking import check_against_answers
 from difficulty.lists import live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
 from difficulty.prediction.evidence import FirstAnswer, combine, observations, rating_value
@@ -95,7 +96,7 @@ def prune_models(collection: Collection) -> None:
 
 
 def recalibrate(collection: Collection, answers: Sequence[FirstAnswer]) -> None:
-    """Bring the live working difficulties up to date with the answers. Predictions stay."""
+    """Bring the live working difficulties and their check up to date. Predictions stay."""
     if not (model := live_model(collection)):
         return
     stored = model.cases.values_list(
@@ -112,6 +113,7 @@ def recalibrate(collection: Collection, answers: Sequence[FirstAnswer]) -> None:
     diagnoses = diagnoses_of(classes, (row[1] for row in found))
     set_working_difficulty(rows, diagnoses.classes, readings, answers)
     store(rows)
+    check_against_answers(model, answers)
     collection.difficulty_models.filter(pk=model.pk).update(recalibrated_at=timezone.now())
 
 

@@ -10,6 +10,7 @@ from common.confusion import Confusion
 from common.errors import Conflict
 from common.text import quoted
 from difficulty.models import CaseDifficulty, DifficultyModel
+from difficulty.prediction.trust import verdicts
 from retrieval.classes import named_confusion, renamed
 
 LISTS = {
@@ -46,7 +47,7 @@ _COLUMNS = {
 
 
 def live_model(collection: Collection) -> DifficultyModel | None:
-    return collection.difficulty_models.filter(live=True).defer("report").first()
+    return collection.difficulty_models.filter(live=True).defer("report", "implied").first()
 
 
 def live_difficulties(collection: Collection) -> QuerySet[CaseDifficulty]:
@@ -71,7 +72,8 @@ def listed_cases(collection: Collection, shown: str, search: str = "") -> QueryS
 
 def evaluation(collection: Collection) -> dict[str, Any]:
     live = collection.difficulty_models.filter(live=True)
-    if not (report := live.values_list("report", flat=True).first()):
+    report, check = live.values_list("report", "answer_check").first() or (None, None)
+    if not report:
         raise Conflict(
             f"{quoted(collection.name)} has not been analysed yet. Import cases, or rebuild it."
         )
@@ -83,7 +85,9 @@ def evaluation(collection: Collection) -> dict[str, Any]:
         "collection": collection.name,
         "synthetic": collection.synthetic,
         **report,
+        "trust": verdicts(report, check)[0],
         "classes": classes,
+        "trainees": check,
     }
 
 

@@ -10,13 +10,17 @@ from retrieval.models import Index
 
 
 class DifficultyModel(models.Model):
-    """A difficulty fit to one index. Recalibration changes only its working difficulties."""
+    """A difficulty fit to one index. Recalibration changes only what rests on answers."""
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="difficulty_models")
     index = models.ForeignKey(Index, models.CASCADE, related_name="difficulty_models")
     live = models.BooleanField(default=False)
     calibrated = models.BooleanField(default=False)  # otherwise the prediction is α/2
     report = models.JSONField(default=dict)  # as `evaluate --json` prints it
+    # The prediction against trainees' answers: an AnswerCheck with its `trust`, and a row of
+    # ImpliedDifficulty for each case, by id. Both are empty in release 1's models.
+    answer_check = models.JSONField(null=True, blank=True)
+    implied = models.JSONField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     recalibrated_at = models.DateTimeField(default=timezone.now)
 

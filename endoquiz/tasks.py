@@ -3,6 +3,7 @@
 from accounts.models import TEACHING_ROLES
 from cases.marks.services import request_all_following
 from cases.models import Collection
+from difficulty.checking import check_against_answers
 from difficulty.fitting import activate_model, fit_model, prune_models, recalibrate
 from endoquiz.demo import tasks as demo_tasks  # noqa: F401 (registers the demo's jobs)
 from endoquiz.erasure import scrubbing
@@ -30,7 +31,9 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
         request_all_following(collection)  # such as those that came with a package
         return list(description_steps(collection))
     if index := build_index(collection, job.report, job.committing):
-        model = fit_model(index, first_answers(collection), job.report)
+        answers = first_answers(collection)
+        model = fit_model(index, answers, job.report)
+        check_against_answers(model, answers)
         with job.committing():
             activate_index(index)
             activate_model(model)

@@ -37,6 +37,19 @@ def residuals(axes: Axes, study: Study) -> None:
     _percent_axes(axes, _PREDICTED, "Observed minus predicted")
 
 
+def trainees(axes: Axes, study: Study) -> None:
+    _implied_points(axes, study, [(p.case.predicted, p.implied) for p in study.implied])
+    _percent_axes(axes, _PREDICTED, "Difficulty for trainees")
+
+
+def trainees_within_class(axes: Axes, study: Study) -> None:
+    heights = (point.within_class for point in study.implied)
+    _implied_points(axes, study, list(zip(study.predicted_within_class(), heights, strict=True)))
+    axes.axhline(0, **_GUIDE)
+    axes.axvline(0, **_GUIDE)
+    _percent_axes(axes, "Predicted, less the diagnosis’s mean", "For trainees, less that mean")
+
+
 def joint_histogram(axes: Axes, study: Study) -> None:
     counts = study.joint_histogram()
     depth = np.sqrt(counts / max(counts.max(), 1))  # so that rare cells still show
@@ -169,6 +182,20 @@ def _points(axes: Axes, study: Study, height: Callable[[Point], float]) -> None:
             x, heights, area, color=colour, marker=marker, alpha=0.7, linewidths=0
         ).set_urls([f"#{point.case.id}" for point in own])
         handles.append(axes.scatter([], [], 34, color=colour, marker=marker, linewidths=0))
+    _legend(axes, handles, [name for _, name, _, _ in classes])
+
+
+def _implied_points(axes: Axes, study: Study, places: list[tuple[float, float]]) -> None:
+    drawn = np.random.default_rng(0).permutation(len(places))[:MOST_POINTS]
+    x, y = np.array(places)[drawn].T
+    labels, answers = np.array([(p.case.label, p.answers) for p in study.implied])[drawn].T
+    areas = (34 if len(places) < 300 else 14) * np.sqrt(answers / answers.mean())
+    classes, handles = _classes(study), []
+    for label, _, colour, marker in classes:
+        own = labels == label
+        style: Any = {"color": colour, "marker": marker, "linewidths": 0}
+        axes.scatter(x[own], y[own], areas[own], alpha=0.7, **style)
+        handles.append(axes.scatter([], [], 34, **style))
     _legend(axes, handles, [name for _, name, _, _ in classes])
 
 

@@ -95,6 +95,24 @@ EXHIBITS = {
             applies=lambda study: study.confusion is not None,
         ),
         Exhibit(
+            "trainees",
+            "Predicted against trainees’ difficulty",
+            "Each point is a case; larger ones have more answers. A case with few stays near the "
+            "average.",
+            tables.implied_points,
+            by_panel=False,
+            applies=lambda study: bool(study.implied),
+        ),
+        Exhibit(
+            "trainees_within_class",
+            "The same, within each diagnosis",
+            "Each diagnosis’s mean is taken from both sides. Levels mix the diagnoses evenly, so "
+            "they are real only if this cloud rises to the right.",
+            tables.implied_points,
+            by_panel=False,
+            applies=lambda study: bool(study.implied),
+        ),
+        Exhibit(
             "difficulty_histogram",
             "Working difficulty of all cases",
             "What quizzes use: the prediction, moved by any ratings and trainees’ first answers.",
@@ -114,10 +132,13 @@ def figure(exhibit: Exhibit, study: Study, urls: Mapping[int, str] | None = None
 
     # A figure that leaves the page must still say whose errors it shows, and if they are real.
     notes = [PANELS[study.panel_name]] if exhibit.by_panel else []
-    if exhibit.rows is tables.points and (rated := study.panel["cases"]) > charts.MOST_POINTS:
-        notes.append(f"a random {charts.MOST_POINTS:,} of {rated:,} cases")
+    points = {tables.points: study.panel["cases"], tables.implied_points: len(study.implied)}
+    if (cases := points.get(exhibit.rows, 0)) > charts.MOST_POINTS:
+        notes.append(f"a random {charts.MOST_POINTS:,} of {cases:,} cases")
     if study.synthetic:
-        notes.append("Synthetic cases, simulated readers")
+        by_trainees = exhibit.rows is tables.implied_points
+        people = "with any simulated trainees" if by_trainees else "simulated readers"
+        notes.append(f"Synthetic cases, {people}")
 
     def draw(axes: Axes) -> None:
         getattr(charts, exhibit.name)(axes, study)

@@ -7,6 +7,7 @@ import numpy as np
 
 from common.arrays import Floats, Integers
 from common.confusion import Confusion
+from difficulty.prediction.correlation import centre_classes
 from difficulty.prediction.names import PANELS
 from retrieval.classes import StoredClass, has_split, named_confusion
 
@@ -21,6 +22,7 @@ class StudyCase(NamedTuple):
     label: int
     alpha: float
     beta: float | None
+    predicted: float
     difficulty: float
     panels: dict[str, dict[str, float]]
 
@@ -39,6 +41,16 @@ class Point(NamedTuple):
         return self.wrong / self.readers
 
 
+class ImpliedPoint(NamedTuple):
+    """What trainees' answers say of a case. See ImpliedDifficulty."""
+
+    case: StudyCase
+    answers: int
+    wrong: int
+    implied: float
+    within_class: float
+
+
 @dataclass(frozen=True)
 class Study:
     report: dict[str, Any]
@@ -47,6 +59,8 @@ class Study:
     labels: dict[int, str]  # today's classes by id, which the cases have
     classes: list[StoredClass]  # those that the report numbers
     synthetic: bool
+    answer_check: dict[str, Any] | None
+    implied: list[ImpliedPoint]
 
     @property
     def has_split(self) -> bool:
@@ -77,6 +91,12 @@ class Study:
             for case in self.cases
             if (own := case.panels.get(name))
         ]
+
+    def predicted_within_class(self) -> Floats:
+        """Return how far the prediction of each `implied` case lies above its class's mean."""
+        cases = [point.case for point in self.implied]
+        classes = np.unique([case.label for case in cases], return_inverse=True)[1]
+        return centre_classes(np.array([case.predicted for case in cases]), classes)
 
     def error_histograms(self) -> dict[str, Integers]:
         """Return histograms of reader error by expertise, or of all if none is stated."""

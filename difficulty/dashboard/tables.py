@@ -31,6 +31,19 @@ def points(study: Study) -> Rows:
         )
 
 
+def implied_points(study: Study) -> Rows:
+    yield (
+        *("case", "patient", "diagnosis", "answers", "wrong", "predicted", "implied"),
+        *("predicted_within_class", "implied_within_class"),
+    )
+    for point, centred in zip(study.implied, study.predicted_within_class().tolist(), strict=True):
+        case = point.case
+        yield (
+            *(case.name, case.patient, study.labels[case.label], point.answers, point.wrong),
+            *(case.predicted, point.implied, centred, point.within_class),
+        )
+
+
 def joint_histogram(study: Study) -> Rows:
     yield "predicted_from", "predicted_to", "observed_from", "observed_to", "cases"
     for (predicted, observed), count in np.ndenumerate(study.joint_histogram()):

@@ -1,4 +1,4 @@
-"""The dashboard's page and downloads. Its statistics were computed when the model was fitted."""
+"""The dashboard's page and downloads. Its statistics were computed by background jobs."""
 
 from typing import Any
 
@@ -11,16 +11,18 @@ from cases.access import managed_collection
 from cases.models import Collection
 from common.web.pages import csv_download, download, paginate
 from difficulty.dashboard.exhibits import EXHIBITS, Exhibit, figure
-from difficulty.dashboard.study import Study, StudyCase
+from difficulty.dashboard.study import ImpliedPoint, Study, StudyCase
 from difficulty.dashboard.tables import class_correlations, setting_text
 from difficulty.prediction import names
+from difficulty.prediction.answer_check import ANSWER_CORRELATIONS
+from difficulty.prediction.trust import verdicts
 from jobs.models import Job
 from ratings.models import Rating, RatingCount
 from retrieval.classes import NO_SPLIT, named_confusion, renamed
 
 _COLUMNS = (
     *("case__name", "case", "case__patient__pseudonym", "case__label"),
-    *("alpha", "beta", "difficulty", "panels"),
+    *("alpha", "beta", "predicted", "difficulty", "panels"),
 )
 
 
@@ -39,6 +41,8 @@ def dashboard(request: HttpRequest, collection_id: int) -> HttpResponse:
         "vote_confusion": study
         and named_confusion(study.classes, study.report["retrieval"]["confusion"]),
     }
+    if study:
+        context |= _verdicts(study)
     if study and study.panel["cases"]:
         context |= _tables(study)
         context |= {"scatter": linked_scatter(study), "page": paginate(request, study.readers)}
@@ -71,6 +75,12 @@ def _exhibit(request: HttpRequest, collection: Collection, name: str) -> tuple[E
     parts = [study.synthetic and "synthetic", collection.name, name]
     parts.append(exhibit.by_panel and study.panel_name)
     return exhibit, study, "-".join(part for part in parts if part)
+
+
+def _verdicts(study: Study) -> dict[str, Any]:
+    check = study.answer_check
+    rows = [(title, check[name]) for name, title in ANSWER_CORRELATIONS.items()] if check else []
+    return {"verdicts": verdicts(study.report, check), "check": check, "answer_correlations": rows}
 
 
 def _tables(study: Study) -> dict[str, Any]:
@@ -108,13 +118,17 @@ def load_study(collection: Collection, panel_name: str = "all") -> Study | None:
     if not (model := collection.difficulty_models.filter(live=True).first()):
         return None
     rated = model.report["difficulty"].get(panel_name, {}).get("cases")
+    cases = sorted(StudyCase(*row) for row in model.cases.values_list(*_COLUMNS))
+    implied = {case: figures for case, *figures in model.implied or ()}
     return Study(
         model.report,
         panel_name if rated else "all",
-        sorted(StudyCase(*row) for row in model.cases.values_list(*_COLUMNS)),
+        cases,
         dict(collection.labels.values_list("pk", "name")),
         renamed(model.report["classes"], collection.pk),
         collection.synthetic,
+        model.answer_check,
+        [ImpliedPoint(case, *implied[case.id]) for case in cases if case.id in implied],
     )
 
 

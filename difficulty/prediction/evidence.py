@@ -18,6 +18,8 @@ PREDICTION_FLOOR = 0.04
 # given this many answers they set its scale, also for the cases that no quiz has tried.
 FEWEST_ANSWERS_TO_RESCALE = 200
 _SCALE_SD = 0.3
+_NONE = np.zeros(0, int)
+NO_READINGS = Readings(_NONE, _NONE, _NONE, _NONE.reshape(0, 2))
 
 
 class FirstAnswer(NamedTuple):

@@ -1,13 +1,21 @@
-"""The sentence that says how far a collection's levels can be trusted."""
+"""The sentences that say how far a collection's levels can be trusted."""
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
+from difficulty.prediction.answer_check import AnswerCheck
 from difficulty.prediction.correlation import Correlation
 from difficulty.prediction.regression import FEWEST_MISREAD_CASES, FEWEST_RATED_CASES
 from difficulty.prediction.validation import Validation
 
 _MODERATE, _STRONG = 0.3, 0.7
+FEWEST_ANSWERS, FEWEST_TRAINEES, _FEWEST_ANSWERED_CASES = 200, 5, 15
+# Answers are judged again after every quiz, so chance gets many tries.
+_ANSWERS_P = 0.01
+# Finding nothing speaks against a prediction once the cases are measured this well, or once this
+# many answers rule out a moderate correlation.
+_WELL_MEASURED, _MANY_ANSWERS = 0.8, 2000
 
 
 class Grade(StrEnum):
@@ -16,6 +24,17 @@ class Grade(StrEnum):
     WEAK = "weak"
     MODERATE = "moderate"
     GOOD = "good"
+
+
+# The advice, and how well the prediction follows the errors.
+_WORDS = {
+    Grade.WEAK: ("Treat the levels of {cases} cases as rough", "only weakly"),
+    Grade.MODERATE: (
+        "Trust a level as an average over a quiz, not case by case",
+        "moderately well",
+    ),
+    Grade.GOOD: ("The levels can be trusted", "closely"),
+}
 
 
 @dataclass(frozen=True)
@@ -28,8 +47,9 @@ def assess_trust(validation: Validation) -> Trust:
     if not validation.cases:
         return Trust(
             Grade.UNCHECKED,
-            "The levels are uncalibrated: no reader has rated these cases, so nothing shows yet "
-            "that the cases predicted to be hard are the ones that people get wrong.",
+            "The levels are uncalibrated: they come from how hard a classifier finds each case "
+            "without having seen its patient. Nothing shows yet that people get the same cases "
+            "wrong.",
         )
     if not validation.calibrated:
         return Trust(
@@ -53,20 +73,68 @@ def assess_trust(validation: Validation) -> Trust:
             "Treat the levels of unrated cases as rough: predicted difficulty follows readers’ "
             f"errors {figure}, but perhaps only because one diagnosis is harder than another.",
         )
-    if r < _MODERATE:
-        grade, advice, how = Grade.WEAK, "Treat the levels of unrated cases as rough", "only weakly"
-    elif r < _STRONG:
-        advice = "Trust a level as an average over a quiz, not case by case"
-        grade, how = Grade.MODERATE, "moderately well"
-    else:
-        grade, advice, how = Grade.GOOD, "The levels can be trusted", "closely"
+    grade = Grade.WEAK if r < _MODERATE else Grade.MODERATE if r < _STRONG else Grade.GOOD
+    advice, how = _WORDS[grade]
     return Trust(
         grade,
-        f"{advice}: for patients it has not seen, the prediction follows readers’ errors {how} "
-        f"{figure}, and by more than the diagnosis alone explains.",
+        f"{advice.format(cases='unrated')}: for patients it has not seen, the prediction follows "
+        f"readers’ errors {how} {figure}, and by more than the diagnosis alone explains.",
     )
 
 
-def _above_chance(correlation: Correlation) -> bool:
+def assess_answers(check: AnswerCheck) -> Trust:
+    """Judge the prediction by trainees' answers, within classes, since levels are balanced."""
+    within, ceiling = check.within_class, check.ceiling
+    r, high = within.pearson.value, within.pearson.high
+    if (
+        check.answers < FEWEST_ANSWERS
+        or check.trainees < FEWEST_TRAINEES
+        or within.cases < _FEWEST_ANSWERED_CASES
+    ):
+        return Trust(
+            Grade.UNCHECKED,
+            f"It is too early to tell. That takes at least {FEWEST_ANSWERS} answers by "
+            f"{FEWEST_TRAINEES} trainees to cases that they had not been shown, on "
+            f"{_FEWEST_ANSWERED_CASES} cases or more, and usually several times as many answers.",
+        )
+    if r is None or high is None or ceiling is None:
+        return Trust(
+            Grade.UNCHECKED,
+            "Trainees’ answers cannot check the levels: the answers or the predictions are all "
+            "alike, or the cases come from too few patients.",
+        )
+    figure = f"(r = {r:.2f} within each diagnosis, from {check.answers:,} answers)"
+    if _above_chance(within, _ANSWERS_P):
+        # Few answers a case lower r however good the prediction is. Only the top grade must wait.
+        grade = Grade.MODERATE if r >= _MODERATE * ceiling else Grade.WEAK
+        if min(r, check.overall.pearson.value or 0) >= _STRONG:
+            grade = Grade.GOOD
+        advice, how = _WORDS[grade]
+        return Trust(
+            grade,
+            f"{advice.format(cases='little-used')}: allowing for chance in their answers, the "
+            f"prediction follows trainees’ errors {how} {figure}.",
+        )
+    ruled_out = check.answers >= _MANY_ANSWERS and high < _MODERATE * ceiling
+    if ceiling < _WELL_MEASURED and not ruled_out:
+        return Trust(
+            Grade.UNCHECKED,
+            f"It is too early to tell: so far the result {figure} could be chance, or a useful "
+            "prediction hidden by too few answers to each case.",
+        )
+    return Trust(
+        Grade.UNPROVEN,
+        "Do not rely on the levels of little-used cases: trainees’ errors do not show that the "
+        f"prediction is better than chance {figure}. Levels still improve as cases are answered.",
+    )
+
+
+def verdicts(report: dict[str, Any], check: dict[str, Any] | None) -> list[dict[str, str]]:
+    """Return the stored verdicts that say something, readers' first. Failing any, why not."""
+    stored = [source["trust"] for source in (report, check) if source]
+    return [trust for trust in stored if trust["grade"] != Grade.UNCHECKED] or stored[:1]
+
+
+def _above_chance(correlation: Correlation, level: float = 0.05) -> bool:
     low, p = correlation.pearson.low, correlation.p
-    return low is not None and p is not None and low > 0 and p < 0.05
+    return low is not None and p is not None and low > 0 and p < level

@@ -4,6 +4,7 @@ import numpy as np
 
 from cases.models import Case, Patient
 from difficulty.models import CaseDifficulty
+from difficulty.prediction.evidence import FirstAnswer
 from ratings.importing.storing import import_ratings
 from tests.difficulty.banks import synthetic_study
 from tests.support.factories import make_collection, rebuild, run_jobs
@@ -73,3 +74,15 @@ def rate(collection, lines):
 def rows_of(collection):
     live = CaseDifficulty.objects.filter(model__collection=collection, model__live=True)
     return {row.case.name: row for row in live.select_related("case__label")}
+
+
+def simulated_answers(collection, trainees=30):
+    """Everyone answers every case, and errs more on those that are predicted to be harder."""
+    generator = np.random.default_rng(0)
+    rows = sorted(rows_of(collection).values(), key=lambda row: (row.predicted, row.case.name))
+    chances = np.linspace(0.05, 0.7, len(rows))
+    return [
+        FirstAnswer(learner, rows[at].case_id, bool(generator.random() > chances[at]))
+        for learner in range(trainees)
+        for at in generator.permutation(len(rows))
+    ]

@@ -11,10 +11,11 @@ from django.urls import reverse
 from difficulty.dashboard import charts
 from difficulty.dashboard.exhibits import EXHIBITS
 from difficulty.dashboard.study import histogram
+from difficulty.fitting import recalibrate
 from difficulty.lists import evaluation
 from jobs.models import Job, State
 from ratings.importing.storing import import_ratings
-from tests.difficulty.studies import rate, rows_of, study_collection
+from tests.difficulty.studies import rate, rows_of, simulated_answers, study_collection
 from tests.support.factories import make_collection, make_user, rebuild, run_jobs
 
 pytestmark = pytest.mark.django_db
@@ -34,11 +35,12 @@ def table(response):
 
 def test_every_figure_downloads_with_its_data_and_says_it_is_synthetic(get):
     collection = study_collection(synthetic=True)
+    recalibrate(collection, simulated_answers(collection))
     page = get("dashboard", collection.pk, readers="expert").text
     for name in EXHIBITS.keys() - {"confusion"}:
         assert f"{name}.svg?readers=expert" in page
         figure = get("figure", collection.pk, name, readers="expert")
-        assert "simulated readers" in "".join(ElementTree.fromstring(figure.content).itertext())
+        assert "simulated" in "".join(ElementTree.fromstring(figure.content).itertext())
         data = get("figure_data", collection.pk, name, readers="expert")
         assert table(data)
         assert "synthetic" in data["Content-Disposition"]
@@ -121,7 +123,7 @@ def test_scant_ratings_break_no_page_or_figure(get, ratings):
         import_ratings(collection, b"case,benign,neoplastic\ncase-00,1,4\ncase-05,3,0\n", "c.csv")
         run_jobs()
     assert "uncalibrated" in get("dashboard", collection.pk, readers="expert").text
-    for name in EXHIBITS.keys() - {"confusion"}:
+    for name in EXHIBITS.keys() - {"confusion", "trainees", "trainees_within_class"}:
         assert get("figure", collection.pk, name).status_code == 200
         assert get("figure_data", collection.pk, name).status_code == 200
 

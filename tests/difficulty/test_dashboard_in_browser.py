@@ -1,13 +1,15 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from tests.difficulty.studies import class_study, study_collection
+from difficulty.fitting import recalibrate
+from tests.difficulty.studies import class_study, simulated_answers, study_collection
 from tests.support.browser import PHONE, assert_accessible, both_sizes
 
 
 @both_sizes
 def test_an_admin_follows_a_point_to_its_case(open_page, admin, device):
     collection = study_collection(synthetic=True)
+    recalibrate(collection, simulated_answers(collection))
     page = open_page(admin, device)
     page.goto(reverse("difficulty:dashboard", args=[collection.pk]))
     expect(page.get_by_text("Synthetic data.")).to_be_visible()

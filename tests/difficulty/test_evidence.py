@@ -1,9 +1,14 @@
 import numpy as np
 import pytest
 
-from difficulty.prediction.evidence import FirstAnswer, combine, observations, rating_value
+from difficulty.prediction.evidence import (
+    NO_READINGS,
+    FirstAnswer,
+    combine,
+    observations,
+    rating_value,
+)
 from difficulty.prediction.rasch import Observations
-from difficulty.prediction.readings import Readings
 from tests.support.simulated_answers import figures, simulate
 
 
@@ -70,9 +75,8 @@ def test_one_readers_blind_spot_among_three_classes_is_mostly_put_down_to_the_re
 
 
 def after(answers, cases):
-    classes, nothing = np.zeros(cases, int), np.zeros(0, int)
-    readings = Readings(nothing, nothing, nothing, nothing.reshape(0, 2))
-    seen = observations(readings, answers, range(cases), classes)
+    classes = np.zeros(cases, int)
+    seen = observations(NO_READINGS, answers, range(cases), classes)
     return combine(np.full(cases, 0.3), classes, seen)
 
 

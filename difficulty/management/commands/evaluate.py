@@ -7,6 +7,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from cases.collections.services import collection_named
 from common.templatetags.figures import fixed, percent
 from difficulty.lists import evaluation
+from difficulty.prediction.answer_check import ANSWER_CORRELATIONS
 from difficulty.prediction.names import ESTIMATORS, PANELS, prediction_titles
 from retrieval.classes import NO_SPLIT, has_split, named_confusion
 
@@ -43,6 +44,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         if (panel := report["difficulty"][name])["cases"]:
             yield from _panel_lines(title, panel, has_split(report["classes"]))
             yield from _confusion_lines(report, panel)
+    if (check := report["trainees"]) and check["answers"]:
+        yield from _trainee_lines(check, report["trust"])
 
 
 def _confusion_lines(report: dict[str, Any], part: dict[str, Any]) -> list[str]:
@@ -56,11 +59,28 @@ def _panel_lines(title: str, panel: dict[str, Any], with_beta: bool) -> Iterator
         f"\n{title}: {ratings['count']} ratings of {panel['cases']} cases by {ratings['readers']}, "
         f"{ratings['wrong']} wrong, κ {fixed(ratings['kappa'], 3)}"
     )
-    yield f"  {'Correlation with reader error':36}{'r':>7}{'95% interval':>17}{'p':>8}"
-    for name, label in prediction_titles(with_beta).items():
-        correlation = panel["correlations"][name]
+    titles = prediction_titles(with_beta).items()
+    rows = [(label, panel["correlations"][name]) for name, label in titles]
+    yield from _correlation_lines("Correlation with reader error", rows)
+    yield f"  {'Ceiling set by readers’ noise':36}{fixed(panel['ceiling'], 3):>7}"
+    yield f"  The paper’s regression ran as {ESTIMATORS[panel['paper_estimator']]}."
+
+
+def _trainee_lines(check: dict[str, Any], headline: dict[str, str]) -> Iterator[str]:
+    yield (
+        f"\nTrainees: {check['answers']} first answers by {check['trainees']}, "
+        f"without {check['left_out']} to cases that they had been shown"
+    )
+    rows = [(title, check[name]) for name, title in ANSWER_CORRELATIONS.items()]
+    yield from _correlation_lines("Correlation with implied difficulty", rows)
+    yield f"  {'Ceiling set by trainees’ noise':36}{fixed(check['ceiling'], 3):>7}"
+    if check["trust"] != headline:
+        yield f"  {check['trust']['sentence']}"
+
+
+def _correlation_lines(heading: str, rows: list[tuple[str, dict[str, Any]]]) -> Iterator[str]:
+    yield f"  {heading:36}{'r':>7}{'95% interval':>17}{'p':>8}"
+    for label, correlation in rows:
         r = correlation["pearson"]
         interval = f"{fixed(r['low'])} to {fixed(r['high'])}" if r["low"] is not None else "–"
         yield f"  {label:36}{fixed(r['value'], 3):>7}{interval:>17}{fixed(correlation['p'], 3):>8}"
-    yield f"  {'Ceiling set by readers’ noise':36}{fixed(panel['ceiling'], 3):>7}"
-    yield f"  The paper’s regression ran as {ESTIMATORS[panel['paper_estimator']]}."
