@@ -51,8 +51,8 @@ class PeopleField(forms.CharField):
 
 
 class ReadersForm(forms.Form):
-    experts = PeopleField(Expertise.EXPERT, "Ann Lee, ann.lee@example.org\nBo Wu")
-    non_experts = PeopleField(Expertise.NON_EXPERT, "Cara Diaz", label="Non-experts")
+    experts = PeopleField(Expertise.EXPERT, "e.g. Ann Lee, ann@example.org")
+    non_experts = PeopleField(Expertise.NON_EXPERT, "e.g. Bo Wu", label="Non-experts")
 
     @property
     def invitees(self) -> list[Invitee]:

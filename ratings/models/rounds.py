@@ -1,4 +1,5 @@
 import uuid
+from functools import cache
 
 from django.db import models
 from django.db.models import Q
@@ -63,6 +64,12 @@ class Reading(models.Model):
         return reverse("reading", args=[self.pk])
 
 
+@cache
+def _is_showable() -> models.Exists:
+    """Built once: for every answer, composing a query costs more than running it."""
+    return models.Exists(Case.objects.servable().filter(pk=models.OuterRef("case")))
+
+
 class ReadingItemQuerySet(models.QuerySet["ReadingItem"]):
     def answered(self) -> "ReadingItemQuerySet":
         return self.filter(answered_at__isnull=False)
@@ -72,7 +79,7 @@ class ReadingItemQuerySet(models.QuerySet["ReadingItem"]):
         return self.filter(label__isnull=False)
 
     def showable(self) -> "ReadingItemQuerySet":
-        return self.filter(case__in=Case.objects.servable())
+        return self.filter(_is_showable())
 
     def waiting(self) -> "ReadingItemQuerySet":
         """Filter to what a reader has yet to answer. A retired case drops out until restored."""
