@@ -14,6 +14,7 @@ import pytest
 from axes.models import AccessLog
 from django.apps import apps
 from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.db import connection
 
@@ -27,6 +28,7 @@ from endoquiz.backups.writing import back_up
 from endoquiz.database import prepare_database
 from endoquiz.management.commands.export import TABLES
 from ratings.importing.storing import import_ratings
+from tests.rounds.reading import Link, start_round
 from tests.support.factories import make_collection, make_user, rebuild
 from tests.support.practice import Player
 
@@ -91,6 +93,8 @@ def exports(collection):
 def test_a_restore_elsewhere_and_back_changes_nothing(collection, trainee, client_of, tmp_path):
     ratings = "case,reader,diagnosis\ncase-000,Zoë,benign\ncase-001,Zoë,benign\n"
     import_ratings(collection, ratings.encode(), "ratings.csv")
+    Link(start_round(collection, "Éva")[0].token, client_of(make_user("trainee"))).read(2)
+    Session.objects.all().delete()  # which no backup holds
     player = Player(client_of(trainee), rebuild(collection))
     assert len(player.play(player.start(length=2), confidence="high")) == 2
     player.client.logout()
