@@ -17,11 +17,11 @@ from cases.models import Collection
 from common.errors import Refusal
 from courses.models import Course, Occasion, Participant, Trial
 from courses.records.services import visible_answers, visible_courses
-from courses.trials.guards import training_is_over
+from courses.trials.guards import arms_are_concealed
 from courses.trials.report.subjects import in_trial
 from quiz.figures import Classes
 from quiz.models.answers import CORRECT, AnswerQuerySet
-from quiz.models.quizzes import PRACTICE_MODES
+from quiz.models.quizzes import HIDDEN_MODE, PRACTICE_MODES
 
 _EXAM = "item__quiz__paper__sitting__exam"
 _OCCASION = "item__quiz__paper__sitting__occasion"
@@ -66,11 +66,11 @@ def answer_cells(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield each answer's id and its cells by column. Only `courses` and their arms are named."""
     course_names = dict(courses.values_list("pk", "name"))
-    # While people can join, arms would give a hint of the next allocation.
-    trials = [
-        each for each in Trial.objects.filter(exam__course__in=courses) if training_is_over(each)
-    ]
-    allocated = Participant.objects.allocated().filter(trial__in=trials)
+    # The answers are read later, so a trial that begins meanwhile must count as concealed.
+    revealed = {each.pk for each in Trial.objects.all() if not arms_are_concealed(each)}
+    allocated = Participant.objects.allocated().filter(
+        trial__in=revealed, trial__exam__course__in=courses
+    )
     participants = {
         (each.trial_id, each.trainee_id): each
         for each in allocated.select_related("arm__assignment")
@@ -84,6 +84,8 @@ def answer_cells(
         arm = participant.arm if participant and in_trial(participant, row["answered_at"]) else None
         practice = row["policy"] if row["mode"] in PRACTICE_MODES else None
         difficulty = row["difficulty_when_asked"]
+        if practice and row["arm"] and row["arm"] not in revealed:
+            row["mode"], practice, difficulty = HIDDEN_MODE, None, None
         row.update(
             learner=learner(row["learner"]),
             correct=int(row["correct"]),

@@ -3,7 +3,7 @@
 from accounts.models import User
 from common.errors import Conflict
 from common.text import quoted
-from courses.models import Assignment, Exam, Occasion, Participant, Trial
+from courses.models import Assignment, Exam, Occasion, Paper, Participant, Trial
 from quiz.confinement import end_practice
 
 DESIGN_LOCKED = "People have been allocated, so the design can no longer be changed."
@@ -18,6 +18,15 @@ def training_is_over(trial: Trial) -> bool:
     """Return whether the trial has ended or After has been opened. Nobody is allocated then."""
     measured = trial.exam.sittings.filter(occasion__gte=Occasion.AFTER)
     return trial.ended_at is not None or measured.exists()
+
+
+def arms_are_concealed(trial: Trial) -> bool:
+    """Return whether anyone could yet be allocated, so that arms would hint at the next one's.
+
+    Opening After is not enough: that can be undone until somebody begins it.
+    """
+    begun = Paper.objects.filter(sitting__exam=trial.exam_id, sitting__occasion__gte=Occasion.AFTER)
+    return trial.ended_at is None and not begun.exists()
 
 
 def check_can_set_standards(exam: Exam) -> None:

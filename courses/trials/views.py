@@ -21,7 +21,7 @@ from courses.models import Occasion, Trial
 from courses.trials import allocation, services
 from courses.trials.design import Design
 from courses.trials.forms import EditTrialForm, NewTrialForm, StrataForm, usable_exams
-from courses.trials.guards import DESIGN_LOCKED, training_is_over
+from courses.trials.guards import DESIGN_LOCKED, arms_are_concealed, training_is_over
 from courses.trials.locking import locked
 from courses.trials.statuses import Status, standings
 from courses.trials.strata import import_strata
@@ -98,6 +98,7 @@ def trial(request: HttpRequest, trial_id: int) -> HttpResponse:
         ),
         **{each.name.lower(): held.get(each) for each in Occasion},
         "training_is_over": training_is_over(trial),
+        "concealed": arms_are_concealed(trial),
         "counts": [(each, counts[each]) for each in Status if counts[each]],
         "invited": len(rows),
         "ready": counts[Status.WAITING],

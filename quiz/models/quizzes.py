@@ -25,6 +25,7 @@ class Mode(models.TextChoices):
 PRACTICE_MODES = (Mode.ADAPTIVE, Mode.LEVEL, Mode.REVIEW, Mode.RANDOM, Mode.EASY_TO_HARD)
 # Those that are asked for by name, as a quiz's `policy`.
 POLICY_MODES = (Mode.ADAPTIVE, Mode.RANDOM, Mode.EASY_TO_HARD)
+HIDDEN_MODE = "assigned"  # told in place of the mode of a trial's arm
 
 
 class QuizQuerySet(models.QuerySet["Quiz"]):

@@ -17,13 +17,11 @@ from common.errors import Conflict
 from quiz.case_files import FileSerializer, describe_files
 from quiz.learning.levels import LEVELS
 from quiz.models import Mode, Quiz
-from quiz.models.quizzes import POLICY_MODES
+from quiz.models.quizzes import HIDDEN_MODE, POLICY_MODES
 from quiz.taking.ending import end_quiz
 from quiz.taking.next_item import next_item
 from quiz.taking.starting import DEFAULT_LENGTH, MAX_LENGTH, start_quiz
 from quiz.visibility import own_quiz, own_quizzes, question_files
-
-HIDDEN_MODE = "assigned"
 
 
 class NewQuizSerializer(serializers.Serializer[Any]):

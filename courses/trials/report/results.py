@@ -10,7 +10,7 @@ import numpy as np
 from courses.models import Arm, Occasion, Sitting, Stratification, Trial
 from courses.statistics.arms import Comparison, Difference, Scores, compare_arms
 from courses.statistics.learning_curves import Attempt, Point, learning_curves
-from courses.trials.guards import training_is_over
+from courses.trials.guards import arms_are_concealed
 from courses.trials.report.subjects import Absence, Subject, other_practice, subjects
 from courses.trials.statuses import standings
 from quiz.banks import difficulties
@@ -134,7 +134,7 @@ class Outcome(NamedTuple):
 @dataclass(frozen=True)
 class TrialReport:
     trial: Trial
-    concealed: bool  # people can still join, so no figure by arm may be shown
+    concealed: bool  # if so, no figure by arm may be shown
     not_allocated: Counts
     arms: list[ArmResult]
     strata: list[tuple[str, list[int]]]  # people in each arm
@@ -179,7 +179,7 @@ def trial_report(trial: Trial) -> TrialReport:
     others = Counter(each.status.label for each in unallocated)
     return TrialReport(
         trial,
-        concealed=not training_is_over(trial),
+        concealed=arms_are_concealed(trial),
         not_allocated=others.most_common(),
         arms=arms,
         strata=_strata(trial, arms),

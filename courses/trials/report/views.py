@@ -9,7 +9,7 @@ from common.errors import Conflict
 from common.web.pages import csv_download
 from courses.access import taught_trial
 from courses.models import Occasion
-from courses.trials.guards import training_is_over
+from courses.trials.guards import arms_are_concealed
 from courses.trials.report.exports import participant_rows, trial_answer_rows
 from courses.trials.report.results import trial_report
 
@@ -34,10 +34,10 @@ def report(request: HttpRequest, trial_id: int) -> HttpResponse:
 
 def export(request: HttpRequest, trial_id: int) -> HttpResponse:
     trial = taught_trial(current_user(request), trial_id)
-    if not training_is_over(trial):
+    if arms_are_concealed(trial):
         raise Conflict(
-            "People can still join, so the arms stay concealed. The data can be downloaded once "
-            "“After” has been opened or the trial has ended."
+            "The arms are still concealed. The data can be downloaded once somebody has begun "
+            "“After”, or the trial has ended."
         )
     by_person = "participants" in request.GET
     table, suffix = (

@@ -15,6 +15,7 @@ from courses.trials.allocation import allocate
 from courses.trials.design import ArmPolicy, Design
 from courses.trials.participation import consent, withdraw
 from courses.trials.services import delete_trial, end_trial, open_trial, update_trial
+from tests.support.courses import sit
 from tests.support.forms import form_data
 from tests.support.trials import make_trial
 
@@ -111,7 +112,9 @@ def test_no_list_tells_an_instructor_the_arms_while_people_can_join(running, ins
     assert client.get(f"/api/v1/assignments/{assignment.pk}/completion/").status_code == 404
     assert client.get(f"/api/v1/courses/{running.course.pk}/assignments/").json()["count"] == 0
     assert "<th>Arm</th>" not in client.get(running.get_absolute_url()).text
-    open_sitting(running.exam, Occasion.AFTER)
+    open_sitting(running.exam, Occasion.AFTER)  # which can still be undone
+    assert "<th>Arm</th>" not in client.get(running.get_absolute_url()).text
+    sit(running.exam, running.participants.first().trainee, stop_after=0)
     assert "<th>Arm</th>" in client.get(running.get_absolute_url()).text
 
 

@@ -126,14 +126,17 @@ def test_the_report_equals_statsmodels_on_the_export(teacher, instructor):
     assert "simulated" not in exported(teacher, run.trial, "pseudonymise=on&participants").to_csv()
 
 
-def test_arms_are_concealed_until_after_opens_and_compared_once_it_closes(teacher, small):
+def test_arms_are_concealed_until_after_is_begun_and_compared_once_it_closes(teacher, small):
     for person in small.people:
         small.train(person)
+    sittings.open_sitting(small.exam, Occasion.AFTER)
     text = report_page(teacher, small.trial).text
     assert "Randomised: 4" in text and "Easy to hard" not in text
     assert teacher.get(reverse("courses:trial_export", args=[small.trial.pk])).status_code == 409
-    assert table(answer_rows(small.trial.collection)).arm.isna().all()
-    sittings.open_sitting(small.exam, Occasion.AFTER)
+    rows = table(answer_rows(small.trial.collection))
+    training = rows[rows.sitting.isna()]
+    assert rows[["arm", "policy"]].isna().all(axis=None)
+    assert set(training["mode"]) == {"assigned"} and training.difficulty_when_asked.isna().all()
     for person in small.people:
         small.sit(person)
     end_trial(small.trial)
@@ -154,7 +157,9 @@ def test_a_paper_finished_before_withdrawing_stays(small):
 
 
 def test_empty_and_constant_arms_give_no_conclusion(teacher, small):
-    small.hold(Occasion.AFTER, [])
+    sittings.open_sitting(small.exam, Occasion.AFTER)
+    small.sit(small.people[0], most=0)
+    sittings.close_sitting(small.exam)
     text = report_page(teacher, small.trial).text
     assert "Too few people have a score" in text and "Too few people trained" in text
     sittings.open_sitting(small.exam, Occasion.AFTER)
