@@ -74,6 +74,8 @@ class Comparison:
     # Terms that could not be told apart from the arms, in so few people.
     left_out_before: bool = False
     left_out_strata: bool = False
+    # People whose stratum has scores in one arm only. Its term absorbs their level.
+    unmatched: int = 0
 
     @property
     def finds_difference(self) -> bool:
@@ -112,6 +114,7 @@ def compare_arms(people: Sequence[Scores]) -> Comparison:
         differences=[difference(*pair) for pair in combinations(range(len(arms)), 2)],
         left_out_before=not has_before,
         left_out_strata=not has_strata,
+        unmatched=_unmatched(people) if has_strata else 0,
     )
 
 
@@ -123,6 +126,11 @@ def critical_value(arms: int, freedom: int) -> float:
     if arms == 2:  # the same number, without the slow integral
         return float(t.isf(FALSE_FINDING_RATE / 2, freedom))
     return float(studentized_range.isf(FALSE_FINDING_RATE, arms, freedom)) / math.sqrt(2)
+
+
+def _unmatched(people: Sequence[Scores]) -> int:
+    arms_in = Counter(stratum for stratum, _ in {(each.stratum, each.arm) for each in people})
+    return sum(arms_in[each.stratum] == 1 for each in people)
 
 
 def _stratum_columns(people: Sequence[Scores]) -> Floats:

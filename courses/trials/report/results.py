@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import F
+from django.utils import timezone
 
+from cases.models import Correction
 from courses.models import Arm, Occasion, Sitting, Stratification, Trial
 from courses.statistics.arms import Comparison, Difference, Scores, compare_arms
 from courses.statistics.learning_curves import Attempt, Point, learning_curves
@@ -131,9 +134,19 @@ class Outcome(NamedTuple):
         return any(each.missing > _MANY_MISSING * each.allocated for each in self.arms)
 
 
+class ExamCases(NamedTuple):
+    """What the arms are measured on, and how that has changed since the trial began."""
+
+    cases: int
+    patients: int
+    corrected: int  # since the first allocation
+    removed: int  # asked of participants, and since retired or erased
+
+
 @dataclass(frozen=True)
 class TrialReport:
     trial: Trial
+    exam: ExamCases
     concealed: bool  # if so, no figure by arm may be shown
     not_allocated: Counts
     arms: list[ArmResult]
@@ -179,12 +192,28 @@ def trial_report(trial: Trial) -> TrialReport:
     others = Counter(each.status.label for each in unallocated)
     return TrialReport(
         trial,
+        exam=_exam_cases(trial, everyone),
         concealed=arms_are_concealed(trial),
         not_allocated=others.most_common(),
         arms=arms,
         strata=_strata(trial, arms),
         outcomes=outcomes,
         curves=_curves(trial, arms) if over else None,
+    )
+
+
+def _exam_cases(trial: Trial, everyone: Sequence[Subject]) -> ExamCases:
+    cases = trial.exam.cases.active()
+    patients = list(cases.values_list("patient", flat=True))
+    corrections = Correction.objects.filter(
+        case__in=cases, created_at__gt=trial.locked_at or timezone.now()
+    ).exclude(old_label=F("new_label"))
+    papers = [paper for person in everyone for paper in person.papers.values()]
+    return ExamCases(
+        len(patients),
+        len(set(patients)),
+        corrected=len(set(corrections.values_list("case", flat=True))),
+        removed=max((each.paper.quiz.answered - len(each.calls) for each in papers), default=0),
     )
 
 

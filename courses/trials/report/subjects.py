@@ -49,6 +49,7 @@ class Practice(NamedTuple):
 class Subject:
     participant: Participant
     arm: Arm
+    closing_times: dict[int, datetime | None]  # of the sittings, by occasion
     papers: dict[Occasion, PaperResult] = field(default_factory=dict)
     practice: list[Practice] = field(default_factory=list)
     answered: int = 0  # in their arm; includes cases that have since been erased
@@ -79,20 +80,25 @@ class Subject:
             return None
         if self.participant.trainee_id is None:
             return Absence.ERASED
-        if self.participant.withdrawn_at:
+        if self._came_before_close(self.participant.withdrawn_at, occasion):
             return Absence.WITHDREW
         paper = self.papers.get(occasion)
         if paper and paper.figures:
             return Absence.NO_CASES
-        if self.participant.left_at:
+        if self._came_before_close(self.participant.left_at, occasion):
             return Absence.LEFT
         return Absence.UNFINISHED if paper else Absence.ABSENT
+
+    def _came_before_close(self, event: datetime | None, occasion: Occasion) -> bool:
+        closes_at = self.closing_times.get(occasion)
+        return event is not None and (closes_at is None or event <= closes_at)
 
 
 def subjects(trial: Trial) -> list[Subject]:
     """Return everyone who was allocated, including the erased, of whom only the arm is known."""
     rows = trial.participants.allocated().select_related("arm__assignment", "trainee")
-    everyone = [Subject(row, row.arm) for row in rows.order_by("pk") if row.arm]
+    closing_times = dict(trial.exam.sittings.values_list("occasion", "closes_at"))
+    everyone = [Subject(row, row.arm, closing_times) for row in rows.order_by("pk") if row.arm]
     by_trainee = {each.participant.trainee_id: each for each in everyone}
     for report in exam_report(trial.exam).trainees:
         if subject := by_trainee.get(report.trainee.pk):

@@ -68,3 +68,11 @@ def test_strata_that_would_hide_the_arms_are_left_out(stratum):
 def test_a_score_before_that_only_repeats_the_arm_is_left_out():
     comparison = compare_arms([each._replace(before=each.arm / 2) for each in people(2, 2, "a")])
     assert comparison.left_out_before and comparison.differences[0].interval
+
+
+def test_someone_alone_in_a_stratum_is_counted_as_adding_nothing():
+    rng = np.random.default_rng(0)
+    people = [Scores(at % 2, "junior", *rng.random(2)) for at in range(10)]
+    without, alone = compare_arms(people), compare_arms([*people, Scores(1, "", 0.5, 1.0)])
+    assert alone.differences[0].interval == pytest.approx(without.differences[0].interval)
+    assert (without.unmatched, alone.unmatched) == (0, 1)

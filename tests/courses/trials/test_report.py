@@ -10,6 +10,7 @@ import statsmodels.formula.api as smf
 from django.urls import reverse
 from scipy.stats import studentized_range
 
+from cases.editing.services import edit_case
 from courses import services as courses
 from courses.exams import sittings
 from courses.models import Occasion
@@ -154,6 +155,35 @@ def test_a_paper_finished_before_withdrawing_stays(small):
     small.hold(Occasion.LATER, small.people)
     outcomes = trial_report(small.trial).outcomes
     assert [each.missing for each in outcomes.values()] == [0, 1]
+
+
+def test_leaving_later_does_not_explain_an_earlier_absence(small):
+    small.hold(Occasion.AFTER, small.people[2:])
+    withdraw(small.trial, small.people[0])
+    courses.remove_trainee(small.course, small.people[1])
+    small.hold(Occasion.LATER, small.people[2:])
+    reasons = [
+        {why for arm in outcome.arms for why, _ in arm.absences}
+        for outcome in trial_report(small.trial).outcomes.values()
+    ]
+    assert reasons == [{"Did not sit"}, {"Withdrew", "Left the course"}]
+
+
+def test_the_report_owns_up_to_changes_of_the_exam(teacher, instructor):
+    run = SimulatedTrial(instructor, people=2)
+    run.hold_after()
+    text = report_page(teacher, run.trial).text
+    assert "6 cases of 3 patients" in text and "The exam has changed" not in text
+    corrected, earlier, retired, *_, erased = run.exam.cases.order_by("name")
+    for case in (corrected, earlier):
+        other = case.collection.labels.exclude(pk=case.label_id).get()
+        edit_case(case, instructor, "Histology", diagnosis=other.name)
+    earlier.corrections.update(created_at=run.trial.created_at)
+    edit_case(retired, instructor, retired=True)
+    erase_patient(erased.patient)
+    text = report_page(teacher, run.trial).text
+    assert "3 cases of 2 patients" in text and "The diagnosis of 1 of its cases" in text
+    assert "3 cases that had been answered were retired or erased" in text
 
 
 def test_empty_and_constant_arms_give_no_conclusion(teacher, small):
