@@ -15,11 +15,13 @@ from cases.models import Collection
 from cases.rebuilds import request_recalibration
 from quiz.models import Ability, FrozenBank
 from quiz.models.quizzes import PRACTICE_MODES, Quiz
-from quiz.visibility import confined_among
+from quiz.visibility import confined_among, is_confined
 
 
 def confine(trainee: User, bank: FrozenBank) -> bool:
     """End the trainee's open practice, and allow no other. Return False if another trial has."""
+    if is_confined(trainee, bank.collection):
+        return False
     ability, _ = Ability.objects.get_or_create(trainee=trainee, collection=bank.collection)
     free = Ability.objects.filter(pk=ability.pk, frozen_bank=None)
     if not free.update(frozen_bank=bank, version=F("version") + 1):

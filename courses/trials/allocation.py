@@ -4,10 +4,11 @@ from collections import defaultdict
 from random import Random, SystemRandom
 from statistics import median
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Role
+from cases.models import Media
 from common.errors import Conflict
 from common.proportions import Proportion
 from courses.models import Occasion, Paper, Participant, Stratification, Trial
@@ -32,7 +33,10 @@ def finished_before(trial: Trial) -> QuerySet[Paper]:
 
 
 def in_another_trial(trial: Trial) -> QuerySet[Ability]:
-    confined = Ability.objects.filter(collection=trial.collection, frozen_bank__isnull=False)
+    """Return the rows of those whom another trial confines, here or on the same files."""
+    twins = Media.objects.filter(checksum__in=trial.collection.media.values("checksum"))
+    same = Q(collection=trial.collection) | Q(collection__in=twins.values("collection"))
+    confined = Ability.objects.filter(same, frozen_bank__isnull=False)
     return confined.exclude(frozen_bank__trial=trial)
 
 

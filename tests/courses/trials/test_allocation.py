@@ -23,7 +23,7 @@ from quiz.taking.starting import start_quiz
 from quiz.visibility import is_confined
 from tests.courses.test_course_settings import double_click
 from tests.support.courses import make_course, make_exam, sit
-from tests.support.factories import make_user
+from tests.support.factories import make_collection, make_user, rebuild
 from tests.support.trials import arm_quiz, make_trial, volunteer
 
 
@@ -198,10 +198,12 @@ def test_erasing_the_collection_takes_its_trial(running, trainee):
     assert not any(model.objects.exists() for model in (Trial, Participant, FrozenDifficulty))
 
 
-def test_a_person_is_in_one_trial_at_a_time_on_a_collection(running, trainee):
+@pytest.mark.parametrize("on_a_copy", [False, True])
+def test_a_person_is_in_one_trial_at_a_time_on_the_same_files(running, trainee, on_a_copy):
+    collection = rebuild(make_collection(6)) if on_a_copy else running.collection
     others = [make_user("trainee"), make_user("trainee")]
     course = make_course(trainees=[trainee, *others])
-    second = make_trial(make_exam(course, running.collection, patients=1))
+    second = make_trial(make_exam(course, collection, patients=1))
     for person in (trainee, *others):
         volunteer(second, person)
     assert allocate(second) == 2
