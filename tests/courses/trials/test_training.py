@@ -90,7 +90,9 @@ def test_no_route_gives_a_participant_anything_else_to_study(recruited, trainee,
         assert part in reopened
 
 
-def test_allocation_ends_an_open_quiz_and_closes_a_copy_of_the_collection(recruited, trainee):
+def test_allocation_ends_an_open_quiz_and_closes_a_copy_of_the_collection(
+    recruited, trainee, client_of
+):
     copy, unrelated = rebuild(make_collection(6)), make_collection()
     for number, label in enumerate([*unrelated.labels.all()] * 3):
         make_case(unrelated, f"case-{number:03}", f"p{number}", label, seed=500 + number)
@@ -99,6 +101,7 @@ def test_allocation_ends_an_open_quiz_and_closes_a_copy_of_the_collection(recrui
     ]
     allocate(recruited)
     assert [next_item(trainee, quiz.pk) is None for quiz in quizzes] == [True, True, False]
+    assert "taking part in a trial" in client_of(trainee).get(quizzes[0].get_absolute_url()).text
     with pytest.raises(Conflict, match="in a trial"):
         start_quiz(trainee, copy)
 
@@ -128,6 +131,7 @@ def test_the_policy_is_not_told_until_the_end(exam, people, client_of, monkeypat
     assert quiz.mode == policy.policy
     end_trial(trial)
     assert {"/api/v1/quizzes/", "/api/v1/assignments/", quiz.get_absolute_url()} <= set(told())
+    assert "Your arm was “" in client.get("/courses/").text
 
 
 def test_participants_are_asked_and_replayed_on_the_frozen_difficulties(running, trainee, admin):
