@@ -135,11 +135,22 @@ def undo_import(record: RatingImport) -> None:
     collection = record.collection
     with transaction.atomic():
         lock_collection(collection)
-        for pk, (before, after) in record.earlier_expertise.items():
-            Reader.objects.filter(pk=pk, expertise=after).update(expertise=before)
+        _restore_expertise(record)
         RatingImport.objects.filter(pk=record.pk).delete()
-        has_ratings = Exists(Rating.with_replaced.filter(reader=OuterRef("pk")))
-        collection.readers.exclude(has_ratings).delete()
+        _delete_idle_readers(collection)
+        _mark_current(collection)
+
+
+def reassign_import(record: RatingImport, name: str, expertise: str) -> None:
+    """Give an import by one reader to the reader of this name. Later imports still replace it."""
+    collection = record.collection
+    with transaction.atomic():
+        lock_collection(collection)
+        _restore_expertise(record)
+        record.earlier_expertise = {}
+        reader = _store_readers(record, {name: expertise})[name]
+        Rating.with_replaced.filter(rating_import=record).update(reader=reader, current=False)
+        _delete_idle_readers(collection)
         _mark_current(collection)
 
 
@@ -149,6 +160,8 @@ def set_expertise(reader: Reader, expertise: str) -> None:
         reader.expertise = expertise
         if not Reader.objects.filter(pk=reader.pk).update(expertise=expertise):
             raise Conflict(_READER_GONE)
+        imports = Rating.with_replaced.filter(reader=reader).values("rating_import")
+        reader.collection.readings.filter(rating_import__in=imports).update(expertise=expertise)
         mark_current_counts(reader.collection)
         request_rebuild(reader.collection)
 
@@ -178,6 +191,16 @@ def _store_readers(record: RatingImport, expertise: Mapping[str, str]) -> dict[s
             Reader.objects.filter(pk=reader.pk).update(expertise=level)
     record.save(update_fields=["earlier_expertise"])
     return readers | {r.name: r for r in Reader.objects.bulk_create(new, batch_size=2000)}
+
+
+def _restore_expertise(record: RatingImport) -> None:
+    for pk, (before, after) in record.earlier_expertise.items():
+        Reader.objects.filter(pk=pk, expertise=after).update(expertise=before)
+
+
+def _delete_idle_readers(collection: Collection) -> None:
+    has_ratings = Exists(Rating.with_replaced.filter(reader=OuterRef("pk")))
+    collection.readers.exclude(has_ratings).delete()
 
 
 def _mark_current(collection: Collection) -> None:

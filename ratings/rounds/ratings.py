@@ -1,13 +1,16 @@
 """A reading's answers as an import of ratings, which brings the refit and the undo."""
 
+from collections.abc import Container
+
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.models import User
 from cases.collections.services import lock_row
 from common.text import fold
 from ratings.importing.rating_sets import NamedRating, RatingSet, store_rating_set
-from ratings.importing.storing import undo_import
-from ratings.models import Rating, Reader, Reading
+from ratings.importing.storing import reassign_import, undo_import
+from ratings.models import Rating, RatingImport, Reader, Reading
 
 LAYOUT = "read in the app"
 
@@ -26,15 +29,13 @@ def store_as_ratings(reading: Reading, user: User | None = None) -> int:
     earlier = reading.rating_import
     if earlier and reading.answered_at and reading.answered_at < earlier.created_at:
         return reading.items.diagnosed().count()
-    known = _known_reader(reading)
+    known = _stored_reader(reading) or _named(reading.collection.readers.all(), reading.name)
     name = known.name if known else reading.name
     # Once stored, the reader may have been given another expertise among the collection's readers.
     expertise = "" if earlier and known else reading.expertise
     answers = reading.items.diagnosed().values_list("case__name", "label__name")
     ratings = [NamedRating(case, name, expertise, label) for case, label in answers]
-    record = store_rating_set(
-        reading.collection, f"{reading.round}: {reading}", RatingSet(ratings), user
-    )
+    record = store_rating_set(reading.collection, _import_name(reading), RatingSet(ratings), user)
     if record:
         record.layout = LAYOUT
         if earlier:  # the expertise goes back only when the last of them is undone
@@ -56,11 +57,39 @@ def remove_ratings(reading: Reading) -> None:
         reading.rating_import = None
 
 
-def _known_reader(reading: Reading) -> Reader | None:
-    """Find them among the collection's readers, where they may have been renamed."""
+def follow_edit(reading: Reading, changed: Container[str]) -> None:
+    """Carry a new `name` or `expertise` over to the ratings that are stored. Lock it first."""
+    record, reader = reading.rating_import, _stored_reader(reading)
+    if not (record and reader):
+        return
+    name = reader.name
+    expertise = reading.expertise if "expertise" in changed else reader.expertise
+    if "name" in changed:
+        elsewhere = Rating.with_replaced.filter(reader=OuterRef("pk")).exclude(rating_import=record)
+        known = _named(reading.collection.readers.filter(Exists(elsewhere)), reading.name)
+        name, expertise = (
+            (known.name, expertise or known.expertise) if known else (reading.name, expertise)
+        )
+    reassign_import(record, name, expertise)
+
+
+def rename_imports(readings: QuerySet[Reading]) -> None:
+    """Give their imports the present names of the round and the reader."""
+    for reading in readings.exclude(rating_import=None).select_related("round"):
+        RatingImport.objects.filter(reading=reading).update(name=_import_name(reading))
+
+
+def _import_name(reading: Reading) -> str:
+    return f"{reading.round}: {reading}"
+
+
+def _stored_reader(reading: Reading) -> Reader | None:
+    """Return whose its ratings are. They may have been renamed among the collection's readers."""
     stored = Rating.with_replaced.filter(rating_import=reading.rating_import_id or 0)
-    if rating := stored.select_related("reader").first():
-        return rating.reader
-    readers = list(reading.collection.readers.all())
+    rating = stored.select_related("reader").first()
+    return rating and rating.reader
+
+
+def _named(readers: QuerySet[Reader], name: str) -> Reader | None:
     former = {fold(reader.imported_as): reader for reader in readers}
-    return (former | {fold(reader.name): reader for reader in readers}).get(fold(reading.name))
+    return (former | {fold(reader.name): reader for reader in readers}).get(fold(name))

@@ -20,7 +20,7 @@ from common.errors import Conflict, Refusal
 from common.text import counted, fold, listed, plain_name, quoted, tidy
 from ratings.models import Rating, Reading, ReadingItem, Round
 from ratings.rounds.dealing import deal, deal_to_latecomer
-from ratings.rounds.ratings import lock_reading, remove_ratings, store_as_ratings
+from ratings.rounds.ratings import follow_edit, lock_reading, remove_ratings, rename_imports
 
 _ROUND_GONE = "That round has just been deleted."
 
@@ -120,6 +120,7 @@ def edit_round(round: Round, **changes: str) -> None:
         changes["name"] = changes["name"] or round.name
         _require_free(changes["name"], _round_names(round.collection) - {fold(round.name)})
     Round.objects.filter(pk=round.pk).update(**changes)
+    rename_imports(Reading.objects.filter(round=round.pk))
 
 
 @transaction.atomic
@@ -129,10 +130,12 @@ def edit_reading(reading: Reading, **changes: Any) -> None:
     if "name" in changes:
         others = reading.round.readings.exclude(pk=reading.pk).values_list("name", flat=True)
         changes["name"] = _checked([Invitee(changes["name"])], list(others))[0].name
-    Reading.objects.filter(pk=reading.pk).update(**changes)
-    if reading.rating_import_id and changes.keys() & {"name", "expertise"}:
-        remove_ratings(reading)
-        store_as_ratings(reading)
+    row = Reading.objects.filter(pk=reading.pk)
+    row.update(**changes)
+    if changes.keys() & {"name", "expertise"}:
+        reading.refresh_from_db()
+        follow_edit(reading, changes)
+        rename_imports(row)
 
 
 @transaction.atomic

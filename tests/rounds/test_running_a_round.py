@@ -16,8 +16,10 @@ from endoquiz.rounds.exposure import exposures
 from endoquiz.rounds.forms import PeopleField
 from endoquiz.rounds.suggesting import suggested_cases
 from quiz.abilities import mark_seen
-from ratings.models import Reader, Reading, ReadingItem, Round
-from ratings.rounds.services import Invitee, create_round, edit_reading
+from ratings.importing.storing import rename_reader, set_expertise
+from ratings.models import RatingImport, Reader, Reading, ReadingItem, Round
+from ratings.rounds.ratings import store_as_ratings
+from ratings.rounds.services import Invitee, create_round, edit_reading, edit_round
 from tests.rounds.reading import JSON, Link, ratings, start_round
 from tests.support.factories import make_collection, make_user, rebuild
 
@@ -128,6 +130,34 @@ def test_ratings_follow_an_edit_of_their_reader(collection, teacher):
     teacher.post(ann.get_absolute_url(), {"name": "Anne", "expertise": "non_expert"})
     assert list(Reader.objects.values_list("name", "expertise")) == [("Anne", "non_expert")]
     assert len(ratings()) == 6
+
+
+def test_an_edit_stores_no_further_answer_and_keeps_a_name_given_under_ratings(collection):
+    [ann] = start_round(collection, "Ann")
+    Link(ann.token).read(2)
+    store_as_ratings(ann)
+    Link(ann.token).read(2)
+    rename_reader(Reader.objects.get(), "Reader 1")
+    edit_reading(ann, expertise="non_expert")
+    assert list(Reader.objects.values_list("name", "expertise")) == [("Reader 1", "non_expert")]
+    assert len(ratings()) == 2
+    set_expertise(Reader.objects.get(), "")
+    assert Reading.objects.get().expertise == ""
+    edit_reading(ann, name="ANN")
+    edit_round(ann.round, name="Pilot")
+    assert (Reader.objects.get().name, RatingImport.objects.get().name) == ("ANN", "Pilot: ANN")
+
+
+def test_mending_a_name_leaves_the_later_reading_in_use(collection):
+    [first], [second] = start_round(collection, "An"), start_round(collection, "Ann")
+    Link(first.token).read(diagnose=lambda case: "benign")
+    Link(second.token).read(diagnose=lambda case: "neoplastic")
+    edit_reading(first, name="ann", expertise="non_expert")
+    assert [(name, label) for name, _, label in ratings()] == [("Ann", "neoplastic")] * 6
+    edit_reading(first, name="Bo")
+    assert len(ratings()) == 12
+    levels = list(Reader.objects.values_list("name", "expertise"))
+    assert levels == [("Ann", "expert"), ("Bo", "non_expert")]
 
 
 def test_the_most_useful_cases_of_each_class_are_suggested(instructor):
