@@ -19,6 +19,8 @@ USUAL_CASES = 60
 _ADDRESS = re.compile(r"[^\s<>(),;\"]*@[^\s<>(),;\"]*")
 # Mail programs copy a list of people as "Ann Lee <ann@…>, Bo Wu <bo@…>", or with semicolons.
 _BETWEEN_PEOPLE = re.compile(r"[\r\n]+|(?<=>)\s*,|;(?!\s*[^\s<>;]+@)")
+# Someone whose name they do not know is a bare address in that list.
+_ADDRESS_BEFORE_ANOTHER = re.compile(r"(@[^\s@,;]*) *[,;](?= *[^\s@,;]+@|[^@<\r\n]*<)")
 
 
 class PeopleField(forms.CharField):
@@ -30,8 +32,8 @@ class PeopleField(forms.CharField):
         self.expertise = expertise
 
     def clean(self, value: Any) -> list[Invitee]:
-        entries = filter(str.strip, _BETWEEN_PEOPLE.split(super().clean(value)))
-        return [self._person(entry) for entry in entries]
+        text = _ADDRESS_BEFORE_ANOTHER.sub(r"\1\n", super().clean(value))
+        return [self._person(entry) for entry in _BETWEEN_PEOPLE.split(text) if entry.strip()]
 
     def _person(self, entry: str) -> Invitee:
         if len(entry) > 2 * limits.MAX_ROUND_NAME:

@@ -36,7 +36,11 @@ from tests.support.factories import make_collection, make_user, rebuild
             '"Lee, Ann" <a@x.org>; Bo <b@x.org>, Cy (c@x.org)',
             [("Lee, Ann", "a@x.org"), ("Bo", "b@x.org"), ("Cy", "c@x.org")],
         ),
-        ("Ann; a@x.org", [("Ann", "a@x.org")]),
+        ("Ann; a@x.org\nb@x.org, Bo", [("Ann", "a@x.org"), ("Bo", "b@x.org")]),
+        (
+            "a@x.org; b@x.org, Cy <c@x.org>; d@x.org",
+            [("a@x.org",) * 2, ("b@x.org",) * 2, ("Cy", "c@x.org"), ("d@x.org",) * 2],
+        ),
     ],
 )
 def test_people_are_read_as_they_are_typed_or_pasted(typed, people):
