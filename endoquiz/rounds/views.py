@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import current_user
 from cases.access import managed, managed_collection
+from cases.models.cases import CaseQuerySet
 from common.text import counted
 from common.web.forms import form_errors, posted
 from common.web.pages import csv_download, paginate
@@ -72,7 +73,16 @@ def new(request: HttpRequest, collection_id: int) -> HttpResponse:
             )
             messages.success(request, "The round has begun. Now send each reader their own link.")
             return redirect(round)
-    return render(request, "rounds/new.html", {"collection": collection, "form": form})
+    context = {
+        "collection": collection,
+        "form": form,
+        "has_reserved": _has_reserved(collection.cases.all()),
+    }
+    return render(request, "rounds/new.html", context)
+
+
+def _has_reserved(cases: CaseQuerySet) -> bool:
+    return cases.servable().filter(patient__reserved=True).exists()
 
 
 def round_page(request: HttpRequest, round_id: int) -> HttpResponse:
@@ -92,6 +102,7 @@ def round_page(request: HttpRequest, round_id: int) -> HttpResponse:
         "rows": [(row, link_of(request, row.reading), exposed.get(row.reading.pk)) for row in rows],
         "totals": _totals(rows),
         "case_count": round.cases.count(),
+        "has_reserved": _has_reserved(round.cases.all()),
         "is_local": not settings.PUBLIC_URL,
     }
     return render(request, "rounds/round.html", context)

@@ -92,6 +92,14 @@ def test_a_faulty_round_is_refused_whole(collection, teacher, monkeypatch, chang
     assert not Round.objects.exists()
 
 
+def test_whoever_names_readers_is_told_of_cases_reserved_for_exams(collection, teacher):
+    [ann] = start_round(collection, "Ann")
+    pages = f"/collections/{collection.pk}/rounds/new/", ann.round.get_absolute_url()
+    assert not any("reserved for exams" in teacher.get(url).text for url in pages)
+    collection.patients.filter(pseudonym="patient-001").update(reserved=True)
+    assert all("reserved for exams" in teacher.get(url).text for url in pages)
+
+
 def test_progress_shows_in_the_api_the_overview_and_the_download(collection, teacher):
     def step():
         steps = teacher.get(collection.get_absolute_url()).context["steps"]
