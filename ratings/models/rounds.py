@@ -45,7 +45,7 @@ class Reading(models.Model):
     # Who was signed in on the reader's browser when an answer was given.
     accounts = models.ManyToManyField(User, blank=True, related_name="+")
     answered_at = models.DateTimeField(null=True, blank=True)  # or corrected, most lately
-    finished_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)  # until a restored case is answered
     # Its answers as ratings. Undoing the import leaves the answers, so they can be used again.
     rating_import = models.OneToOneField(
         RatingImport, models.SET_NULL, null=True, blank=True, related_name="reading"
@@ -83,7 +83,7 @@ class ReadingItemQuerySet(models.QuerySet["ReadingItem"]):
 
     def waiting(self) -> "ReadingItemQuerySet":
         """Filter to what a reader has yet to answer. A retired case drops out until restored."""
-        return self.showable().filter(answered_at=None, reading__finished_at=None)
+        return self.showable().filter(answered_at=None)
 
 
 class ReadingItem(models.Model):

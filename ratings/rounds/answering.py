@@ -80,6 +80,7 @@ def record_answer(
         raise Http404(_CASE_GONE)
     item.label_id, item.confidence = answer
     item.seconds, item.answered_at = given.seconds, timezone.now()
+    reading.finished_at = None  # if a case has come back, this answer may finish it anew
     _save(reading, item, signed_in)
     _finish_if_complete(reading)
 
@@ -121,13 +122,12 @@ def _as_stored(reading: Reading, given: Given) -> tuple[int | None, str]:
 def _save(reading: Reading, item: ReadingItem, signed_in: User | None) -> None:
     item.save(update_fields=["label", "confidence", "seconds", "answered_at"])
     reading.answered_at = timezone.now()
-    reading.save(update_fields=["answered_at"])
+    reading.save(update_fields=["answered_at", "finished_at"])
     if signed_in:
         reading.accounts.add(signed_in)
 
 
 def _finish_if_complete(reading: Reading) -> None:
-    # One who has answered nothing is not finished: their cases may be restored or published again.
     if reading.answered_at and not reading.finished_at and not reading.items.waiting().exists():
         reading.finished_at = timezone.now()
         reading.save(update_fields=["finished_at"])

@@ -33,7 +33,7 @@ class Progress:
 
     @property
     def status(self) -> ReadingStatus:
-        if self.reading.finished_at or (self.answered and not self.waiting):
+        if self.reading.answered_at and not self.waiting:
             return ReadingStatus.FINISHED
         if not self.reading.token:
             return ReadingStatus.WITHDRAWN

@@ -100,7 +100,7 @@ def add_readers(round: Round, invitees: Sequence[Invitee]) -> list[Reading]:
         shares = round.readings.annotate(share=Count("items")).values_list("share", flat=True)
         share = min(share, max(shares, default=0) or share)
     _check_size(items.count() + share * len(invitees))
-    to_come = Q(answered_at=None, reading__finished_at=None, reading__token__isnull=False)
+    to_come = Q(answered_at=None, reading__token__isnull=False)
     readers = Counter(items.filter(to_come | Q(label__isnull=False)).values_list("case", flat=True))
     readings = [_invite(round, invitee) for invitee in invitees]
     hands = {}

@@ -14,6 +14,7 @@ from endoquiz.erasure.services import erase_collection, erase_patient
 from quiz.taking.starting import start_quiz
 from ratings.importing.storing import import_ratings, rename_reader, set_expertise
 from ratings.models import RatingImport, Reader, Reading, ReadingItem
+from ratings.rounds.progress import progress_of
 from ratings.rounds.services import edit_round
 from tests.rounds.reading import Link, ratings, start_round
 from tests.support.courses import answer
@@ -171,15 +172,20 @@ def test_cases_that_go_meanwhile_drop_out_and_the_reading_still_finishes(instruc
     erase_patient(last.patient)
     assert not link.place()["waiting"]
     assert [case for _, case, _ in ratings()] == [kept.case.name]
-    Case.objects.update(retired=False)
-    assert not link.place()["waiting"]
 
 
-def test_a_reader_who_has_answered_nothing_gets_cases_that_come_back(link):
-    Case.objects.update(retired=True)
-    assert link.place()["length"] == 0
-    Case.objects.update(retired=False)
-    assert len(link.read()) == 6
+@pytest.mark.parametrize(("answered", "meanwhile"), [(0, "not_started"), (2, "finished")])
+def test_cases_that_come_back_are_asked_after_all(link, answered, meanwhile):
+    def status():
+        return progress_of(Reading.objects.all())[0].status
+
+    link.read(answered)
+    Media.objects.update(draft=True)
+    assert (link.place()["length"], len(ratings()), status()) == (answered, answered, meanwhile)
+    Media.objects.update(draft=False)
+    assert status() != "finished"
+    assert len(link.read()) == 6 - answered
+    assert (len(ratings()), RatingImport.objects.get().count, status()) == (6, 6, "finished")
 
 
 def test_a_picture_waits_for_its_new_mask(link):
