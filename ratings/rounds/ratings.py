@@ -87,7 +87,7 @@ def _stored_reader(reading: Reading) -> Reader | None:
     """Return whose its ratings are. They may have been renamed among the collection's readers."""
     stored = Rating.with_replaced.filter(rating_import=reading.rating_import_id or 0)
     rating = stored.select_related("reader").first()
-    return rating and rating.reader
+    return rating.reader if rating else None
 
 
 def _named(readers: QuerySet[Reader], name: str) -> Reader | None:
