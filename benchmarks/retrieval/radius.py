@@ -23,7 +23,8 @@ CLASSES = {
     "mitoses": ["--positive=atypical"],
     "animals": [f"--class={name}" for name in ("bird", "cat", "deer", "dog", "horse")],
 }
-SEEDS, SHUFFLES, SAMPLE = 5, 100, 300
+SEEDS, SHUFFLES, SAMPLE = 5, 1000, 300
+PERMUTATIONS = 99  # for each shuffle. Fewer than in a real search, which leaves the level as it is
 
 START_AFRESH = """
 from cases.models import Collection
@@ -104,7 +105,8 @@ def repeat_search(name: str) -> None:
         for _ in range(SHUFFLES // SEEDS):
             of_patient = rng.permutation(patients.max() + 1) % (classes.max() + 1)
             for way, dealt in (("case", rng.permutation(labels)), ("patient", of_patient[owners])):
-                none_does[way] += separation(lists, dealt, owners, rng).p_value > SIGNIFICANCE
+                found = separation(lists, dealt, owners, rng, PERMUTATIONS)
+                none_does[way] += found.p_value > SIGNIFICANCE
     print("  best radius by seed:", ", ".join(choices))
     print(f"  none beats chance, of {SHUFFLES} shuffles by:", dict(none_does))
 

@@ -1,6 +1,6 @@
 """How well each radius's neighbours tell the classes apart, and whether the best beats chance."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,6 @@ from retrieval.similarity.neighbours import Neighbours, lopo_neighbours
 from retrieval.similarity.vocabulary import assign_words, learn_words, sample_descriptors
 from retrieval.similarity.voting import vote_weights
 
-PERMUTATIONS = 999
 SIGNIFICANCE = 0.05
 
 
@@ -41,6 +40,7 @@ def separation(
     classes: Integers,
     patients: Integers,
     rng: np.random.Generator,
+    permutations: int = 999,
 ) -> Separation:
     """Score each radius, and set the best against the best under each exchange of diagnoses.
 
@@ -58,26 +58,26 @@ def separation(
     observed = scores(classes)
     as_good = sum(
         scores(exchanged).max() >= observed.max()
-        for exchanged in _exchanges(classes, patients, rng)
+        for exchanged in _exchanges(classes, patients, permutations, rng)
     )
-    return Separation(observed.tolist(), (1 + int(as_good)) / (1 + PERMUTATIONS))
+    return Separation(observed.tolist(), (1 + int(as_good)) / (1 + permutations))
 
 
-def _exchanges(classes: Integers, patients: Integers, rng: np.random.Generator) -> list[Integers]:
-    """Return labellings in which each patient has another's diagnoses, repeated or cut to fit.
+def _exchanges(
+    classes: Integers, patients: Integers, count: int, rng: np.random.Generator
+) -> Iterator[Integers]:
+    """Yield labellings in which each patient has another's diagnoses, repeated or cut to fit.
 
     A patient's cases look alike and mostly share a diagnosis. Shuffling single cases would count
     each as evidence of its own, and so find a difference where there is none.
     """
     _, patient, sizes = np.unique(patients, return_inverse=True, return_counts=True)
     starts = sizes.cumsum() - sizes
-    labellings = []
-    for _ in range(PERMUTATIONS):
+    for _ in range(count):
         by_patient = np.lexsort((rng.random(len(patient)), patient))
         own = patient[by_patient]
         donor = rng.permutation(len(sizes))[own]
         turn = (np.arange(len(own)) - starts[own]) % sizes[donor]
         labels = np.empty_like(classes)
         labels[by_patient] = classes[by_patient[starts[donor] + turn]]
-        labellings.append(labels)
-    return labellings
+        yield labels

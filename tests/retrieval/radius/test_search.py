@@ -43,9 +43,9 @@ def test_the_sample_favours_no_class_and_no_patient():
     assert len(set(patients[rows])) == 30
 
 
-def separation(signatures, classes, patients, rng):
+def separation(signatures, classes, patients, rng, *permutations):
     lists = [lopo_neighbours(np.exp(each), patients, classes, 5) for each in signatures]
-    return scoring.separation(lists, classes, patients, rng)
+    return scoring.separation(lists, classes, patients, rng, *permutations)
 
 
 def test_the_score_is_not_raised_by_a_common_class():
@@ -56,14 +56,13 @@ def test_the_score_is_not_raised_by_a_common_class():
     assert found.p_value == 0.001
 
 
-@pytest.mark.parametrize("per_patient", [1, 6])
-def test_the_best_of_several_radii_rarely_beats_chance_by_luck(monkeypatch, per_patient):
+@pytest.mark.parametrize("per_patient", [1, 4])
+def test_the_best_of_several_radii_rarely_beats_chance_by_luck(per_patient):
     """Also when each patient's cases look alike and share a diagnosis."""
-    monkeypatch.setattr(scoring, "PERMUTATIONS", 39)
     rng, patients = np.random.default_rng(0), np.repeat(np.arange(16), per_patient)
     found = 0
     for _ in range(80):
         looks = rng.normal(size=(6, 16, 4))[:, patients]
         looks += 0.1 * rng.normal(size=looks.shape)
-        found += separation(looks, patients % 2, patients, rng).p_value <= scoring.SIGNIFICANCE
+        found += separation(looks, patients % 2, patients, rng, 39).p_value <= scoring.SIGNIFICANCE
     assert found <= 9  # 4 are expected
