@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from django.db import transaction
+from django.utils import timezone
 
 from cases.collections.services import lock_collection
 from cases.models import Case, Collection, Kind, Media, RadiusChoice
@@ -62,9 +63,7 @@ def choose_radius(job: Attempt, collection: Collection, in_use: Callable[[], boo
     """
     if not _is_due(collection, in_use):
         return
-    cases, by_features = indexable_cases(collection)
-    found = None if by_features else _search(collection, cases, job.report)
-    if not found:
+    if not (found := _search(collection, job.report)):
         return
     scale, search = found
     with job.committing():
@@ -86,10 +85,12 @@ def _is_due(collection: Collection, in_use: Callable[[], bool]) -> bool:
     return last.is_outgrown(collection) and not in_use()
 
 
-def _search(
-    collection: Collection, cases: list[Case], report: ProgressReporter
-) -> tuple[Scale, RadiusSearch] | None:
-    """Return the scale to keep and the evidence, or None if no file can be read."""
+def _search(collection: Collection, report: ProgressReporter) -> tuple[Scale, RadiusSearch] | None:
+    """Return the scale to keep and the evidence, or None if there are no pictures to go by."""
+    began_at = timezone.now().isoformat()
+    cases, by_features = indexable_cases(collection)
+    if by_features:
+        return None
     parameters, usual = collection.method, pixel_size_of(collection)
     patients = patients_by_class(collection)
     scored = scored_classes(patients)
@@ -101,7 +102,7 @@ def _search(
     scales = candidate_scales(float(np.median(sides)), parameters.radius)
     # Without evidence for another, the radius moves only as far as the pictures' size demands.
     nearest = min(scales, key=lambda scale: abs(scale.radius - parameters.radius))
-    search = RadiusSearch(nearest.radius, patients, usual)
+    search = RadiusSearch(nearest.radius, began_at, patients, usual)
     described = {}
     for done, case in enumerate(sample if scored else ()):
         report(done, len(sample), "Trying disk radii")

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from django.db.models import Count
+from django.db.models import Count, F
 
-from cases.models import Collection
+from cases.models import Collection, Correction
 from retrieval.description_cache import pixel_size_of
 from retrieval.radius.search.scoring import SIGNIFICANCE
 
@@ -18,6 +18,7 @@ WEAK_GAIN = 0.2  # of the way from chance to a perfect score
 @dataclass(frozen=True)
 class RadiusSearch:
     radius: int  # the one that was kept
+    began_at: str  # in ISO 8601
     patients: dict[str, int]  # the collection's at the time, by label's id
     microns_per_pixel: float | None  # at which the radii hold
     # The rest is of the sample, which is empty if there were too few patients.
@@ -44,14 +45,23 @@ class RadiusSearch:
         return best < self.chance + WEAK_GAIN * (1 - self.chance)
 
     def is_outgrown(self, collection: Collection) -> bool:
-        """Whether the patients have doubled or halved, or classes or the pixel size changed."""
+        """Whether the collection has changed so much that the search no longer speaks for it."""
         before, now = Counter(self.patients), Counter(patients_by_class(collection))
         changed = ((before - now) + (now - before)).total()
         return (
             2 * changed >= max(before.total(), now.total())
             or scored_classes(now) != scored_classes(before)
             or self.microns_per_pixel not in (None, pixel_size_of(collection))
+            or self._cases_were_replaced(collection)
         )
+
+    def _cases_were_replaced(self, collection: Collection) -> bool:
+        """Whether half are new or a quarter have another diagnosis, which counts may not show."""
+        cases = collection.cases.servable()
+        corrections = Correction.objects.filter(case__in=cases, created_at__gt=self.began_at)
+        corrected = corrections.exclude(old_label=F("new_label")).values("case").distinct().count()
+        new = cases.filter(created_at__gt=self.began_at).count()
+        return max(2 * new, 4 * corrected) >= cases.count()
 
 
 def patients_by_class(collection: Collection) -> dict[str, int]:

@@ -16,12 +16,9 @@ register = template.Library()
 def radius_note(collection: Collection, warning_only: bool = False) -> dict[str, Any]:
     """Qualify the live index's accuracy: it is a little optimistic, or no radius beats chance."""
     method = _live_sift_method(collection) if collection.radius_search else None
-    return {
-        "collection": collection,
-        "search": method and _search_behind(collection, method),
-        "warning_only": warning_only,
-        "has_dinov2": has_dinov2,
-    }
+    if not method:
+        return {}
+    return {**_findings(collection, method), "warning_only": warning_only, "has_dinov2": has_dinov2}
 
 
 @register.inclusion_tag("retrieval/_radius.html")
@@ -29,12 +26,8 @@ def radius_card(collection: Collection) -> dict[str, Any]:
     """Show the radii that were tried, and offer to try again."""
     if collection.method.descriptor != "sift" or not (method := _live_sift_method(collection)):
         return {}
-    search = _search_behind(collection, method)
     return {
-        "collection": collection,
-        "method": method,
-        "search": search,
-        "outgrown": search and search.is_outgrown(collection),
+        **_findings(collection, method),
         "is_fixed": collection.radius_choice == RadiusChoice.FIXED,
         "least_patients": LEAST_PATIENTS,
     }
@@ -48,6 +41,15 @@ def _live_sift_method(collection: Collection) -> Parameters | None:
     return method if method and method.descriptor == "sift" else None
 
 
-def _search_behind(collection: Collection, method: Parameters) -> RadiusSearch | None:
+def _findings(collection: Collection, method: Parameters) -> dict[str, Any]:
+    """Return what the last search says of the radius in use: nothing, if it did not try that."""
+    context = {"collection": collection, "method": method}
     search = RadiusSearch.of(collection)
-    return search if search and search.radius == method.radius else None
+    if not search or method.radius not in (search.radius, *(each[0] for each in search.tried)):
+        return context
+    return {
+        **context,
+        "search": search,
+        "is_kept": method.radius == search.radius,
+        "is_outgrown": search.is_outgrown(collection),
+    }

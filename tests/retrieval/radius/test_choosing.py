@@ -6,6 +6,7 @@ import pytest
 from django.core.management import call_command
 
 from cases.collections.services import set_parameters
+from cases.editing.services import revise_case
 from cases.models import Collection, Label
 from cases.rebuilds import request_rebuild
 from endoquiz.erasure.services import erase_patient
@@ -18,7 +19,7 @@ from tests.support.courses import answer
 from tests.support.factories import make_case, make_collection, rebuild, run_jobs
 from tests.support.forms import form_data
 
-OPTIMISTIC, NONE_DOES = "a little optimistic", "No disk radius that was tried"
+OPTIMISTIC, NONE_DOES = "a little optimistic", "do not rely on the similar cases"
 
 
 @pytest.fixture(autouse=True)
@@ -76,17 +77,50 @@ def test_the_best_radius_is_kept_and_its_accuracy_called_optimistic(collection, 
     assert not any(NONE_DOES in page for page in shown)
 
 
+def diagnose(collection, rightly):
+    """Give the cases the diagnoses that their pictures show, or as many that mean nothing."""
+    labels = list(Label.objects.all())
+    for n, case in enumerate(collection.cases.order_by("name")):
+        revise_case(case, {"label": labels[(n if rightly else n // 2) % 2]}, None, "Histology")
+    return collection
+
+
 @pytest.mark.usefixtures("rough_charts")
 def test_where_no_radius_beats_chance_the_pages_point_to_dinov2(collection, client_of):
-    labels = list(Label.objects.all())
-    for n, case in enumerate(grow(collection, 20).cases.order_by("name")):
-        collection.cases.filter(pk=case.pk).update(label=labels[n // 2 % 2])
-    assert not rebuilt(collection).beats_chance
+    assert not rebuilt(diagnose(grow(collection, 20), rightly=False)).beats_chance
     assert collection.method.radius == 15  # the nearest to the default that fits
     for page in pages(collection, client_of):
         assert NONE_DOES in page
         assert "DINOv2 neural network may do better" in page
         assert OPTIMISTIC not in page
+    set_parameters(collection, {"radius": 8})  # which was tried too
+    rebuilt(collection)
+    assert NONE_DOES in client_of(collection.owner).get(collection.get_absolute_url()).text
+
+
+def test_corrected_diagnoses_call_for_another_search(collection, searches):
+    rebuilt(diagnose(grow(collection, 20), rightly=False))
+    assert rebuilt(diagnose(collection, rightly=True)).beats_chance
+    case = collection.cases.first()
+    revise_case(case, {"label": Label.objects.exclude(pk=case.label_id).get()}, None, "Histology")
+    rebuilt(collection)
+    assert len(searches) == 2
+
+
+def test_as_many_other_cases_call_for_another_search(collection, searches):
+    rebuilt(grow(collection, 4))
+    collection.cases.update(retired=True)
+    rebuilt(grow(collection, 8))
+    assert len(searches) == 2
+
+
+def test_a_warning_that_is_out_of_date_says_so(collection, trainee, client_of):
+    rebuilt(diagnose(grow(collection, 12), rightly=False))
+    answer(start_quiz(trainee, collection), stop_after=1)
+    assert not rebuilt(diagnose(collection, rightly=True)).beats_chance
+    overview = client_of(collection.owner).get(collection.get_absolute_url()).text
+    assert "may no longer hold" in overview
+    assert NONE_DOES not in overview
 
 
 def test_a_growing_collection_is_searched_again_only_now_and_then(collection, searches, client_of):
@@ -168,7 +202,7 @@ def test_drafts_and_unreadable_files_are_passed_over(collection):
     assert live_index(collection).signatures.count() == 11
 
 
-def test_supplied_features_have_no_radius(collection, searches, client_of):
+def test_supplied_features_have_no_radius(collection, client_of):
     grow(collection, 2).cases.update(features=[1, 2])
-    assert (rebuilt(collection), searches) == (None, [])
+    assert rebuilt(collection) is None
     assert "disk radius" not in pages(collection, client_of)[0]
