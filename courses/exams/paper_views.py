@@ -45,7 +45,8 @@ def result(request: HttpRequest, quiz_id: int) -> HttpResponse:
         return render(request, "courses/exams/waiting.html", context)
     context |= trainee_context(exam, user)
     if _reviewable_papers(user).contains(paper):
-        context["answers"] = reviewable_answers(paper)
+        context["answers"] = answers = reviewable_answers(paper)
+        mark_seen(user, exam.collection, [answer.item.case_id for answer in answers])
     return render(request, "courses/exams/result.html", context)
 
 

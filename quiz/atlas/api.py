@@ -76,7 +76,8 @@ class Neighbours(APIView):
         _require_open(atlas)
         similar, other_class = browsing.neighbours_of(atlas, case)
         matches = filter(None, [*similar, other_class])
-        browsing.record_shown(request, atlas, (match.case for match in matches))
+        # The nearest of another class tells the diagnosis of the case itself.
+        browsing.record_shown(request, atlas, [case, *(match.case for match in matches)])
         found = {"similar": similar, "other_class": other_class}
         return Response(NeighboursSerializer(found, context={"atlas": atlas}).data)
 
