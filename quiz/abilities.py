@@ -12,9 +12,10 @@ from cases.models import Collection, Media
 from difficulty.prediction.evidence import FirstAnswer
 from quiz.banks import difficulties
 from quiz.learning.learner import AnswerEvent, CaseEstimate, LearnerState, advance
+from quiz.learning.levels import LEVELS
 from quiz.learning.memory import FAMILIAR_WEIGHT, Memory
 from quiz.locking import optimistic_lock, retry_on_stale_write
-from quiz.models import Ability, Answer
+from quiz.models import Ability, Answer, Mode
 from quiz.models.answers import CORRECT
 from quiz.models.quizzes import PRACTICE_MODES
 
@@ -126,19 +127,21 @@ def first_answers(collection: Collection) -> list[FirstAnswer]:
     diagnoses. Release 1 did not record roles, so its answers go by the present one.
     """
     by_trainee = Q(by_trainee=True) | Q(by_trainee=None, item__quiz__trainee__role=Role.TRAINEE)
+    quiz = "item__quiz__trainee", "item__quiz__mode", "item__quiz__level"
     rows = (
         Answer.objects.filter(by_trainee, item__quiz__collection=collection)
         .order_by("pk")
-        .values_list("item__quiz__trainee", "item__case", "item__quiz__mode", CORRECT, "weight")
+        .values_list(*quiz, "item__case", CORRECT, "weight")
     )
     first: dict[tuple[int, int], FirstAnswer] = {}
     examined: set[tuple[int, int]] = set()
-    for learner, case, mode, correct, weight in rows:
+    for learner, mode, level, case, correct, weight in rows:
         pair = learner, case
         if mode not in PRACTICE_MODES:
             examined.add(pair)
         elif pair not in first and learner != collection.owner_id:
             # An exam's results give its diagnoses, and its cases may come back into practice.
             most = FAMILIAR_WEIGHT if pair in examined else 1.0
-            first[pair] = FirstAnswer(learner, case, correct, min(weight, most))
+            chosen = level - (LEVELS + 1) // 2 if level and mode == Mode.LEVEL else 0
+            first[pair] = FirstAnswer(learner, case, correct, min(weight, most), chosen)
     return list(first.values())

@@ -62,6 +62,7 @@ SCENARIOS: dict[str, tuple[Callable[[float, np.random.Generator], World], str]] 
     "120": (partial(simulated_world, 120), "adaptive"),
     "500": (partial(simulated_world, 500), "adaptive"),
     "levels": (partial(simulated_world, 120), "level"),
+    "rash": (partial(simulated_world, 120, rash=True), "level"),
     "learners": (elbow_world, "adaptive"),
 }
 

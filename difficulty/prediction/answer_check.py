@@ -14,7 +14,8 @@ from common.arrays import Floats, Integers
 from difficulty.prediction.correlation import Correlation, Resampling, centre_classes
 from difficulty.prediction.rasch import Observations, fit_rasch
 
-FEWEST_ANSWERS_PER_CASE = 2
+# With less, nothing is estimated: a few points would only suggest a pattern.
+FEWEST_ANSWERS, FEWEST_TRAINEES, FEWEST_CASES, FEWEST_ANSWERS_PER_CASE = 200, 5, 15, 2
 ANSWER_CORRELATIONS = {"overall": "Overall", "within_class": "Within each diagnosis"}
 
 
@@ -23,7 +24,7 @@ class AnswerCheck:
     answers: int  # first answers to cases that the trainee had not been shown
     left_out: int  # the other first answers
     trainees: int  # who gave those `answers`
-    overall: Correlation  # over the cases that have FEWEST_ANSWERS_PER_CASE of them
+    overall: Correlation  # over the cases that have FEWEST_ANSWERS_PER_CASE of them, or none
     within_class: Correlation
     ceiling: float | None  # about what a perfect prediction would reach within the classes
 
@@ -65,8 +66,10 @@ def _implied(classes: Integers, unseen: Observations) -> tuple[ImpliedDifficulty
     answers = np.bincount(unseen.case, minlength=cases)
     wrong = np.bincount(unseen.case, unseen.wrong, cases).astype(int)
     at = np.flatnonzero(answers >= FEWEST_ANSWERS_PER_CASE)
-    if not len(at):
-        return ImpliedDifficulty(at, at, at, np.zeros(0), np.zeros(0)), None
+    trainees = len(np.unique(unseen.person))
+    if len(unseen.case) < FEWEST_ANSWERS or trainees < FEWEST_TRAINEES or len(at) < FEWEST_CASES:
+        none = np.zeros(0, int)
+        return ImpliedDifficulty(none, none, none, np.zeros(0), np.zeros(0)), None
     # Quizzes ask some cases more than others, by their prediction. Shrinking towards one mean
     # would then pass part of a class's difficulty off as a difference within it.
     members = classes[:, None] == np.unique(classes)

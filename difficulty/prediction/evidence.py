@@ -29,6 +29,7 @@ class FirstAnswer(NamedTuple):
     case: int
     correct: bool
     weight: float = 1.0  # less if they had been shown the diagnosis
+    level: int = 0  # the quiz's chosen level less the middle one, if it had one
 
 
 @dataclass(frozen=True)
@@ -49,22 +50,25 @@ def observations(
     physicians = np.column_stack(
         [
             *(readings.case, reader, readings.expertise),
-            *(readings.readers, readings.wrong(classes), np.zeros_like(reader)),
+            *(readings.readers, readings.wrong(classes), np.zeros((len(reader), 2), int)),
         ]
     )
     first_learner = int(reader.max(initial=0)) + 1
     people: dict[int, int] = {}
     earlier: Counter[int] = Counter()
     trainees, weights = [], [1.0] * len(physicians)
-    for learner, case, correct, weight in answers:
+    for learner, case, correct, weight, level in answers:
         if case in position:
             person = people.setdefault(learner, first_learner + len(people))
-            trainees.append((position[case], person, TRAINEES, 1, not correct, earlier[learner]))
+            row = position[case], person, TRAINEES, 1, not correct, earlier[learner], level
+            trainees.append(row)
             weights.append(weight)
         earlier[learner] += 1
-    table = np.vstack([physicians, np.array(trainees, int).reshape(-1, 6)])
-    case_of, person_of, group, count, wrong, practice = table.T.copy()
-    return Observations(case_of, person_of, group, count, wrong, practice, np.array(weights))
+    table = np.vstack([physicians, np.array(trainees, int).reshape(-1, 7)])
+    case_of, person_of, group, count, wrong, practice, levels = table.T.copy()
+    return Observations(
+        case_of, person_of, group, count, wrong, practice, np.array(weights), levels
+    )
 
 
 def combine(predicted: Floats, classes: Integers, observed: Observations) -> WorkingDifficulty:

@@ -4,7 +4,7 @@ Everyone who answered gets an ability, so that a miss by a strong reader counts 
 by a weak one, and an adaptive quiz that sends hard cases to strong trainees does not make those
 cases look easy:
 
-    logit P(wrong) = difficulty − (group + person + class lean + learning · practice + recall)
+    logit P(wrong) = difficulty − (group + person + class lean + learning + recall + ambition)
 
 All terms have normal priors and are estimated at their posterior mode.
 """
@@ -27,6 +27,7 @@ from difficulty.prediction.readings import EXPERTISES
 PRIOR_SD = 1.1
 _PRIOR_SD_CASES = 10
 _GROUP_SD, _PERSON_SD, _LEAN_SD, _LEARNING_SD, _RECALL_SD = 1.0, 0.8, 0.4, 0.3, 0.5
+_AMBITION_SD = 0.5  # logits for each level
 # Practice is log(1 + earlier answers / this): learning is fastest at the start.
 _PRACTICE_SCALE = 20
 TRAINEES = len(EXPERTISES)  # the group that follows the physicians'
@@ -43,6 +44,7 @@ class Observations:
     wrong: Integers
     earlier: Integers  # answers that the person had already learnt from; 0 for physicians
     weight: Floats  # 1, or less if the person had been shown the diagnosis
+    level: Integers  # the quiz's chosen level less the middle one; 0 if none was chosen
 
     @property
     def by_trainees(self) -> Flags:
@@ -121,6 +123,8 @@ def _design(
     rows = np.arange(len(observed.case))
     ones, only = np.ones(len(rows)), np.zeros_like(rows)
     people, groups = observed.person.max() + 1, observed.group.max() + 1
+    ambition = np.bincount(observed.person, observed.level)[observed.person]
+    ambition /= np.bincount(observed.person)[observed.person]
     blocks = [
         (observed.case, ones, len(classes), PRIOR_SD),
         (observed.group, -ones, groups, _GROUP_SD),
@@ -129,6 +133,9 @@ def _design(
         (observed.group, -np.log1p(observed.earlier / _PRACTICE_SCALE), groups, _LEARNING_SD),
         # Without this, the cases that lessons and feedback show most would all look easy.
         (only, -ones * observed.familiar, 1, _RECALL_SD),
+        # Those who take high levels may be the strong or the rash. Without this, part of how they
+        # differ from the rest would pass for a property of the cases predicted to be hard.
+        (only, -ambition, 1, _AMBITION_SD),
         *((only, covariate[observed.case], 1, 1.0) for covariate in covariates.T),
     ]
     design = sparse.hstack(

@@ -4,13 +4,17 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-from difficulty.prediction.answer_check import AnswerCheck
+from difficulty.prediction.answer_check import (
+    FEWEST_ANSWERS,
+    FEWEST_CASES,
+    FEWEST_TRAINEES,
+    AnswerCheck,
+)
 from difficulty.prediction.correlation import Correlation
 from difficulty.prediction.regression import FEWEST_MISREAD_CASES, FEWEST_RATED_CASES
 from difficulty.prediction.validation import Validation
 
 _MODERATE, _STRONG = 0.3, 0.7
-FEWEST_ANSWERS, FEWEST_TRAINEES, _FEWEST_ANSWERED_CASES = 200, 5, 15
 # Answers are judged again after every quiz, so chance gets many tries.
 _ANSWERS_P = 0.01
 # Finding nothing speaks against a prediction once the cases are measured this well, or once this
@@ -28,12 +32,35 @@ class Grade(StrEnum):
 
 # The advice, and how well the prediction follows the errors.
 _WORDS = {
-    Grade.WEAK: ("Treat the levels of {cases} cases as rough", "only weakly"),
+    Grade.WEAK: ("Treat the levels of unrated cases as rough", "only weakly"),
     Grade.MODERATE: (
         "Trust a level as an average over a quiz, not case by case",
         "moderately well",
     ),
     Grade.GOOD: ("The levels can be trusted", "closely"),
+}
+_BY_TRAINEES = {
+    Grade.UNCHECKED: (
+        "It is too early to tell: with so few answers to each case, the result so far {} neither "
+        "confirms the levels nor speaks against them."
+    ),
+    Grade.UNPROVEN: (
+        "Do not rely on the level of a case that few have answered: nothing shows that trainees "
+        "miss the cases predicted to be hard more often than the others {}. Each case’s level "
+        "corrects itself as it is answered."
+    ),
+    Grade.WEAK: (
+        "Treat the level of a case that few have answered as rough: there is only a weak sign that "
+        "trainees miss the cases predicted to be hard more often than the others {}."
+    ),
+    Grade.MODERATE: (
+        "Trust a level as an average over a quiz, not case by case: trainees do miss the cases "
+        "predicted to be hard more often than the others {}."
+    ),
+    Grade.GOOD: (
+        "The levels can be trusted: the cases that trainees miss most are, with few exceptions, "
+        "those predicted to be hard {}."
+    ),
 }
 
 
@@ -77,7 +104,7 @@ def assess_trust(validation: Validation) -> Trust:
     advice, how = _WORDS[grade]
     return Trust(
         grade,
-        f"{advice.format(cases='unrated')}: for patients it has not seen, the prediction follows "
+        f"{advice}: for patients it has not seen, the prediction follows "
         f"readers’ errors {how} {figure}, and by more than the diagnosis alone explains.",
     )
 
@@ -86,16 +113,12 @@ def assess_answers(check: AnswerCheck) -> Trust:
     """Judge the prediction by trainees' answers, within classes, since levels are balanced."""
     within, ceiling = check.within_class, check.ceiling
     r, high = within.pearson.value, within.pearson.high
-    if (
-        check.answers < FEWEST_ANSWERS
-        or check.trainees < FEWEST_TRAINEES
-        or within.cases < _FEWEST_ANSWERED_CASES
-    ):
+    if not within.cases:
         return Trust(
             Grade.UNCHECKED,
             f"It is too early to tell. That takes at least {FEWEST_ANSWERS} answers by "
             f"{FEWEST_TRAINEES} trainees to cases that they had not been shown, on "
-            f"{_FEWEST_ANSWERED_CASES} cases or more, and usually several times as many answers.",
+            f"{FEWEST_CASES} cases or more, and usually several times as many answers.",
         )
     if r is None or high is None or ceiling is None:
         return Trust(
@@ -103,30 +126,18 @@ def assess_answers(check: AnswerCheck) -> Trust:
             "Trainees’ answers cannot check the levels: the answers or the predictions are all "
             "alike, or the cases come from too few patients.",
         )
-    figure = f"(r = {r:.2f} within each diagnosis, from {check.answers:,} answers)"
+    ruled_out = check.answers >= _MANY_ANSWERS and high < _MODERATE * ceiling
     if _above_chance(within, _ANSWERS_P):
         # Few answers a case lower r however good the prediction is. Only the top grade must wait.
         grade = Grade.MODERATE if r >= _MODERATE * ceiling else Grade.WEAK
         if min(r, check.overall.pearson.value or 0) >= _STRONG:
             grade = Grade.GOOD
-        advice, how = _WORDS[grade]
-        return Trust(
-            grade,
-            f"{advice.format(cases='little-used')}: allowing for chance in their answers, the "
-            f"prediction follows trainees’ errors {how} {figure}.",
-        )
-    ruled_out = check.answers >= _MANY_ANSWERS and high < _MODERATE * ceiling
-    if ceiling < _WELL_MEASURED and not ruled_out:
-        return Trust(
-            Grade.UNCHECKED,
-            f"It is too early to tell: so far the result {figure} could be chance, or a useful "
-            "prediction hidden by too few answers to each case.",
-        )
-    return Trust(
-        Grade.UNPROVEN,
-        "Do not rely on the levels of little-used cases: trainees’ errors do not show that the "
-        f"prediction is better than chance {figure}. Levels still improve as cases are answered.",
-    )
+    elif ceiling < _WELL_MEASURED and not ruled_out:
+        grade = Grade.UNCHECKED
+    else:
+        grade = Grade.WEAK if _above_chance(within) else Grade.UNPROVEN
+    figure = f"(r = {r:.2f} within each diagnosis, from {check.answers:,} answers)"
+    return Trust(grade, _BY_TRAINEES[grade].format(figure))
 
 
 def verdicts(report: dict[str, Any], check: dict[str, Any] | None) -> list[dict[str, str]]:

@@ -81,6 +81,28 @@ def test_remembering_the_easy_cases_does_not_confirm_the_prediction():
     assert (check.answers, check.left_out) == ((~shown).sum(), shown.sum())
 
 
+def test_weak_trainees_who_choose_high_levels_do_not_confirm_the_prediction():
+    rng = np.random.default_rng(0)
+    levels = np.arange(100) % 5 - 2
+    asked = abs(np.linspace(-2.5, 2.5, CASES) - levels[:, None]) < 1
+    chances = expit(0.5 * levels + rng.normal(-1, 0.3, 100))[:, None]  # whatever the case
+    answers = answered(np.where(asked, chances, np.nan))
+    assert assess_answers(checked(answers)[0]).grade == Grade.MODERATE
+    check, _ = checked([answer._replace(level=levels[answer.learner]) for answer in answers])
+    assert assess_answers(check).grade in (Grade.UNCHECKED, Grade.UNPROVEN)
+
+
+@pytest.mark.parametrize(
+    ("trainees", "cases", "enough"),
+    [(5, 40, True), (14, 15, True), (4, 60, False), (5, 39, False), (20, 14, False)],
+)
+def test_too_few_answers_trainees_or_cases_give_no_figures(trainees, cases, enough):
+    chances = np.tile(np.where(np.arange(CASES) < cases, 0.3, np.nan), (trainees, 1))
+    check, found = checked(answered(chances))
+    assert check.overall.cases == len(found.case) == (cases if enough else 0)
+    assert ("at least 200 answers" in assess_answers(check).sentence) != enough
+
+
 def test_knowing_the_harder_class_earns_no_trust():
     rng = np.random.default_rng(2)
     truth = expit(rng.normal(-2, 1, CASES) + 2 * CLASSES)
@@ -105,10 +127,9 @@ def test_answers_that_are_all_alike_or_absent_give_no_verdict(chance):
         (0.75, 0.001, {}, Grade.GOOD),
         (0.25, 0.001, {}, Grade.MODERATE),
         (0.25, 0.001, {"ceiling": 0.9}, Grade.WEAK),
-        (0.75, 0.001, {"trainees": 4}, Grade.UNCHECKED),
-        (0.75, 0.001, {"answers": 199}, Grade.UNCHECKED),
         (0.25, 0.03, {}, Grade.UNCHECKED),
-        (0.25, 0.03, {"ceiling": 0.9}, Grade.UNPROVEN),
+        (0.25, 0.03, {"ceiling": 0.9}, Grade.WEAK),
+        (0.1, 0.2, {"ceiling": 0.9}, Grade.UNPROVEN),
         (0.0, 0.5, {}, Grade.UNCHECKED),
         (0.0, 0.5, {"answers": 2000}, Grade.UNPROVEN),
     ],

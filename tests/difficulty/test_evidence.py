@@ -12,10 +12,15 @@ from difficulty.prediction.rasch import Observations
 from tests.support.simulated_answers import figures, simulate
 
 
+def by_readers(case, person, wrong):
+    zeros = case * 0
+    return Observations(case, person, zeros, zeros + 1, wrong, zeros, np.ones(len(case)), zeros)
+
+
 def working(predicted, answers):
     """`answers` are (case, person, wrong)."""
     case, person, wrong = np.array(answers, int).reshape(-1, 3).T
-    seen = Observations(case, person, case * 0, case * 0 + 1, wrong, case * 0, np.ones(len(case)))
+    seen = by_readers(case, person, wrong)
     return combine(np.array(predicted), np.zeros(len(predicted), bool), seen)
 
 
@@ -64,7 +69,7 @@ def test_one_readers_blind_spot_among_three_classes_is_mostly_put_down_to_the_re
     case, person = np.indices((60, 4)).reshape(2, -1)
     classes = np.arange(60) % 3
     wrong = ((person == 0) & (classes[case] == 2)).astype(int)
-    seen = Observations(case, person, case * 0, case * 0 + 1, wrong, case * 0, np.ones(len(case)))
+    seen = by_readers(case, person, wrong)
 
     def gap(known_classes):
         logits = combine(np.full(60, 0.2), known_classes, seen).logit

@@ -1,10 +1,13 @@
 """An answer to a case whose diagnosis the trainee had been shown says less about its difficulty."""
 
+import re
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from accounts.models import User
+from cases.models import Subtype
 from quiz.abilities import first_answers
 from quiz.atlas import views
 from quiz.learning.memory import Memory
@@ -13,6 +16,7 @@ from quiz.taking.starting import start_exam_quiz
 from tests.retrieval.indexes import reindex
 from tests.support.factories import make_collection, make_user
 from tests.support.practice import Player, ready_collection
+from tests.support.world import make_world, routes
 
 pytestmark = pytest.mark.django_db
 
@@ -57,7 +61,40 @@ def test_the_atlas_records_just_the_cases_that_it_shows(player, monkeypatch):
         assert seen() == linked != set(cases)
     Ability.objects.all().delete()
     reply = client.get(reverse("api_atlas_neighbours", args=[case.pk])).json()
-    assert seen() == {each["id"] for each in (*reply["similar"], reply["other_class"])}
+    assert seen() == {case.pk, *(each["id"] for each in (*reply["similar"], reply["other_class"]))}
+
+
+@pytest.mark.usefixtures("rough_charts")
+def test_every_route_that_gives_a_trainee_a_diagnosis_records_it(client_of):
+    """A subtype of each case's own shows whose diagnosis a reply holds."""
+    world, telling = make_world(), set()
+    for case in world.collection.cases.all():
+        case.subtype = Subtype.objects.create(label=case.label, name=f"subtype-of-{case.pk}.")
+        case.save()
+    Answer.objects.update(similar=[], same_class=None, other_class=None)
+    practised = set(world.quiz.items.values_list("case", flat=True))
+    client = client_of(world.trainee)
+    for route in routes():
+        Ability.objects.update(memory=b"")
+        reply = client.get(world.url(route), follow=True).getvalue()
+        reply = re.sub(rb"(?s)<select.*?</select>", b"", reply)  # a filter names every subtype
+        if told := set(map(int, re.findall(rb"subtype-of-(\d+)\.", reply))) - practised:
+            assert told <= seen(), route
+            telling.add(route.split("/")[0])
+    assert telling >= {"api", "atlas", "collections", "courses", "lessons"}
+
+
+def test_an_exams_list_of_answers_records_their_cases(client_of):
+    world = make_world()
+    Ability.objects.update(memory=b"")
+    client_of(world.trainee).get(reverse("courses:exam_result", args=[world.paper.pk]))
+    assert seen() == set(world.paper.items.values_list("case", flat=True))
+
+
+def test_an_answer_carries_the_level_only_if_that_was_chosen(player):
+    for options in ({"level": 1}, {"level": 5}, {}, {"policy": "easy_to_hard"}):
+        player.play(player.start(length=1, **options))
+    assert [answer.level for answer in first_answers(player.collection)] == [-2, 2, 0, 0]
 
 
 @pytest.mark.parametrize("route", ["quiz:atlas_search", "api_atlas_search"])

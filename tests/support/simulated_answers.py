@@ -37,9 +37,8 @@ def simulate(seed: int, learning: float = 0.0, calibrated: bool = True) -> Outco
 
     def recalibrated() -> WorkingDifficulty:
         case, person, wrong, earlier = np.array(log, int).reshape(-1, 4).T
-        seen = Observations(
-            case, person, case * 0, case * 0 + 1, wrong, earlier, np.ones(len(case))
-        )
+        zeros, weights = case * 0, np.ones(len(case))
+        seen = Observations(case, person, zeros, zeros + 1, wrong, earlier, weights, zeros)
         return combine(predicted, classes, seen)
 
     for trainee in range(TRAINEES):

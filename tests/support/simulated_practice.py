@@ -42,10 +42,13 @@ def prediction(truth: Floats, classes: Integers, r: float, rng: np.random.Genera
     return expit(means[classes] + 0.8 * guess)
 
 
-def simulated_world(cases: int, r: float, rng: np.random.Generator) -> World:
-    """One class is a logit harder than the other. Strong trainees choose high levels."""
+def simulated_world(cases: int, r: float, rng: np.random.Generator, rash: bool = False) -> World:
+    """One class is a logit harder than the other. Strong trainees choose high levels.
+
+    If `rash`, weak ones do, and cases differ little: high levels then fail with any prediction.
+    """
     classes = np.arange(cases) % 2
-    truth = rng.normal(-1.6, 1.2, cases) + classes
+    truth = rng.normal(-1.6, 0.3 if rash else 1.2, cases) + classes
 
     def trainee(_: int) -> tuple[Trainee, int]:
         ability, lean = rng.normal(0, 0.8), rng.normal(0, 0.4)
@@ -55,7 +58,7 @@ def simulated_world(cases: int, r: float, rng: np.random.Generator) -> World:
             margin = ability + lean * (2 * classes[case] - 1) + gain - truth[case]
             return bool(rng.random() < expit(margin))
 
-        return answer, int(np.clip(round(3 + 1.5 * ability), 1, 5))
+        return answer, int(np.clip(round(3 + (-1.5 if rash else 1.5) * ability), 1, 5))
 
     return World(prediction(truth, classes, r, rng), classes, trainee)
 
@@ -93,8 +96,8 @@ def _quizzes(
     level: int,
     mode: str,
     rng: np.random.Generator,
-) -> Iterator[tuple[int, bool, float]]:
-    """Yield the case, result and weight of each of one trainee's first answers."""
+) -> Iterator[tuple[int, bool, float, int]]:
+    """Yield each of one trainee's first answers, as in a FirstAnswer."""
     policy, state, classes = POLICIES[mode], LearnerState(), bank.classes
     for started in range(0, QUIZZES * LENGTH, LENGTH):
         request = QuizRequest(
@@ -114,4 +117,4 @@ def _quizzes(
             memory = memory.after_answer(case, correct, shown, turn, turn)
             allowed[[case, *shown]] = False
             if weight:
-                yield case, correct, weight
+                yield case, correct, weight, level - 3 if mode == "level" else 0

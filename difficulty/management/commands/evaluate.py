@@ -71,9 +71,10 @@ def _trainee_lines(check: dict[str, Any], headline: dict[str, str]) -> Iterator[
         f"\nTrainees: {check['answers']} first answers by {check['trainees']}, "
         f"without {check['left_out']} to cases that they had been shown"
     )
-    rows = [(title, check[name]) for name, title in ANSWER_CORRELATIONS.items()]
-    yield from _correlation_lines("Correlation with implied difficulty", rows)
-    yield f"  {'Ceiling set by trainees’ noise':36}{fixed(check['ceiling'], 3):>7}"
+    if check["overall"]["cases"]:
+        rows = [(title, check[name]) for name, title in ANSWER_CORRELATIONS.items()]
+        yield from _correlation_lines("Correlation with implied difficulty", rows)
+        yield f"  {'Ceiling set by trainees’ noise':36}{fixed(check['ceiling'], 3):>7}"
     if check["trust"] != headline:
         yield f"  {check['trust']['sentence']}"
 
