@@ -12,10 +12,12 @@ from common.progress import ProgressReporter, no_report
 from difficulty.checking import check_against_answers
 from difficulty.lists import live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
+from difficulty.prediction.attributes import compute_attributes
 from difficulty.prediction.evidence import FirstAnswer, combine, observations, rating_value
 from difficulty.prediction.inputs import IndexedCases
-from difficulty.prediction.predictor import compute_attributes
+from difficulty.prediction.predictor import Predictor
 from difficulty.prediction.readings import ANONYMOUS, EXPERTISES, Readings
+from difficulty.prediction.regression import can_calibrate
 from difficulty.prediction.report import build_report
 from difficulty.prediction.validation import fit_panels
 from jobs.batches import delete_in_batches, in_batches
@@ -42,13 +44,10 @@ def fit_model(
     readings, reader_names = load_readings(index.collection, case_ids, arrays.classes)
     method = index.method
     attributes = compute_attributes(indexed, method.alpha_k, method.positive_weight)
-    panels = fit_panels(indexed, attributes, readings, method.seed, report)
+    predictor, counts = Predictor.of(indexed, method.seed), readings.tally(indexed.classes)
+    predicted = predictor.predict(counts)
     model = DifficultyModel(
-        collection=index.collection,
-        index=index,
-        calibrated=panels["all"].validation.calibrated,
-        report=build_report(indexed, readings, reader_names, panels)
-        | {"retrieval": retrieval_figures(index, arrays), "classes": arrays.classes},
+        collection=index.collection, index=index, calibrated=can_calibrate(counts)
     )
     rows = [
         CaseDifficulty(
@@ -56,14 +55,20 @@ def fit_model(
             case_id=case_id,
             alpha=float(attributes.alpha[case]),
             beta=None if attributes.beta is None else float(attributes.beta[case]),
-            predicted=float(panels["all"].predicted[case]),
-            panels={
-                name: fit.point(case) for name, fit in panels.items() if fit.tally.readers[case]
-            },
+            predicted=float(predicted[case]),
         )
         for case, case_id in enumerate(case_ids)
     ]
     set_working_difficulty(rows, indexed.classes, readings, answers)
+
+    # The levels are complete. The rest is for the dashboard, and takes most of the time.
+    panels = fit_panels(indexed, attributes, predictor, readings, method.seed, report)
+    model.report = build_report(indexed, readings, reader_names, panels)
+    model.report |= {"retrieval": retrieval_figures(index, arrays), "classes": arrays.classes}
+    for case, row in enumerate(rows):
+        row.panels = {
+            name: fit.point(case) for name, fit in panels.items() if fit.tally.readers[case]
+        }
     model.save()
     store(rows)
     return model

@@ -15,7 +15,7 @@ class DifficultyModel(models.Model):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="difficulty_models")
     index = models.ForeignKey(Index, models.CASCADE, related_name="difficulty_models")
     live = models.BooleanField(default=False)
-    calibrated = models.BooleanField(default=False)  # otherwise the prediction is α/2
+    calibrated = models.BooleanField(default=False)  # enough ratings to set its scale
     report = models.JSONField(default=dict)  # as `evaluate --json` prints it
     # The prediction against trainees' answers: an AnswerCheck with its `trust`, and a row of
     # ImpliedDifficulty for each case, by id. Both are empty in release 1's models.

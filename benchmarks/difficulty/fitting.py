@@ -1,4 +1,4 @@
-"""CPU time of a whole fit and of weighing answers, on synthetic banks of growing size."""
+"""CPU time of the predictions, the statistics and weighing answers, on synthetic banks."""
 
 import time
 
@@ -7,9 +7,10 @@ import statsmodels.api  # noqa: F401  (so that importing it is not timed)
 from scipy.special import expit
 
 from common.arrays import Floats
+from difficulty.prediction.attributes import compute_attributes
 from difficulty.prediction.evidence import FirstAnswer, combine, observations
 from difficulty.prediction.inputs import IndexedCases
-from difficulty.prediction.predictor import compute_attributes
+from difficulty.prediction.predictor import Predictor
 from difficulty.prediction.readings import Readings
 from difficulty.prediction.report import build_report
 from difficulty.prediction.validation import fit_panels
@@ -54,15 +55,21 @@ def main() -> None:
             for number, case in enumerate(generator.integers(cases, size=cases * ANSWERS_PER_CASE))
         ]
         started = time.process_time()
-        panels = fit_panels(bank, compute_attributes(bank, 10, 1), readings, seed=0)
+        predictor = Predictor.of(bank, seed=0)
+        predicted = predictor.predict(readings.tally(bank.classes))
+        predicted_at = time.process_time()
+        combine(
+            predicted, bank.classes, observations(readings, answers, range(cases), bank.classes)
+        )
+        weighed_at = time.process_time()
+        panels = fit_panels(bank, compute_attributes(bank, 10, 1), predictor, readings, seed=0)
         build_report(bank, readings, [str(reader) for reader in range(READERS)], panels)
-        fitted = time.process_time()
-        seen = observations(readings, answers, range(cases), bank.classes)
-        combine(panels["all"].predicted, bank.classes, seen)
-        fitting, weighing = fitted - started, time.process_time() - fitted
+        parts = np.diff([started, predicted_at, weighed_at, time.process_time()])
+        shares = parts / parts.sum()
         print(
-            f"{cases:,} cases of {patients:,} patients: fit {fitting:.1f} s, weighing "
-            f"{len(answers):,} answers {weighing:.2f} s ({weighing / fitting:.3f} of a fit)",
+            f"{cases:,} cases of {patients:,} patients: {parts.sum():.1f} s. Predictions "
+            f"{shares[0]:.1%}, weighing {len(answers):,} answers {shares[1]:.1%}, "
+            f"statistics {shares[2]:.1%}",
             flush=True,
         )
 

@@ -69,9 +69,8 @@ EXHIBITS = {
         ),
         Exhibit(
             "coefficients",
-            "Weight of each attribute",
-            "Bars to the right make a case harder. The attributes overlap, so one may point "
-            "left only to correct another.",
+            "Weight of each part",
+            "Bars to the right make a case harder. A longer bar moves the prediction more.",
             tables.coefficients,
         ),
         Exhibit(

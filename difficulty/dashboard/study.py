@@ -75,6 +75,11 @@ class Study:
         return dict(self.report["difficulty"][self.panel_name])
 
     @property
+    def has_earlier_predictor(self) -> bool:
+        """Whether release 1 wrote the report. Its terms meant something else."""
+        return all(term["name"] != "looks" for term in self.panel["terms"])
+
+    @property
     def rated_panels(self) -> dict[str, dict[str, Any]]:
         """The panels with ratings, in the order of PANELS, which stored JSON need not keep."""
         panels = self.report["difficulty"]

@@ -102,7 +102,7 @@ def _tables(study: Study) -> dict[str, Any]:
         "terms": [
             (
                 "Diagnosis" if "class" in term["setting"] else names.ATTRIBUTES[term["name"]],
-                setting_text(term["setting"], study),
+                setting_text(term["setting"], study) if "class" in term["setting"] else "",
                 term,
             )
             for term in panel["terms"]

@@ -1,10 +1,24 @@
-"""Attributes of a case that may predict its difficulty. None looks at the case's own patient."""
+"""The paper's attributes of a case, α and β. Neither looks at the case's own patient."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from common.arrays import Floats
 from difficulty.prediction.inputs import IndexedCases
 from retrieval.similarity.neighbours import NO_CASE
+
+
+@dataclass(frozen=True)
+class Attributes:
+    alpha: Floats
+    beta: Floats | None  # None without positive and negative classes
+
+
+def compute_attributes(indexed: IndexedCases, alpha_k: int, positive_weight: float) -> Attributes:
+    if not indexed.diagnoses.has_split:
+        return Attributes(vote_error(indexed, alpha_k, 1.0), None)
+    return Attributes(vote_error(indexed, alpha_k, positive_weight), fisher_spread(indexed))
 
 
 def vote_error(indexed: IndexedCases, k: int, positive_weight: float) -> Floats:
@@ -32,22 +46,6 @@ def fisher_spread(indexed: IndexedCases) -> Floats:
     variance[variance <= 1e-12 * (signatures**2).max(axis=0)] = 0
     power = _ratio(gap * np.abs(gap), variance)
     return np.asarray((signatures * power[indexed.patients]).std(axis=1))
-
-
-def distance_margin(indexed: IndexedCases, k: int) -> Floats:
-    """Return how much farther a case lies from its own class than from the rest, from −1 to 1.
-
-    Each distance is the mean over the k nearest such cases. Where the neighbour list holds
-    fewer, the missing ones count as the farthest listed, which they are at least.
-    """
-    listed = indexed.neighbours != NO_CASE
-    farthest = np.where(listed, indexed.distances, 0).max(axis=1, keepdims=True, initial=0)
-    alike = indexed.classes[indexed.neighbours] == indexed.classes[:, None]
-    own, other = (
-        np.sort(np.where(listed & side, indexed.distances, farthest), axis=1)[:, :k].sum(axis=1)
-        for side in (alike, ~alike)
-    )
-    return _ratio(own - other, own + other)
 
 
 def _moments(

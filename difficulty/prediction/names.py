@@ -10,10 +10,12 @@ PREDICTIONS = {
 }
 ATTRIBUTES = {
     "class": "Positive diagnosis",
+    "classifier": "A classifier leans to another diagnosis",
+    "looks": "Looks that readers found hard",
+    # Only in reports that release 1 stored.
     "alpha": "α: similar cases have another diagnosis",
     "beta": "β: spread of telling visual words",
     "margin": "Margin: nearer to another diagnosis",
-    "classifier": "A classifier leans to another diagnosis",
 }
 ESTIMATORS = {
     "huber": "Huber regression",
@@ -31,6 +33,7 @@ SHORT_NAMES = {
     "beta": "β",
     "margin": "Margin",
     "classifier": "Classifier",
+    "looks": "Looks",
 }
 
 

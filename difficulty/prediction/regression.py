@@ -24,7 +24,6 @@ _COLLAPSED_SCALE = 0.1
 class Estimator(StrEnum):
     HUBER = "huber"
     BINOMIAL = "binomial"
-    AVERAGED = "averaged"
     UNCALIBRATED = "uncalibrated"
 
 
@@ -58,8 +57,8 @@ def fit_paper(alpha: Floats, beta: Floats | None, counts: ErrorCounts) -> PaperF
     huber = _huber(design[:, rated].T, counts.error[rated])
     if huber is not None:
         return PaperFit(Estimator.HUBER, huber, np.clip(huber @ design, 0, 1))
-    fits = fit_binomial(design[None, :, rated], counts.readers[rated], counts.wrong[rated])
-    return PaperFit(Estimator.BINOMIAL, fits.coefficients[0], expit(fits.coefficients[0] @ design))
+    binomial = fit_binomial(design[:, rated], counts.readers[rated], counts.wrong[rated])
+    return PaperFit(Estimator.BINOMIAL, binomial, expit(binomial @ design))
 
 
 def class_means(classes: Integers, counts: ErrorCounts) -> Floats:

@@ -81,9 +81,9 @@ def assess_trust(validation: Validation) -> Trust:
     if not validation.calibrated:
         return Trust(
             Grade.UNCHECKED,
-            f"The levels are uncalibrated: that takes {FEWEST_RATED_CASES} rated cases, at least "
-            f"{FEWEST_MISREAD_CASES} of them misread and some more often than others, so treat "
-            "them as a first guess.",
+            "The levels are uncalibrated: these ratings have begun to move them, but checking "
+            f"them takes {FEWEST_RATED_CASES} rated cases, at least {FEWEST_MISREAD_CASES} of "
+            "them misread and some more often than others.",
         )
     overall = validation.correlations["predictor"]
     r = overall.pearson.value

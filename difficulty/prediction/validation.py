@@ -1,4 +1,4 @@
-"""Fitting both predictors to a panel of readers, and cross-validating them by patient."""
+"""The dashboard's statistics: both predictors against a panel of readers. No level needs them."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -8,10 +8,11 @@ import numpy as np
 from common.arrays import Flags, Floats, Integers
 from common.progress import ProgressReporter, no_report
 from common.proportions import Estimate
+from difficulty.prediction.attributes import Attributes
 from difficulty.prediction.correlation import Correlation, Resampling, centre_classes
 from difficulty.prediction.inputs import ErrorCounts, IndexedCases
 from difficulty.prediction.names import PANELS
-from difficulty.prediction.predictor import Attributes, Term, fit_predictor
+from difficulty.prediction.predictor import Predictor, Term
 from difficulty.prediction.readings import Readings
 from difficulty.prediction.regression import (
     Estimator,
@@ -19,7 +20,6 @@ from difficulty.prediction.regression import (
     class_means,
     fit_paper,
     held_out,
-    validation_folds,
 )
 
 CALIBRATION_BINS = 5
@@ -74,6 +74,7 @@ class PanelFit:
 def fit_panels(
     indexed: IndexedCases,
     attributes: Attributes,
+    predictor: Predictor,
     readings: Readings,
     seed: int,
     report: ProgressReporter = no_report,
@@ -85,15 +86,19 @@ def fit_panels(
         if fits and len(panel.case) == len(readings.case):
             fits[name] = fits["all"]
         else:
-            fits[name] = fit_panel(indexed, attributes, panel.tally(indexed.classes), seed)
+            counts = panel.tally(indexed.classes)
+            fits[name] = fit_panel(indexed, attributes, predictor, counts, seed)
     return fits
 
 
 def fit_panel(
-    indexed: IndexedCases, attributes: Attributes, counts: ErrorCounts, seed: int
+    indexed: IndexedCases,
+    attributes: Attributes,
+    predictor: Predictor,
+    counts: ErrorCounts,
+    seed: int,
 ) -> PanelFit:
-    generator = np.random.default_rng(seed)
-    folds = validation_folds(indexed.patients, generator)
+    generator, folds = np.random.default_rng(seed), predictor.folds
     estimators: Counter[Estimator] = Counter()
 
     def paper_prediction(training: ErrorCounts) -> Floats:
@@ -101,9 +106,7 @@ def fit_panel(
         estimators[fit.estimator] += 1
         return fit.predicted
 
-    predicted = held_out(
-        lambda training: fit_predictor(attributes, training).predicted, counts, folds
-    )
+    predicted = predictor.predict(counts)
     paper = held_out(paper_prediction, counts, folds)
     predictions = {"predictor": predicted, "paper": paper, "alpha": attributes.alpha}
     whole = fit_paper(attributes.alpha, attributes.beta, counts)
@@ -125,7 +128,7 @@ def fit_panel(
         within_class=within_class,
         by_class=by_class,
         calibration=calibration(predicted, counts, indexed.patients),
-        terms=fit_predictor(attributes, counts).terms,
+        terms=predictor.terms(counts),
         paper_estimator=whole.estimator,
         paper_coefficients=None if whole.coefficients is None else whole.coefficients.tolist(),
         paper_folds=dict(estimators),

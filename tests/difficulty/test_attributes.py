@@ -3,10 +3,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.linear_model import Ridge
 
-from difficulty.prediction.attributes import distance_margin, fisher_spread, vote_error
-from difficulty.prediction.classifier import classifier_features, held_out_doubts, held_out_scores
+from difficulty.prediction.attributes import fisher_spread, vote_error
 from difficulty.prediction.inputs import IndexedCases
 from retrieval.similarity.diagnoses import Diagnoses
 from tests.difficulty.banks import make_bank, synthetic_study
@@ -42,13 +40,6 @@ def test_another_class_on_the_same_side_is_still_another_class(listed):
     # Case 0 hears another positive class, then two negatives. Case 2 hears −, −, its own.
     assert vote_error(three, 3, 1)[[0, 2]] == pytest.approx([2, 4 / 3])
     assert vote_error(three, 4, 6)[0] == pytest.approx(1 - (6 - 8) / 14)
-    assert distance_margin(three, 1)[0] == pytest.approx((5 - 1) / (5 + 1))
-
-
-def test_margin_by_hand(listed):
-    assert distance_margin(listed, 1) == pytest.approx([-1 / 3, -3 / 5, 3 / 5, -1 / 2, 0])
-    # Case 3 lists one of each class, so the second of each counts as the farthest, 3.
-    assert distance_margin(listed, 2)[3] == pytest.approx((4 - 6) / (4 + 6))
 
 
 def test_beta_by_hand():
@@ -75,24 +66,3 @@ def test_beta_leaves_out_the_whole_patient():
 def test_beta_ignores_words_that_do_not_vary_within_the_classes():
     bank = make_bank([[0.1, 0.9]] * 3 + [[0.7, 0.3]] * 3, [0, 0, 0, 1, 1, 1])
     assert not fisher_spread(bank).any()
-
-
-@pytest.mark.parametrize("embedding_size", [None, 5, 80])
-def test_classifier_equals_a_ridge_refitted_without_each_patient(embedding_size):
-    study, _ = synthetic_study(cases=32)
-    embeddings = embedding_size and np.random.default_rng(0).normal(size=(32, embedding_size))
-    bank = make_bank(study.signatures, np.arange(32) % 3, study.patients, embeddings, (0, 1, 1))
-    features = classifier_features(bank)
-    for penalty, scores in zip([0.3, 10], held_out_scores(bank, [0.3, 10]), strict=True):
-        for patient in np.unique(bank.patients):
-            own = bank.patients == patient
-            ridge = Ridge(penalty).fit(features[~own], 2 * np.eye(3)[bank.classes[~own]] - 1)
-            assert scores[own] == pytest.approx(ridge.predict(features[own]), abs=1e-4)
-
-
-def test_the_classifiers_doubt_is_the_log_odds_of_any_wrong_class():
-    study, _ = synthetic_study(cases=30)
-    bank = make_bank(study.signatures, np.arange(30) % 3, positive=(0, 0, 0))
-    chances = np.exp(2 * held_out_scores(bank, [1])[0])
-    right = chances[np.arange(30), bank.classes] / chances.sum(axis=1)
-    assert held_out_doubts(bank, [1])[0] == pytest.approx(np.log((1 - right) / right))

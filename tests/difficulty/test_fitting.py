@@ -1,22 +1,28 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
+from django.db import connection
 
 from difficulty import fitting
 from difficulty.lists import case_rows, evaluation, live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
 from difficulty.prediction.evidence import FirstAnswer
+from jobs.models import Job
 from ratings.importing.storing import import_ratings
 from ratings.votes import Votes, physician_votes
 from tests.difficulty.studies import READERS, rate, rows_of, study_collection
-from tests.support.factories import make_collection, rebuild
+from tests.support.factories import make_collection, rebuild, run_jobs
 
 pytestmark = pytest.mark.django_db
 
 
-def test_without_ratings_difficulty_is_half_alpha():
+def test_without_ratings_difficulty_is_the_classifiers_prediction():
     collection = study_collection(rated=0)
     rows = rows_of(collection).values()
-    assert all(row.difficulty == row.predicted == row.alpha / 2 for row in rows)
-    assert len({row.difficulty for row in rows}) > 2
+    assert all(row.difficulty == row.predicted for row in rows)
+    assert len({row.difficulty for row in rows}) == len(rows)
+    assert 0.15 < sum(row.difficulty for row in rows) / len(rows) < 0.3
     assert all(row.interval[0] <= row.difficulty <= row.interval[1] for row in rows)
     assert not live_model(collection).calibrated
     report = evaluation(collection)
@@ -27,7 +33,21 @@ def test_without_ratings_difficulty_is_half_alpha():
 @pytest.mark.parametrize(("cases", "per_patient"), [(1, 1), (3, 3)])
 def test_a_collection_without_neighbours_fits(cases, per_patient):
     collection = rebuild(make_collection(cases, per_patient=per_patient))
-    assert [row.difficulty for row in rows_of(collection).values()] == [0.5] * cases
+    assert [row.difficulty for row in rows_of(collection).values()] == pytest.approx([0.2] * cases)
+
+
+def test_an_upgrade_predicts_each_analysed_collection_anew():
+    collection, _never_analysed = study_collection(rated=0), make_collection(name="Empty")
+    index, fresh = live_model(collection).index, rows_of(collection)
+    CaseDifficulty.objects.update(predicted=0.5, difficulty=0.5)
+    migration = import_module("difficulty.migrations.0007_predict_anew")
+    for _ in range(2):
+        migration.queue_rebuilds(apps, connection.schema_editor())
+    assert [job.subject for job in Job.objects.unfinished()] == [collection.subject]
+    run_jobs()
+    assert live_model(collection).index == index
+    for name, row in rows_of(collection).items():
+        assert row.difficulty == pytest.approx(fresh[name].difficulty)
 
 
 def test_new_ratings_move_a_cases_difficulty_and_not_its_prediction():

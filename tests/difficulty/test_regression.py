@@ -59,9 +59,7 @@ def test_binomial_regression_agrees_with_statsmodels():
     wrong = generator.binomial(readers, 0.1 + 0.3 * ALPHA)
     design = np.array([np.ones(200), ALPHA - 1])
     reference = sm.GLM(np.c_[wrong, readers - wrong], design.T, sm.families.Binomial()).fit()
-    fits = fit_binomial(design[None], readers, wrong)
-    assert fits.coefficients[0] == pytest.approx(reference.params, abs=0.01)
-    assert fits.dispersion[0] == pytest.approx(reference.pearson_chi2 / 198, abs=0.01)
+    assert fit_binomial(design, readers, wrong) == pytest.approx(reference.params, abs=0.01)
 
 
 def test_class_only_baseline_by_hand():

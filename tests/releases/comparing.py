@@ -8,10 +8,15 @@ import math
 TOLERANCES = {"values": 1e-9, "close": 2e-3}
 # These keys must stay, but their sentences may be reworded.
 PROSE = {"detail", "notice", "notices", "problems", "sentence", "warnings"}
-# These columns must stay, but a better method gives them other values when they are computed anew.
+# These columns and keys must stay, but a better method gives them other values when they are
+# computed anew. The paper's figures are not among them.
+_LEVELS = {"predicted", "difficulty", "logit", "logit_sd"}
+_PREDICTOR = {"predictor", "predictor_r", "terms", "calibration", "trust"}
 IMPROVED = {
-    # An answer to a case that the trainee had been shown counts for less.
-    "endoquiz export Stills cases": {"difficulty", "logit", "logit_sd"},
+    "endoquiz export Stills cases": _LEVELS,
+    "endoquiz export Features cases": _LEVELS,
+    "endoquiz evaluate Stills --json": _PREDICTOR,
+    "endoquiz evaluate Features --json": _PREDICTOR,
 }
 
 
@@ -29,6 +34,7 @@ def differences(step, found):
         released, found = _outline(released), _outline(found)
     tolerance, free = TOLERANCES.get(match, 0), PROSE.union(step.get("varies", []))
     improved = IMPROVED.get(step["do"], ()) if match == "close" else ()
+    released, found = _outlined_under(improved, released), _outlined_under(improved, found)
     yield from _compare(_with_rows(released, improved), _with_rows(found), "", tolerance, free)
 
 
@@ -44,6 +50,20 @@ def trimmed(result, match):
 def _outline(result):
     outline = trimmed(result, "keys")
     return outline | {"json": dict.fromkeys(_keys(result["json"]))} if "json" in result else outline
+
+
+def _outlined_under(names, value):
+    """Keep only the keys of what lies under these names. A term's setting has keys of its own."""
+    if isinstance(value, list):
+        return [_outlined_under(names, child) for child in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: dict.fromkeys(path for path in _keys(child) if not path.startswith("setting."))
+        if key in names
+        else _outlined_under(names, child)
+        for key, child in value.items()
+    }
 
 
 def _keys(value, path=""):

@@ -25,7 +25,7 @@ def simulate(seed: int, learning: float = 0.0, calibrated: bool = True) -> Outco
     """Trainees take turns, and the bank is recalibrated after every tenth.
 
     `learning` is the ability that each gains over their answers. A prediction that is not
-    `calibrated` spreads as widely as the truth, as α/2 does, though it is no more accurate.
+    `calibrated` spreads as widely as the truth, though it is no more accurate.
     """
     generator = np.random.default_rng(seed)
     signal, noise = generator.normal(size=(2, CASES))
