@@ -191,7 +191,7 @@ def test_one_exams_answers_wait_for_another_on_the_same_patients(client_of, trai
     exams.close_exam(second)
     assert released()
     seen = Memory.unpack(trainee.abilities.get().memory).case_ids
-    assert seen == [quiz.items.first().case_id]
+    assert set(seen) == set(quiz.items.values_list("case", flat=True))
 
 
 def test_a_review_closes_while_its_returned_cases_could_be_asked_in_practice(
