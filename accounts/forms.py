@@ -1,6 +1,9 @@
+from typing import Any
+
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm
 
+from accounts.hashers import is_outdated
 from accounts.models import Role, User
 from accounts.names import NAME_RULE
 from common.web.forms import EditForm
@@ -22,6 +25,13 @@ class SignInForm(AuthenticationForm):
             return typed
         owners = [user for user in accounts if user.check_password(self.data.get("password", ""))]
         return next((user.username for user in owners if user.is_active), typed)
+
+    def clean(self) -> dict[str, Any]:
+        """Also upgrade an old hash. That voids the person's links, as this sign-in does anyway."""
+        cleaned = super().clean()
+        if (user := self.user_cache) and is_outdated(user.password):
+            user.rehash_password(cleaned["password"])
+        return cleaned
 
 
 class NewPersonForm(forms.Form):

@@ -1,5 +1,6 @@
 from collections.abc import Collection
 
+from django.contrib.auth.hashers import check_password, make_password
 from django.contrib.auth.models import AbstractUser
 from django.contrib.auth.models import UserManager as DjangoUserManager
 from django.core.exceptions import ValidationError
@@ -46,6 +47,10 @@ class User(AbstractUser):
     role = models.CharField(max_length=10, choices=Role, default=Role.TRAINEE)
     # While such an account is unused, its instructor gets links, and another roster may reuse it.
     from_roster = models.BooleanField(default=False)
+    # Once the password has been hashed anew: the session hashes after and before, as "new:old".
+    rehashed = models.CharField(
+        max_length=129, blank=True, default="", db_default="", editable=False
+    )
 
     objects = UserManager()  # type: ignore[misc]
 
@@ -63,6 +68,26 @@ class User(AbstractUser):
         super().clean()
         if self._state.adding and User.objects.named(self.username):
             raise ValidationError({"username": NAME_TAKEN})
+
+    def check_password(self, raw_password: str) -> bool:
+        """Check the password. Django's own also upgrades its hash, which voids sign-in links."""
+        return check_password(raw_password, self.password)
+
+    def rehash_password(self, raw_password: str) -> None:
+        """Store the same password under today's hasher, without ending any session."""
+        password = make_password(raw_password)
+        after = User(password=password).get_session_auth_hash()
+        rehashed = f"{after}:{self.get_session_auth_hash()}"
+        # Not over a password that was changed while this one was being hashed.
+        unchanged = User.objects.filter(pk=self.pk, password=self.password)
+        if unchanged.update(password=password, rehashed=rehashed):
+            self.password, self.rehashed = password, rehashed
+
+    def get_session_auth_hash(self) -> str:
+        """Return what sessions hold of the password. It outlasts a rehash, but not a change."""
+        current = super().get_session_auth_hash()
+        after, _, before = self.rehashed.partition(":")
+        return before if after == current else current
 
     @property
     def is_admin(self) -> bool:

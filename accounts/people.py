@@ -43,8 +43,9 @@ def validate(user: User) -> None:
 def save_password(user: User, password: str, *, is_reset: bool) -> int:
     """Store a password, which ends other sign-ins. Return how many tokens a reset revoked."""
     user.set_password(password)  # slow, so before the transaction
+    user.rehashed = ""
     with transaction.atomic():
-        user.save(update_fields=["password"])
+        user.save(update_fields=["password", "rehashed"])
         return tokens_of(user).delete()[0] if is_reset else 0
 
 
