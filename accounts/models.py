@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 
+from accounts.audit.models import AuditEvent  # noqa: F401 (Django looks for models here)
 from accounts.names import NAME_RULE, NameKeyField, name_key, normalize_name
 
 NAME_TAKEN = "Someone already has that name."

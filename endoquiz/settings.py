@@ -71,6 +71,7 @@ MIDDLEWARE = [
     "django.contrib.sessions.middleware.SessionMiddleware",
     "endoquiz.middleware.Common",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "accounts.audit.recording.remember_request",
     "django.contrib.messages.middleware.MessageMiddleware",
     "accounts.login_required.LoginRequired",  # before CSRF, whose cookie may have lapsed too
     "endoquiz.null_characters.CleanPathAndForm",

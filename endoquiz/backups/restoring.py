@@ -26,7 +26,13 @@ from endoquiz.backups.writing import LEFT_OUT
 from endoquiz.database import migration_lock
 
 # These have rows in an installation that was only started, or where a sign-in was tried.
-DISPOSABLE = {"auth_permission", "axes_accessattempt", "django_content_type", *LEFT_OUT}
+DISPOSABLE = {
+    "accounts_auditevent",
+    "auth_permission",
+    "axes_accessattempt",
+    "django_content_type",
+    *LEFT_OUT,
+}
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError)
 CONTENT_ERRORS = (KeyError, TypeError, ValueError, ValidationError, IntegrityError)
 
