@@ -1,10 +1,13 @@
 """Finding and adding people, and storing their passwords and API tokens."""
 
+from collections.abc import Collection
+
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 from knox.models import AuthToken
 
+from accounts.audit.recording import Kind, record
 from accounts.models import NAME_TAKEN, User
 from accounts.names import normalize_name
 from common.errors import Conflict, Refusal
@@ -28,6 +31,8 @@ def add_user(name: str, role: str, full_name: str = "", *, from_roster: bool = F
     try:
         with transaction.atomic():
             user.save()
+            how = f"{user.role}, from a roster" if from_roster else user.role
+            record(Kind.ACCOUNT_ADDED, how, person=user)
     except IntegrityError as error:
         raise Conflict(f"{quoted(name)} cannot be added. {NAME_TAKEN}") from error
     return user
@@ -46,7 +51,22 @@ def save_password(user: User, password: str, *, is_reset: bool) -> int:
     user.rehashed = ""
     with transaction.atomic():
         user.save(update_fields=["password", "rehashed"])
-        return tokens_of(user).delete()[0] if is_reset else 0
+        record(Kind.ACCOUNT_CHANGED, "password reset" if is_reset else "password set", person=user)
+        return revoke_tokens(user) if is_reset else 0
+
+
+@transaction.atomic
+def save_changes(user: User, fields: Collection[str]) -> None:
+    """Store an admin's changes to a person's full name, role and right to sign in."""
+    stored = User.objects.select_for_update(no_key=True).get(pk=user.pk)
+    user.save(update_fields=fields)
+    changed = {name for name in fields if getattr(stored, name) != getattr(user, name)}
+    if "role" in changed:
+        record(Kind.ROLE_CHANGED, f"{stored.role} to {user.role}", person=user)
+    if "is_active" in changed:
+        record(Kind.ACCOUNT_CHANGED, "reinstated" if user.is_active else "suspended", person=user)
+    if "first_name" in changed:
+        record(Kind.ACCOUNT_CHANGED, "full name", person=user)
 
 
 def tokens_of(user: User) -> QuerySet[AuthToken]:
@@ -54,6 +74,18 @@ def tokens_of(user: User) -> QuerySet[AuthToken]:
     return tokens
 
 
+@transaction.atomic
 def new_token(user: User) -> str:
     """Create an API token and return it. Only its hash is stored, so it is shown just once."""
+    record(Kind.TOKEN_MADE, person=user)
     return str(AuthToken.objects.create(user)[1])
+
+
+@transaction.atomic
+def revoke_tokens(user: User, key: str | None = None) -> int:
+    """Revoke the person's token with this key, or all of them. Return how many there were."""
+    tokens = tokens_of(user) if key is None else tokens_of(user).filter(token_key=key)
+    count = tokens.delete()[0]
+    for _ in range(count):
+        record(Kind.TOKEN_REVOKED, person=user)
+    return count

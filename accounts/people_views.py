@@ -8,10 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import admin_required
+from accounts.audit.recording import Kind, record
 from accounts.forms import NewPersonForm, PersonForm
 from accounts.models import User
 from accounts.names import name_key
-from accounts.people import add_user, tokens_of
+from accounts.people import add_user, revoke_tokens, save_changes, tokens_of
 from accounts.sign_in import sign_in_path
 from common.web.forms import form_errors, posted
 from common.web.pages import paginate
@@ -42,11 +43,13 @@ def person(request: HttpRequest, user_id: int) -> HttpResponse:
     if user == request.user:  # so that there is always an admin left
         form.fields["role"].disabled = form.fields["is_active"].disabled = True
     if form.is_valid():
-        user.save(update_fields=form.changes)
+        save_changes(user, form.changes)
         messages.success(request, "Saved.")
         return redirect("accounts:person", user.pk)
     # An invalid form has written what was typed into `user`, and a link is signed over its role.
     user = get_object_or_404(User, pk=user_id)
+    if user.is_active:
+        record(Kind.LINK_GIVEN, "shown on the person's page", person=user)
     context = {"person": user, "form": form, "link": request.build_absolute_uri(sign_in_path(user))}
     return render(request, "accounts/person.html", context | {"tokens": tokens_of(user)})
 
@@ -54,6 +57,6 @@ def person(request: HttpRequest, user_id: int) -> HttpResponse:
 @admin_required
 @require_POST
 def revoke_token(request: HttpRequest, user_id: int, key: str) -> HttpResponse:
-    tokens_of(get_object_or_404(User, pk=user_id)).filter(token_key=key).delete()
+    revoke_tokens(get_object_or_404(User, pk=user_id), key)
     messages.success(request, "The token is revoked.")
     return redirect("accounts:person", user_id)

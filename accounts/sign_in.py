@@ -1,7 +1,7 @@
 """Sign-in links.
 
 A link is signed over the account's `last_login`, so recording a sign-in spends it. Mail scanners
-open links too. So opening one signs in and records nothing; the session's first POST does that.
+open links too. So opening one signs in and leaves `last_login`; the session's first POST sets it.
 """
 
 from datetime import datetime
@@ -23,6 +23,7 @@ from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts.access import current_user
+from accounts.audit.recording import Kind, record
 from accounts.lockout import forget_sign_in_attempts
 from accounts.models import User
 
@@ -67,6 +68,7 @@ def open_link(request: HttpRequest, user_id: int, token: str) -> bool:
             _UNSPENT_LINK: {"token": token, "opened_at": timezone.now().isoformat()},
         }
     )
+    record(Kind.SIGN_IN, "link", person=user, repeats="counted")
     return True
 
 

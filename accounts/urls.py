@@ -1,14 +1,11 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from accounts import people_views, views
-from accounts.forms import SignInForm
-
-sign_in = LoginView.as_view(template_name="accounts/sign_in.html", form_class=SignInForm)
 
 app_name = "accounts"
 urlpatterns = [
-    path("sign-in/", sign_in, name="sign_in"),
+    path("sign-in/", views.SignIn.as_view(), name="sign_in"),
     path("sign-in/<int:user_id>/<token>/", views.sign_in_link, name="sign_in_link"),
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
     path("account/", views.account, name="account"),

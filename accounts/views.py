@@ -5,20 +5,48 @@ import secrets
 from django.contrib import messages
 from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.views import LoginView
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import current_user
-from accounts.forms import PASSWORD_RULE
+from accounts.audit.recording import Kind, record
+from accounts.forms import PASSWORD_RULE, SignInForm
 from accounts.models import User
-from accounts.people import new_token, save_password, tokens_of
+from accounts.people import new_token, revoke_tokens, save_password, tokens_of
 from accounts.sign_in import CAME_BY_LINK, is_password_reset, link_is_unspent, open_link
 from common.errors import Refusal
 from common.web.forms import posted
 
 _USED_NONCES = "token_nonces"
+
+
+class SignIn(LoginView):
+    template_name = "accounts/sign_in.html"
+    form_class = SignInForm
+
+    @transaction.atomic
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_valid(form)
+        record(Kind.SIGN_IN, "password", person=form.get_user())
+        return response
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        if form.non_field_errors():  # otherwise a field was empty, and nothing was tried
+            # Never what was typed: it may be a password, or the name of someone erased.
+            person = next(iter(User.objects.named(form.cleaned_data["username"])), None)
+            record(Kind.SIGN_IN_FAILED, f"password: {self._reason(person)}", person=person)
+        return super().form_invalid(form)
+
+    def _reason(self, person: User | None) -> str:
+        if getattr(self.request, "axes_locked_out", False):
+            return "locked out"
+        if person is None:
+            return "no such account"
+        return "wrong" if person.is_active else "suspended"
 
 
 @login_not_required
@@ -28,6 +56,7 @@ def sign_in_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse
         return redirect("accounts:welcome")
     if request.user.pk == user_id:  # people come back by the same mail
         return redirect("/")
+    record(Kind.SIGN_IN_FAILED, "link", person=User.objects.filter(pk=user_id).first())
     raise Refusal(
         "This link has been used or has expired. Sign in with your password, "
         "or ask your instructor or admin for a new link."
@@ -85,7 +114,7 @@ def make_token(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def revoke_token(request: HttpRequest, key: str) -> HttpResponse:
-    if tokens_of(current_user(request)).filter(token_key=key).delete()[0]:
+    if revoke_tokens(current_user(request), key):
         messages.success(request, "The token is revoked.")
     return redirect("accounts:account")
 

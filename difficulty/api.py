@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, serializers
@@ -5,6 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import InstructorView
+from accounts.audit.recording import exported
 from cases.access import managed_collection
 from difficulty.lists import LISTS, evaluation, listed_cases
 from difficulty.models import CaseDifficulty
@@ -53,7 +56,8 @@ class Report(InstructorView):
     @extend_schema(responses=ReportSerializer)
     def get(self, request: Request, collection_id: int) -> Response:
         """The dashboard's figures, as `evaluate --json` prints them. 409 until they exist."""
-        return Response(evaluation(managed_collection(request, collection_id)))
+        collection = managed_collection(request, collection_id)
+        return exported(Response(evaluation(collection)), "evaluation", collection)
 
 
 @extend_schema(parameters=[DifficultyQuerySerializer])
@@ -68,3 +72,7 @@ class Difficulties(InstructorView, generics.ListAPIView[CaseDifficulty]):
         query = DifficultyQuerySerializer(data=self.request.query_params)
         query.is_valid(raise_exception=True)
         return listed_cases(collection, query.validated_data["show"])
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        collection = managed_collection(request, kwargs["collection_id"])
+        return exported(super().list(request), "difficulties", collection)

@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from rest_framework.exceptions import ParseError
+from rest_framework.exceptions import AuthenticationFailed, ParseError
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import JSONParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.audit.recording import Kind, record
 from endoquiz.errors import explain
 
 
@@ -35,6 +36,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     # Imported late: DRF's views read the settings that name this module.
     from rest_framework.views import exception_handler
 
+    if isinstance(error, AuthenticationFailed):
+        record(Kind.SIGN_IN_FAILED, "API token")
     if explained := explain(error):
         status, message = explained
         return Response({"detail": message}, status=status)

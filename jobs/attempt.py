@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from typing import Any
 
 from django.db import DatabaseError, IntegrityError, connection, transaction
@@ -11,6 +12,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from jobs.models import LEASE, Job, JobQuerySet, State
+
+in_job = ContextVar("in_job", default=False)  # whether this thread is running a job
 
 
 class Superseded(Exception):
@@ -81,7 +84,9 @@ class Attempt:
                 connection.close()
 
         threading.Thread(target=renew, daemon=True).start()
+        token = in_job.set(True)
         try:
             yield
         finally:
+            in_job.reset(token)
             ended.set()

@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import InstructorView, current_user
+from accounts.audit.recording import exported
 from cases.access import managed, managed_collection
 from common import limits
 from ratings.importing import uploads
@@ -90,6 +91,10 @@ class Readers(InstructorView, generics.ListAPIView[Reader]):
         collection = managed_collection(self.request, self.kwargs["collection_id"])
         readers: Any = readers_of(collection)
         return with_totals(super().paginate_queryset(readers) or [])
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        collection = managed_collection(request, kwargs["collection_id"])
+        return exported(super().list(request), "readers", collection)
 
 
 class ReaderExpertise(InstructorView):

@@ -5,6 +5,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
+from accounts.audit.recording import exported
 from cases.access import managed, managed_collection
 from common import limits
 from common.errors import Refusal
@@ -116,9 +117,11 @@ def rename(request: HttpRequest, reader_id: int) -> HttpResponse:
 
 def template(request: HttpRequest, collection_id: int) -> HttpResponse:
     collection = managed_collection(request, collection_id)
-    return csv_download(template_rows(collection), f"{collection.name}-ratings-template.csv")
+    file = csv_download(template_rows(collection), f"{collection.name}-ratings-template.csv")
+    return exported(file, "template for ratings", collection)
 
 
 def export(request: HttpRequest, collection_id: int) -> HttpResponse:
     collection = managed_collection(request, collection_id)
-    return csv_download(rating_rows(collection), f"{collection.name}-ratings.csv")
+    file = csv_download(rating_rows(collection), f"{collection.name}-ratings.csv")
+    return exported(file, "ratings", collection)

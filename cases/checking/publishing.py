@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from django.db import transaction
 
+from accounts.audit.recording import Kind, record
 from cases.collections.services import lock_collection
 from cases.models import Collection, Media
 from cases.rebuilds import request_rebuild
+from common.text import counted
 
 
 class Published(NamedTuple):
@@ -59,5 +61,7 @@ def _set_draft(collection: Collection, media_ids: list[int], draft: bool) -> Non
     for first in range(0, len(media_ids), 500):
         Media.objects.filter(pk__in=media_ids[first : first + 500]).update(draft=draft)
     if media_ids:
+        kind = Kind.UNPUBLISHED if draft else Kind.PUBLISHED
+        record(kind, counted(len(media_ids), "file"), collection=collection)
         collection.bump_bank_version()
         request_rebuild(collection)

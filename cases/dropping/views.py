@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
+from accounts.audit.recording import exported
 from cases.access import managed, managed_collection
 from cases.dropping import panels, receiving
 from cases.dropping.changes import Change, apply_change
@@ -135,12 +136,14 @@ def _tile(planned: Plan, item: Item) -> dict[str, Any]:
 
 def name_list(request: HttpRequest, drop_id: int) -> HttpResponse:
     """Which generated name stands for which folder: the one chance to keep that, elsewhere."""
+    drop = _drop(request, drop_id)
     header = ("file", "patient", "case", "stored patient", "stored case")
     rows = [
         (item.path, item["patient"], item["case"], row.patient or row.case, row.case)
-        for item, row in planned_rows(Plan(_drop(request, drop_id)))
+        for item, row in planned_rows(Plan(drop))
     ]
-    return csv_download([header, *rows], "names.csv")
+    file = csv_download([header, *rows], "names.csv")
+    return exported(file, "names behind the pseudonyms", drop.collection)
 
 
 @require_POST

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import InstructorView, current_user
+from accounts.audit.recording import exported
 from cases.access import managed_case, managed_collection, managed_media
 from cases.editing.services import edit_case
 from cases.models import Case
@@ -72,6 +73,10 @@ class Cases(InstructorView, ListAPIView[Case]):
             .prefetch_related("media")
             .order_by("name")
         )
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        collection = managed_collection(request, kwargs["collection_id"])
+        return exported(super().list(request), "cases", collection)
 
 
 class OneCase(InstructorView):

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from django.db import DatabaseError
 
+from accounts.audit import recording as audit
 from cases.editing.services import lock_media
 from cases.marks.schema import at_pace
 from cases.marks.services import request_following
@@ -99,6 +100,10 @@ def apply_mask(job: Attempt, media: Media) -> None:
             if media.pending_mask and not media.draft:
                 media.draft = True
                 media.save(update_fields=["draft"])
+                why = "1 file, which could not be masked"
+                audit.record(
+                    audit.Kind.UNPUBLISHED, why, collection=media.collection, case=media.case
+                )
                 media.collection.bump_bank_version()
         raise
 

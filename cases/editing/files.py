@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from accounts.audit.recording import Kind, record
 from cases.editing.services import lock_media
 from cases.models import Media, Shown
 from cases.rebuilds import request_rebuild
@@ -31,6 +32,8 @@ def set_shown(media: Media, shown: str) -> None:
 def withdraw(media: Media) -> None:
     """Make a file a draft again."""
     lock_media(media)
+    if not media.draft:
+        record(Kind.UNPUBLISHED, "1 file", collection=media.collection, case=media.case)
     _update(media, draft=True)
 
 

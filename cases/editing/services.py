@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 
+from accounts.audit.recording import Kind, record
 from accounts.models import User
 from cases.classes.names import by_name, label_named
 from cases.collections.services import lock_row
@@ -118,6 +119,9 @@ def revise_case(
             user=user,
             from_manifest=from_manifest,
         )
+        what = "subtype" if label == case.label else "class"
+        detail = f"{what}, by a manifest" if from_manifest else what
+        record(Kind.CORRECTED, detail, actor=user, collection=case.collection, case=case)
     if changes.keys() - DISPLAY_ONLY:
         case.collection.bump_bank_version()
     if not from_manifest:

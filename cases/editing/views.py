@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
+from accounts.audit.recording import Kind, record
 from cases.access import managed_case, managed_collection, managed_file, managed_media
 from cases.editing import files
 from cases.editing.converting import latest_trim, request_trim
@@ -163,6 +164,13 @@ def poster(request: HttpRequest, case_id: int) -> HttpResponseBase:
 
 def original(request: HttpRequest, case_id: int) -> HttpResponseBase:
     media = managed_media(request, case_id)
-    return as_attachment(
-        send_file(request, media.original_path), media.case.name + media.original_path.suffix
-    )
+    response = send_file(request, media.original_path)
+    if request.method != "HEAD" and response.status_code < 300:
+        record(
+            Kind.ORIGINAL_DOWNLOADED,
+            f"file {media.pk}",
+            collection=media.collection,
+            case=media.case,
+            repeats="ignored" if "Range" in request.headers else "listed",  # a download in parts
+        )
+    return as_attachment(response, media.case.name + media.original_path.suffix)

@@ -8,6 +8,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max
 
+from accounts.audit.recording import Kind, record
 from cases.classes.names import label_named
 from cases.editing import overrides
 from cases.editing.converting import MEDIA_FIELDS
@@ -167,5 +168,13 @@ def _attach_file(case: Case, entry: UploadEntry, facts: Facts) -> None:
         **{name: facts[name] for name in MEDIA_FIELDS},
         **details.get("media_fields", {}),
     )
+    if not media.draft:
+        record(
+            Kind.PUBLISHED,
+            f"a file, by upload {entry.upload_id}",
+            actor=entry.upload.user,
+            collection=case.collection,
+            repeats="counted",
+        )
     media.folder.parent.mkdir(exist_ok=True)
     entry.folder.rename(media.folder)

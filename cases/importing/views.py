@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from accounts.audit.recording import exported
 from cases.access import managed, managed_collection
 from cases.dropping.lifetime import KEPT_FOR, current_drops
 from cases.importing.uploads import outcome_counts
@@ -67,7 +68,8 @@ def manifest_template(request: HttpRequest, collection_id: int) -> HttpResponse:
 
 def present_manifest(request: HttpRequest, collection_id: int) -> HttpResponse:
     """The stored cases as a manifest, which updates them when it is edited and dropped."""
-    cases = managed_collection(request, collection_id).cases.defer("features").order_by("name")
+    collection = managed_collection(request, collection_id)
+    cases = collection.cases.defer("features").order_by("name")
     rows = [
         (
             case.name,
@@ -83,7 +85,8 @@ def present_manifest(request: HttpRequest, collection_id: int) -> HttpResponse:
         for case in cases.select_related("patient", "label", "subtype").prefetch_related("media")
         for media in _named_files(case.media.all())
     ]
-    return csv_download([MANIFEST_HEADER, *rows], "manifest.csv")
+    file = csv_download([MANIFEST_HEADER, *rows], "manifest.csv")
+    return exported(file, "manifest", collection)
 
 
 def _named_files(files: Iterable[Media]) -> Sequence[Media | None]:

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import current_user
+from accounts.audit.recording import exported
 from cases.collections.services import find_collection
 from common.errors import Refusal
 from common.limits import MAX_ASSIGNED_CASES
@@ -136,6 +137,11 @@ class CompletionTable(ListAPIView[Any]):
         assignment = taught_assignment(current_user(self.request), self.kwargs["assignment_id"])
         # By id, since a status can change between two pages.
         return sorted(completion_tables([assignment])[assignment], key=lambda row: row.trainee.pk)
+
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        assignment = taught_assignment(current_user(request), kwargs["assignment_id"])
+        detail = f"completion of assignment {assignment.pk}"
+        return exported(super().list(request), detail, assignment.collection)
 
 
 class Start(APIView):

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import current_user
+from accounts.audit.recording import exported
 from common.errors import Refusal
 from common.web.forms import form_errors, posted
 from common.web.pages import csv_download, paginate
@@ -77,7 +78,8 @@ def assignment(request: HttpRequest, assignment_id: int) -> HttpResponse:
 def download(request: HttpRequest, assignment_id: int) -> HttpResponse:
     assignment = taught_assignment(current_user(request), assignment_id)
     table = completion.completion_tables([assignment])[assignment]
-    return csv_download(completion.completion_rows(table), f"{assignment} completion.csv")
+    file = csv_download(completion.completion_rows(table), f"{assignment} completion.csv")
+    return exported(file, f"completion of assignment {assignment.pk}", assignment.collection)
 
 
 def edit(request: HttpRequest, assignment_id: int) -> HttpResponse:

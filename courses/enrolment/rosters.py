@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from accounts.audit.recording import Kind, record
 from accounts.models import Role, User
 from accounts.names import name_key
 from accounts.people import add_user, find_user, validate
@@ -63,6 +64,7 @@ def _place(entry: RosterEntry, course: Course, importer: User, outcome: RosterOu
         return
     courses, full_names = Course.objects.taken_by(user), (entry.full_name, user.first_name)
     if _renew_leftover(user, entry.full_name):
+        record(Kind.ACCOUNT_CHANGED, "unused, and taken over by a roster", person=user)
         outcome.renewed.append(user)
     elif not (importer.is_admin or courses.taught_by(importer).exists()):
         outcome.taken.append(entry)

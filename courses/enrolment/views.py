@@ -10,6 +10,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
+from accounts.audit.recording import Kind, exported, record
 from accounts.models import User
 from accounts.sign_in import sign_in_path
 from common.limits import MAX_TABLE_BYTES
@@ -57,7 +58,8 @@ def sign_in_links(request: HttpRequest, course_id: int) -> HttpResponse:
         (each.username, each.get_full_name(), _link(request, each))
         for each in rosters.unused_accounts(course)
     ]
-    return csv_download([("username", "full_name", "link"), *rows], f"{course} links.csv")
+    file = csv_download([("username", "full_name", "link"), *rows], f"{course} links.csv")
+    return exported(file, f"sign-in links of course {course.pk}")
 
 
 def _link(request: HttpRequest, user: User) -> str:
@@ -72,6 +74,8 @@ def _page(
     outcome: rosters.RosterOutcome | None = None,
 ) -> HttpResponse:
     page = paginate(request, rosters.unused_accounts(course))
+    if page:
+        record(Kind.LINK_GIVEN, f"unused accounts' links, shown in course {course.pk}")
     context = {
         "course": course,
         "invitation_form": invitation_form,
@@ -101,6 +105,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             newcomer = form.save(commit=False)
             invitations.sign_up(course, newcomer)
             login(request, newcomer, "django.contrib.auth.backends.ModelBackend")
+            record(Kind.SIGN_IN, "invitation", person=newcomer)
             return _welcome(request, course)
     return render(request, "courses/join.html", {"course": course, "form": form})
 

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import current_user
+from accounts.audit.recording import exported
 from courses.access import enrolled_exam, taught_exam
 from courses.exams.reports import ExamReport, Pair, TraineeReport, exam_report
 from courses.exams.sittings import sit
@@ -122,7 +123,8 @@ class Report(APIView):
             ],
             "trainees": [_trainee(report, each) for each in report.trainees],
         }
-        return Response(ExamReportSerializer(described).data)
+        reply = Response(ExamReportSerializer(described).data)
+        return exported(reply, f"report of exam {exam_id}", report.exam.collection)
 
 
 def _gain(pair: Pair, gain: Gain) -> dict[str, Any]:

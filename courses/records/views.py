@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
+from accounts.audit.recording import exported
 from accounts.models import User
 from cases.access import managed_collection
 from cases.models import Collection
@@ -69,8 +70,11 @@ def download_course_answers(
 
 def _download(request: HttpRequest, collection: Collection, viewer: User | Course) -> HttpResponse:
     table, suffix = (imrmc_rows, "iMRMC") if "imrmc" in request.GET else (answer_rows, "answers")
-    rows = table(collection, "pseudonymise" in request.GET, viewer)
-    return csv_download(rows, f"{collection} {suffix}.csv")
+    hidden = "pseudonymise" in request.GET
+    rows = table(collection, hidden, viewer)
+    whose = f" of course {viewer.pk}" if isinstance(viewer, Course) else ""
+    file = csv_download(rows, f"{collection} {suffix}.csv")
+    return exported(file, f"{suffix}{whose}{', pseudonymised' * hidden}", collection)
 
 
 @require_POST

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
+from accounts.audit.recording import exported
 from cases.access import managed_collection
 from cases.models import Collection
 from common.web.pages import csv_download, download, paginate
@@ -58,14 +59,20 @@ def dashboard(request: HttpRequest, collection_id: int) -> HttpResponse:
 
 @require_safe
 def exhibit_figure(request: HttpRequest, collection_id: int, name: str) -> HttpResponse:
-    exhibit, study, file_name = _exhibit(request, managed_collection(request, collection_id), name)
-    return download(figure(exhibit, study), f"{file_name}.svg", "image/svg+xml")
+    collection = managed_collection(request, collection_id)
+    exhibit, study, file_name = _exhibit(request, collection, name)
+    file = download(figure(exhibit, study), f"{file_name}.svg", "image/svg+xml")
+    if request.headers.get("Accept", "").startswith("image/"):  # the dashboard is showing it
+        return file
+    return exported(file, f"dashboard chart: {name}", collection)
 
 
 @require_safe
 def exhibit_data(request: HttpRequest, collection_id: int, name: str) -> HttpResponse:
-    exhibit, study, file_name = _exhibit(request, managed_collection(request, collection_id), name)
-    return csv_download(exhibit.rows(study), f"{file_name}.csv")
+    collection = managed_collection(request, collection_id)
+    exhibit, study, file_name = _exhibit(request, collection, name)
+    file = csv_download(exhibit.rows(study), f"{file_name}.csv")
+    return exported(file, f"dashboard table: {name}", collection)
 
 
 def _exhibit(request: HttpRequest, collection: Collection, name: str) -> tuple[Exhibit, Study, str]:

@@ -5,6 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from textwrap import shorten
 
@@ -15,6 +16,7 @@ from django.core.management.color import no_style
 from django.core.management.commands import migrate
 from django.db import DataError, IntegrityError, connection, transaction
 
+from accounts.audit.recording import Kind, record
 from common.errors import Refusal
 from common.files import atomic_write
 from common.limits import MIB
@@ -56,6 +58,8 @@ def restore(source: Path, report: ProgressReporter = no_report) -> Contents:
             _load_tables(archive, contents, schema.models(), report)
             # Django's own command, since ours would back up what was just loaded.
             call_command(migrate.Command(), verbosity=0, skip_checks=True)
+            made = datetime.fromisoformat(contents.created_at)
+            record(Kind.RESTORED, f"the backup of {made:%Y-%m-%d %H:%M} UTC")
             for path, member in files.items():
                 report(len(new_files), len(files), "Files")
                 _unpack(archive, member, path)

@@ -8,10 +8,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.models import UUIDField
 from django.utils import timezone
 
+from accounts.audit.recording import Kind, record
 from common.errors import Refusal
 from common.files import atomic_write
 from common.progress import ProgressReporter, no_report
@@ -62,6 +63,19 @@ def back_up_before_upgrade() -> Path:
         rows = _add_tables(archive, models, no_report)
         Contents(now.isoformat(), migrations, rows, files=0).write(archive)
     return target
+
+
+def record_backup(detail: str) -> bool:
+    """Add a finished backup to the audit log, and return whether that was possible.
+
+    A backup must also work on a database that is full, read-only or not yet upgraded.
+    """
+    try:
+        with transaction.atomic():
+            record(Kind.BACKED_UP, detail)
+    except DatabaseError:
+        return False
+    return True
 
 
 def upgrade_backups_folder() -> Path:

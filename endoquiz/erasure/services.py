@@ -8,6 +8,8 @@ from typing import Any
 from django.db import OperationalError, connection, transaction
 from django.db.models import Q, QuerySet
 
+from accounts.audit.forgetting import forget_addresses
+from accounts.audit.recording import Kind, record
 from accounts.lockout import forget_sign_in_attempts
 from accounts.models import User
 from cases.collections.services import lock_collection
@@ -28,6 +30,7 @@ from cases.models import (
 from cases.models.uploads import incoming_folder
 from cases.rebuilds import request_rebuild, request_recalibration
 from common.errors import Conflict, Refusal
+from common.text import counted
 from courses.services import pass_on_courses
 from endoquiz.erasure.scrubbing import JOB_KIND, request_scrub
 from jobs.models import Job
@@ -58,7 +61,9 @@ def erase_person(person: User, heir: User) -> list[str]:
         inherited = [*map(str, owned), *pass_on_courses(person, heir)]
         owned.update(owner=heir)
         forget_sign_in_attempts(person)
+        forget_addresses(person)
         person.delete()
+        record(Kind.ERASED, "a person", actor=heir)
         request_scrub()
     return inherited
 
@@ -90,6 +95,7 @@ def erase_patient(patient: Patient) -> int:
         moved.update(patient=ERASED)
         _erase_cases(patient.cases.all(), _erase_entries(entries, traces))
         patient.delete()
+        record(Kind.ERASED, f"a patient, {counted(len(case_ids), 'case')}", collection=collection)
         request_rebuild(collection)
     return discarded
 
@@ -104,6 +110,7 @@ def erase_file(media: Media) -> None:
         collection.bump_bank_version()
         request_rebuild(collection)
     request_scrub([media.folder])
+    record(Kind.ERASED, "a file", collection=collection, case=media.case)
     media.delete()
 
 
@@ -111,6 +118,7 @@ def erase_file(media: Media) -> None:
 def erase_reading(reading: Reading) -> None:
     """Erase a reader from one round: their name, address, answers and the ratings made of those."""
     delete_readings(reading.collection, [reading])
+    record(Kind.ERASED, "a reader of a round", collection=reading.collection)
     request_scrub()
 
 
@@ -119,6 +127,7 @@ def erase_round(round: Round) -> None:
     lock_collection(round.collection)
     delete_readings(round.collection, round.readings.all())
     round.delete()
+    record(Kind.ERASED, "a reading round", collection=round.collection)
     request_scrub()
 
 
@@ -139,6 +148,7 @@ def erase_collection(collection: Collection, *, owner: User | None = None) -> No
         collection.uploads.all().delete()
         _erase_cases(collection.cases.all(), entries)
         collection.delete()
+        record(Kind.ERASED, "a collection", actor=owner)
 
 
 @contextmanager

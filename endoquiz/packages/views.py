@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
 
 from accounts.access import current_user, instructor_required
+from accounts.audit.recording import exported
 from cases.access import managed_collection
 from common.errors import Refusal
 from common.files import scratch_folder
@@ -56,7 +57,8 @@ def download(request: HttpRequest, collection_id: int) -> HttpResponseBase:
         return redirect("share_collection", collection.pk)  # which says why
     response = StreamingHttpResponse(export.chunks(), content_type="application/zip")
     response["X-Accel-Buffering"] = "no"  # nginx would spool it to its own disk
-    return as_attachment(response, f"{collection.name}.zip")
+    file = as_attachment(response, f"{collection.name}.zip")
+    return exported(file, "package", collection)
 
 
 @instructor_required

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import InstructorView, current_user
+from accounts.audit.recording import exported
 from cases.access import managed, managed_collection
 from cases.models import Collection
 from common import limits
@@ -121,7 +122,9 @@ class Rounds(InstructorView, ListAPIView[Any]):
 class OneRound(InstructorView):
     @extend_schema(responses=RoundSerializer)
     def get(self, request: Request, round_id: int) -> Response:
-        return _round_reply(request, managed(request, Round.objects.all(), round_id))
+        round = managed(request, Round.objects.all(), round_id)
+        detail = f"readers of round {round.pk}"
+        return exported(_round_reply(request, round), detail, round.collection)
 
 
 class ReadingLink(InstructorView):

@@ -21,6 +21,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from accounts.audit.recording import Kind, record
 from accounts.models import User
 from common.errors import Conflict
 from common.web.files import send_file
@@ -38,6 +39,7 @@ def page(request: HttpRequest, secret: str) -> HttpResponse:
     try:
         reading = answering.linked_reading(secret)
     except Http404:
+        record(Kind.SIGN_IN_FAILED, "reader's link")
         return _render("rounds/no_link.html", {"message": answering.NO_SUCH_LINK}, 404)
     context = {
         "reading": reading,
@@ -96,7 +98,10 @@ class ReaderPlace(LinkView):
     @extend_schema(responses=PlaceSerializer)
     def get(self, request: Request, secret: str) -> Response:
         """How far the reader has come, and their next cases."""
-        return _place(answering.linked_reading(secret), secret)
+        reading = answering.linked_reading(secret)
+        detail = f"link of reading {reading.pk}, in round {reading.round_id}"
+        record(Kind.SIGN_IN, detail, collection=reading.collection, repeats="ignored")
+        return _place(reading, secret)
 
 
 class ReaderAnswer(LinkView):

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import current_user
+from accounts.audit.recording import exported
 from cases.access import managed, managed_collection
 from cases.models.cases import CaseQuerySet
 from common.text import counted
@@ -144,7 +145,8 @@ def edit(request: HttpRequest, round_id: int) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, round_id: int) -> HttpResponse:
     round = managed(request, _ROUNDS, round_id)
-    return csv_download(answer_rows(round), f"{round.collection} {round} answers.csv")
+    file = csv_download(answer_rows(round), f"{round.collection} {round} answers.csv")
+    return exported(file, f"answers of round {round.pk}", round.collection)
 
 
 @require_POST

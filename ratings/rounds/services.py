@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.db.models import Count, Q
 
+from accounts.audit.recording import Kind, record
 from cases.collections.services import lock_collection, lock_row
 from cases.models import Collection
 from common import limits
@@ -151,6 +152,7 @@ def replace_link(reading: Reading) -> None:
     lock_reading(reading)
     reading.token = _new_token()
     reading.save(update_fields=["token"])
+    record(Kind.LINK_GIVEN, f"new link of reading {reading.pk}", collection=reading.collection)
 
 
 @transaction.atomic

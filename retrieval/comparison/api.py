@@ -5,6 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import InstructorView
+from accounts.audit.recording import exported
 from cases.access import managed_collection
 from retrieval.classes import StoredClass
 from retrieval.comparison.reports import ComparisonReport, MethodReport, comparison_report
@@ -58,10 +59,12 @@ class Comparison(InstructorView):
     @extend_schema(responses=ComparisonSerializer)
     def get(self, request: Request, collection_id: int) -> Response:
         """The last comparison of retrieval methods; 404 until one has finished."""
-        report = comparison_report(managed_collection(request, collection_id))
+        collection = managed_collection(request, collection_id)
+        report = comparison_report(collection)
         if not report:
             raise Http404("No comparison has finished yet. POST here to run one.")
-        return Response(ComparisonSerializer(report).data)
+        reply = Response(ComparisonSerializer(report).data)
+        return exported(reply, "comparison", collection)
 
     @extend_schema(request=None, responses={202: ComparisonJobSerializer})
     def post(self, request: Request, collection_id: int) -> Response:

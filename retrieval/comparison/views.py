@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils.http import urlencode
 from django.views.decorators.http import require_GET, require_http_methods
 
+from accounts.audit.recording import exported
 from cases.access import managed_collection
 from cases.models import Collection
 from common.confusion import Confusion
@@ -56,7 +57,8 @@ def chart(request: HttpRequest, collection_id: int, figure: str) -> HttpResponse
         svg = _methods_chart(figure, _plotted(request, methods), report)
     if not svg:
         raise Http404
-    return download(svg, f"{collection.name} retrieval {figure}.svg", "image/svg+xml")
+    file = download(svg, f"{collection.name} retrieval {figure}.svg", "image/svg+xml")
+    return exported(file, f"retrieval chart: {figure}", collection)
 
 
 @require_GET
@@ -81,7 +83,8 @@ def table(request: HttpRequest, collection_id: int, figure: str) -> HttpResponse
             rows = reports.roc_rows({m.name: m.roc for m in _compared(request, collection)[1]})
         case _:
             raise Http404
-    return csv_download(rows, f"{collection.name} retrieval {figure}.csv")
+    file = csv_download(rows, f"{collection.name} retrieval {figure}.csv")
+    return exported(file, f"retrieval table: {figure}", collection)
 
 
 def _evaluation(collection: Collection) -> Evaluation | None:

@@ -18,6 +18,7 @@ from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.db import connection
 
+from accounts.audit.models import AuditEvent
 from accounts.models import User
 from accounts.people import new_token
 from cases.media.decoding import count_frames
@@ -113,6 +114,9 @@ def test_a_restore_elsewhere_and_back_changes_nothing(collection, trainee, clien
     elsewhere("backup", tmp_path / "back.zip")
     wipe()
     call_command("restore", tmp_path / "back.zip")
+    since = AuditEvent.objects.order_by("pk")[len(before[0][AuditEvent]) :]
+    assert [line.kind for line in since if line.kind != "exported"] == ["restored"] * 2
+    AuditEvent.objects.filter(pk__in=since).delete()
     assert everything() == before
     assert exports(collection) == exported
     call_command("check_files")

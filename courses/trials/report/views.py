@@ -5,6 +5,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from accounts.access import current_user
+from accounts.audit.recording import exported
 from common.errors import Conflict
 from common.web.pages import csv_download
 from courses.access import taught_trial
@@ -43,4 +44,8 @@ def export(request: HttpRequest, trial_id: int) -> HttpResponse:
     table, suffix = (
         (participant_rows, "participants") if by_person else (trial_answer_rows, "answers")
     )
-    return csv_download(table(trial, "pseudonymise" in request.GET), f"{trial} {suffix}.csv")
+    hidden = "pseudonymise" in request.GET
+    file = csv_download(table(trial, hidden), f"{trial} {suffix}.csv")
+    return exported(
+        file, f"{suffix} of trial {trial.pk}{', pseudonymised' * hidden}", trial.collection
+    )

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
+from accounts.audit.recording import Kind, record
 from cases.collections.services import collection_named
 from common.templatetags.figures import fixed, percent
 from difficulty.lists import evaluation
@@ -20,7 +21,9 @@ class Command(BaseCommand):
         parser.add_argument("--json", action="store_true", help="print every figure as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        report = evaluation(collection_named(options["collection"]))
+        collection = collection_named(options["collection"])
+        report = evaluation(collection)
+        record(Kind.EXPORTED, "evaluation", collection=collection)
         text = json.dumps(report, indent=2) if options["json"] else "\n".join(_lines(report))
         self.stdout.write(text)
 

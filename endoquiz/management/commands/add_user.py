@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from accounts.audit.recording import Kind, record
 from accounts.models import Role
 from accounts.people import add_user, find_user, new_token
 from accounts.sign_in import sign_in_path
@@ -24,5 +25,8 @@ class Command(BaseCommand):
             raise Refusal(f"{user} has the role {user.role}. An admin can change it under People.")
         if not user.is_active:
             raise Refusal(f"{user} is suspended. An admin can change that under People.")
-        link = public_url() + sign_in_path(user)
-        self.stdout.write(new_token(user) if token else link)
+        if token:
+            self.stdout.write(new_token(user))
+        else:
+            record(Kind.LINK_GIVEN, "printed", person=user)
+            self.stdout.write(public_url() + sign_in_path(user))

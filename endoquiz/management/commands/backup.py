@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from common.progress import terminal_report
-from endoquiz.backups.writing import back_up
+from endoquiz.backups.writing import back_up, record_backup
 
 
 class Command(BaseCommand):
@@ -17,4 +17,6 @@ class Command(BaseCommand):
     def handle(self, *, file: Path, **options: Any) -> None:
         for path in back_up(file, terminal_report()):
             self.stderr.write(f"Not in the backup, because it was already missing: {path}")
+        if not record_backup("database and media"):
+            self.stderr.write("Not in the audit log: the database is read-only, full or older.")
         self.stdout.write(f"Backed up to {file} ({file.stat().st_size / 1e6:,.1f} MB).")

@@ -1,5 +1,6 @@
 from django.conf import settings
 
+from accounts.audit.recording import Kind, record
 from accounts.sign_in import sign_in_path
 from endoquiz.demo.building import demo_accounts, start_demo
 from endoquiz.management.commands import start
@@ -12,13 +13,16 @@ class Command(start.Command):
 
     def _announce(self, url: str) -> None:
         collection = start_demo()
+        accounts = demo_accounts()
+        for user in accounts:
+            record(Kind.LINK_GIVEN, "printed", person=user)
         lines = [
             f"EndoQuiz is at {url} and its data is in {settings.DATA_DIR}",
             f"The collection “{collection}” is synthetic. The first time, it takes about a minute.",
             "Its lesson, marks and class of simulated trainees follow the first quiz.",
             "",
             "Sign in with one of these links:",
-            *(f"  {user.role:<11} {url}{sign_in_path(user)}" for user in demo_accounts()),
+            *(f"  {user.role:<11} {url}{sign_in_path(user)}" for user in accounts),
             "",
             "Each works once. Start the demo again for new ones. Ctrl-C stops it.",
         ]

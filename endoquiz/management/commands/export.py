@@ -1,10 +1,12 @@
 import sys
 from argparse import ArgumentParser
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from django.core.management import BaseCommand
 
+from accounts.audit.recording import Kind, record
 from cases.collections.services import collection_named
 from cases.exports import media_rows
 from common.errors import Refusal
@@ -41,5 +43,10 @@ class Command(BaseCommand):
         hiding = {"pseudonymise": True} if pseudonymise else {}
         if reconfigure := getattr(sys.stdout, "reconfigure", None):
             reconfigure(encoding="utf-8", newline="")
-        for line in csv_lines(TABLES[table](collection_named(collection), **hiding)):
+        found = collection_named(collection)
+        lines = csv_lines(TABLES[table](found, **hiding))
+        first = list(islice(lines, 1))  # a table refuses before its first line
+        # Now, as the reader may stop early and still have part of it.
+        record(Kind.EXPORTED, f"{table}{', pseudonymised' * pseudonymise}", collection=found)
+        for line in chain(first, lines):
             self.stdout.write(line, ending="")

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from accounts.audit.recording import Kind, record
 from cases.collections.services import collection_named
 from endoquiz.packages.exporting import Export
 
@@ -18,6 +19,7 @@ class Command(BaseCommand):
     def handle(self, *, collection: str, file: Path, **options: Any) -> None:
         export = Export(collection_named(collection))
         export.save(file)
+        record(Kind.EXPORTED, "package", collection=export.selection.collection)
         for note in export.selection.notes():
             self.stderr.write(note)
         size = f"{file.stat().st_size / 1e6:,.1f} MB"

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from accounts.audit.recording import Kind, record
 from cases.collections.services import collection_named
 from common.templatetags.figures import fixed
 from jobs.waiting import wait_for
@@ -28,6 +29,7 @@ class Command(BaseCommand):
         wait_for(request_comparison(collection))
         report = comparison_report(collection)
         assert report is not None
+        record(Kind.EXPORTED, "comparison", collection=collection)
         for omission in report.omissions:
             self.stderr.write(omission)
         if options["json"]:
