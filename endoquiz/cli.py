@@ -4,7 +4,9 @@ import codecs
 import io
 import os
 import signal
+import socket
 import sys
+from contextlib import suppress
 
 SPELT_OUT = str.maketrans({"−": "-", "α": "alpha", "β": "beta", "κ": "kappa", "χ": "chi"})
 
@@ -57,8 +59,18 @@ def _spell_out(error: UnicodeError) -> tuple[str, int]:
 
 def run_child_worker() -> None:
     """Run the worker that `start` keeps beside the web server."""
-    from jobs.isolation import default_threads, exit_with_parent
+    from jobs.isolation import default_threads
 
-    exit_with_parent()
     sys.argv[1:] = ["worker", f"--threads={default_threads()}"]
     main()
+
+
+def run_child_server(sockets: list[socket.socket], allowed_hosts: list[str]) -> None:
+    """Run a further web process of `start`, whose environment it inherits."""
+    import django
+
+    django.setup()
+    from endoquiz.server import serve_shared
+
+    with suppress(KeyboardInterrupt):
+        serve_shared(sockets, allowed_hosts)

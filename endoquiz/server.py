@@ -1,24 +1,33 @@
-"""The web server with a worker beside it."""
+"""The web server, with more web processes and a worker beside it.
 
-import multiprocessing
+The first process listens, supervises the others, and serves as they do. They share its sockets,
+and nothing in memory.
+"""
+
+import gc
 import signal
+import socket
 import tempfile
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
 from waitress.channel import HTTPChannel
 
 from common.errors import Refusal
 from common.files import scratch_folder
 from common.limits import MAX_UPLOAD_BYTES
-from endoquiz.cli import run_child_worker
+from endoquiz.capacity import THREADS, allow_connections
+from endoquiz.cli import run_child_server, run_child_worker
 from endoquiz.erasure.scrubbing import remove_leftovers
 from endoquiz.spooling import SpoolingParser
+from endoquiz.supervising import supervised
 from jobs.models import Worker
 
 WILDCARD_HOSTS = ("0.0.0.0", "::")
@@ -30,71 +39,76 @@ def public_url() -> str:
     return settings.PUBLIC_URL or (last.read_text() if last.exists() else "http://127.0.0.1:8000")
 
 
-def serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
+def serve(host: str, port: int, processes: int, on_ready: Callable[[str], None]) -> None:
     """Listen, call `on_ready` with the public URL, and serve until Ctrl-C."""
     remove_leftovers()
-    with scratch_folder(settings.FILE_UPLOAD_TEMP_DIR) as scratch:
-        # waitress and Django spool uploads there, so that none outlasts a killed server for long.
-        settings.FILE_UPLOAD_TEMP_DIR, tempfile.tempdir = scratch, str(scratch)
-        _serve(host, port, on_ready)
+    with _own_temporary_folder():
+        server, sockets = _listen(host, port)
+        local = "127.0.0.1" if host in WILDCARD_HOSTS else f"[{host}]" if ":" in host else host
+        _address_file().write_text(f"http://{local}:{sockets[0].getsockname()[1]}")
+        if not settings.PUBLIC_URL:
+            settings.ALLOWED_HOSTS.append("*" if host in WILDCARD_HOSTS else local)
+        if not Worker.any_alive():
+            # It may be damaged after a crash, and the job rows hold all that matters.
+            settings.EMBEDDED_BROKER.unlink(missing_ok=True)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
+        child = partial(run_child_server, sockets, settings.ALLOWED_HOSTS)
+        others = {f"Web process {number}": child for number in range(2, processes + 1)}
+        with supervised({"The worker": run_child_worker, **others}):
+            on_ready(public_url())
+            server.run()
 
 
-def _serve(host: str, port: int, on_ready: Callable[[str], None]) -> None:
-    server = _listen(host, port)
-    local = "127.0.0.1" if host in WILDCARD_HOSTS else f"[{host}]" if ":" in host else host
-    _address_file().write_text(f"http://{local}:{getattr(server, 'effective_port', port)}")
-    if not settings.PUBLIC_URL:
-        settings.ALLOWED_HOSTS.append("*" if host in WILDCARD_HOSTS else local)
-    if not Worker.any_alive():
-        # It may be damaged after a crash, and the job rows hold all that matters.
-        settings.EMBEDDED_BROKER.unlink(missing_ok=True)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
-    stopping = threading.Event()
-    supervisor = threading.Thread(target=_supervise_worker, args=[stopping])
-    supervisor.start()
-    try:
-        on_ready(public_url())
+def serve_shared(sockets: list[socket.socket], allowed_hosts: list[str]) -> None:
+    """Serve on the first process's sockets, until that stops this one."""
+    settings.ALLOWED_HOSTS = allowed_hosts
+    with _own_temporary_folder():
+        server = _create_server(sockets=sockets)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         server.run()
-    finally:
-        stopping.set()
-        supervisor.join()
 
 
-def _listen(host: str, port: int) -> Any:
+@contextmanager
+def _own_temporary_folder() -> Iterator[None]:
+    """Have waitress and Django spool uploads where none outlasts a killed process for long."""
+    with scratch_folder(settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+        settings.FILE_UPLOAD_TEMP_DIR, tempfile.tempdir = scratch, str(scratch)
+        yield
+
+
+def _listen(host: str, port: int) -> tuple[Any, list[socket.socket]]:
+    """Return the server and its sockets: a name may stand for several addresses."""
     if not 0 <= port < 2**16:
         raise Refusal(f"Cannot listen on port {port}: the highest is 65535.")
+    dispatchers: dict[int, Any] = {}
+    try:
+        server = _create_server(host=host, port=port, map=dispatchers)
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "no such address"
+        raise Refusal(f"Cannot listen on {host}:{port}: {cause}. Try another --port.") from error
+    return server, [each.socket for each in dispatchers.values() if each.accepting]
+
+
+def _create_server(**where: Any) -> Any:
+    application = get_wsgi_application()
+    reverse("quiz:home")  # loads every view now, instead of under the first request
+    gc.freeze()  # or each full collection would walk all the libraries, and stall every thread
     HTTPChannel.parser_class = SpoolingParser
     proxy = {
         "trusted_proxy": settings.TRUSTED_PROXY,
         "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
     }
-    try:
-        return waitress.create_server(
-            get_wsgi_application(),
-            host=host,
-            port=port,
-            threads=8,
-            connection_limit=1000,
-            asyncore_use_poll=True,
-            max_request_body_size=MAX_UPLOAD_BYTES,
-            ident="",
-            **(proxy if settings.HTTPS else {}),
-        )
-    except (OSError, ValueError) as error:
-        cause = getattr(error, "strerror", None) or "no such address"
-        raise Refusal(f"Cannot listen on {host}:{port}: {cause}. Try another --port.") from error
-
-
-def _supervise_worker(stopping: threading.Event) -> None:
-    while not stopping.is_set():
-        worker = multiprocessing.get_context("spawn").Process(target=run_child_worker)
-        worker.start()
-        while not stopping.wait(1) and worker.is_alive():
-            pass
-        worker.terminate()
-        worker.join(5)
-        worker.kill()
+    return waitress.create_server(
+        application,
+        threads=THREADS,
+        connection_limit=allow_connections(),
+        asyncore_use_poll=True,
+        max_request_body_size=MAX_UPLOAD_BYTES,
+        ident="",
+        **where,
+        **(proxy if settings.HTTPS else {}),
+    )
 
 
 def _address_file() -> Path:

@@ -28,7 +28,7 @@ def await_worker(site):
 
 
 def test_the_worker_does_the_work_and_ctrl_c_stops_everything(site, manifest):
-    server = site.start()
+    server = site.start(processes=2)
     assert Client(site.port, "").send("GET", "/healthz")[0] == 200
     await_worker(site)
     assert site.run("import_cases", "bank", manifest).strip() == "12 imported"
@@ -41,7 +41,7 @@ def test_the_worker_does_the_work_and_ctrl_c_stops_everything(site, manifest):
 
 
 def test_a_killed_server_leaves_no_orphan_and_loses_no_answer(site, fellow):
-    server = site.start()
+    server = site.start(processes=2)
     quiz = fellow.call("POST", "quizzes/", {"collection": "bank", "length": 3})
     item = fellow.call("GET", f"quizzes/{quiz['id']}/next/")
     answer = ("POST", f"items/{item['item']}/answer/", {"choice": "benign"})
@@ -52,6 +52,32 @@ def test_a_killed_server_leaves_no_orphan_and_loses_no_answer(site, fellow):
     site.start()
     assert fellow.call("GET", f"quizzes/{quiz['id']}/next/")["position"] == 2
     assert fellow.call(*answer) == reply
+
+
+def children(server):
+    """Return the ids of the worker and the further web processes."""
+    listing = subprocess.check_output(["ps", "-A", "-ww", "-o", "pid=,ppid=,args="], text=True)
+    rows = (line.split(maxsplit=2) for line in listing.splitlines() if "spawn_main" in line)
+    return {int(pid) for pid, parent, _ in rows if int(parent) == server.pid}
+
+
+def test_a_further_process_serves_alike_and_is_replaced_when_it_dies(site, fellow):
+    address = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"  # a host to be allowed
+    server = site.spawn("start", "--host", address, "--port", site.port, "--processes", 2)
+    wait_until(lambda: len(children(server)) == 2)
+    killed = children(server)
+    for pid in killed:
+        os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: len(children(server) - killed) == 2)
+    server.send_signal(signal.SIGSTOP)  # so that only the other can answer
+    fellow.connection.host = address
+    assert fellow.call("GET", "collections/")["count"] == 1
+    server.send_signal(signal.SIGCONT)
+    server.terminate()
+    wait_until(lambda: group_is_gone(server), 30)
+    assert "Web process 2 ended with status -9" in site.log.read_text()
+    assert "Traceback" not in site.log.read_text()
+    assert not list(site.folder.glob("data/tmp/.*.part"))
 
 
 def test_work_queued_while_redis_is_down_runs_once_it_is_back(site, manifest):
@@ -87,6 +113,7 @@ def test_a_refusal_is_one_line_and_a_failing_exit(site):
     assert_refused(site, ["add_user", "two words", "--role", "admin"], "cannot be added")
     assert_refused(site, ["export", "caf\udce9", "cases"], "caf")
     assert_refused(site, ["start", "--port", "99999"], "Cannot listen")
+    assert_refused(site, ["start", "--processes", "0"], "from 1 to 64")
 
 
 def test_a_report_is_printed_though_the_outputs_encoding_lacks_its_letters(site, fellow):

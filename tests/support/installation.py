@@ -19,18 +19,24 @@ SETUPS = ("sqlite", "postgresql")
 
 
 class Installation:
-    def __init__(self, folder: Path, urls: dict[str, str], redis: Redis | None) -> None:
+    def __init__(
+        self, folder: Path, urls: dict[str, str], redis: Redis | None, checkout: Path = ROOT
+    ) -> None:
         own = ("DATABASE_URL", "CELERY_BROKER_URL", "DJANGO_SETTINGS_MODULE")
         inherited = {name: value for name, value in os.environ.items() if name not in own}
         self.environment = inherited | urls | {"ENDOQUIZ_DATA": str(folder / "data")}
         self.folder, self.redis, self.port = folder, redis, free_port()
-        self.log = folder / "log"
+        self.checkout, self.log = checkout, folder / "log"
         self._processes: list[subprocess.Popen[bytes]] = []
 
     def run(self, *arguments: object) -> str:
         """Run a command to its end and return what it printed."""
         done = subprocess.run(
-            self._command(arguments), env=self.environment, cwd=ROOT, capture_output=True, text=True
+            self._command(arguments),
+            env=self.environment,
+            cwd=self.checkout,
+            capture_output=True,
+            text=True,
         )
         if done.returncode:
             raise RuntimeError(f"{arguments} failed:\n{done.stderr}")
@@ -44,7 +50,7 @@ class Installation:
             process = subprocess.Popen(
                 self._command(arguments),
                 env=self.environment,
-                cwd=ROOT,
+                cwd=self.checkout,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
@@ -52,8 +58,8 @@ class Installation:
         self._processes.append(process)
         return process
 
-    def start(self, command: str = "start") -> "subprocess.Popen[bytes]":
-        server = self.spawn(command, "--port", self.port)
+    def start(self, command: str = "start", processes: int = 1) -> "subprocess.Popen[bytes]":
+        server = self.spawn(command, "--port", self.port, "--processes", processes)
         wait_until(lambda: listening(self.port) or server.poll() is not None)
         return server
 
@@ -110,10 +116,10 @@ class Client:
 
 
 @contextmanager
-def installation(setup: str) -> Iterator[Installation]:
+def installation(setup: str, checkout: Path = ROOT) -> Iterator[Installation]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         urls, redis = stack.enter_context(production()) if setup == "postgresql" else ({}, None)
-        installed = Installation(folder, urls, redis)
+        installed = Installation(folder, urls, redis, checkout)
         stack.callback(installed.kill_all)
         yield installed
