@@ -19,6 +19,7 @@ SIGNED_IN_AGAIN = "What you sent while you were signed out was not saved. Please
 # Not in the session: a form on another site would start one, and so end the person's own.
 _UNSAVED_COOKIE = "unsaved"
 _UNSAVED_SECONDS = 3600
+_BACK_COOKIE = "back_from_sign_in"
 
 
 class LoginRequired(middleware.LoginRequiredMiddleware):
@@ -34,14 +35,7 @@ class LoginRequired(middleware.LoginRequiredMiddleware):
             return redirect_to_login("/")
         messages.warning(request, SIGNED_OUT)
         response = redirect_to_login(_referring_page(request) or request.path)
-        response.set_cookie(
-            _UNSAVED_COOKIE,
-            "1",
-            _UNSAVED_SECONDS,
-            secure=settings.SESSION_COOKIE_SECURE,
-            httponly=True,
-            samesite="Lax",
-        )
+        _set_flag(response, _UNSAVED_COOKIE, _UNSAVED_SECONDS)
         return response
 
     def process_request(self, request: HttpRequest) -> None:
@@ -57,9 +51,19 @@ class LoginRequired(middleware.LoginRequiredMiddleware):
         if response.status_code == 405:
             # The page that they were on was itself the reply to a form.
             response = redirect(_parent_page(request.path))
-        if _UNSAVED_COOKIE in request.COOKIES:
-            response.delete_cookie(_UNSAVED_COOKIE, samesite="Lax")
+        for name in request.COOKIES.keys() & {_UNSAVED_COOKIE, _BACK_COOKIE}:
+            response.delete_cookie(name, samesite="Lax")
         return response
+
+
+def mark_back_from_sign_in(response: HttpResponseBase) -> None:
+    """Mark a redirect that ends a sign-in at another site, where the referrer cannot tell."""
+    _set_flag(response, _BACK_COOKIE, 60)
+
+
+def _set_flag(response: HttpResponseBase, name: str, seconds: int) -> None:
+    secure = settings.SESSION_COOKIE_SECURE
+    response.set_cookie(name, "1", seconds, secure=secure, httponly=True, samesite="Lax")
 
 
 def _referring_page(request: HttpRequest) -> str:
@@ -72,12 +76,9 @@ def _referring_page(request: HttpRequest) -> str:
 
 
 def _is_back_from_sign_in(request: HttpRequest) -> bool:
-    sign_in = resolve_url(settings.LOGIN_URL)
-    return (
-        request.method == "GET"
-        and request.headers.get("Referer", "").partition("?")[0].endswith(sign_in)
-        and request.user.is_authenticated
-    )
+    referrer = request.headers.get("Referer", "").partition("?")[0]
+    came = referrer.endswith(resolve_url(settings.LOGIN_URL)) or request.COOKIES.get(_BACK_COOKIE)
+    return request.method == "GET" and bool(came) and request.user.is_authenticated
 
 
 def _parent_page(path: str) -> str:

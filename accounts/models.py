@@ -9,6 +9,7 @@ from django.db import models
 
 from accounts.audit.models import AuditEvent  # noqa: F401 (Django looks for models here)
 from accounts.names import NAME_RULE, NameKeyField, name_key, normalize_name
+from accounts.sso.models import Identity  # noqa: F401
 
 NAME_TAKEN = "Someone already has that name."
 

@@ -2,11 +2,13 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from accounts import people_views, views
+from accounts.sso import urls as sso
 
 app_name = "accounts"
 urlpatterns = [
     path("sign-in/", views.SignIn.as_view(), name="sign_in"),
     path("sign-in/<int:user_id>/<token>/", views.sign_in_link, name="sign_in_link"),
+    *sso.urlpatterns,
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
     path("account/", views.account, name="account"),
     path("account/welcome/", views.welcome, name="welcome"),

@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
@@ -18,6 +19,8 @@ from accounts.forms import PASSWORD_RULE, SignInForm
 from accounts.models import User
 from accounts.people import new_token, revoke_tokens, save_password, tokens_of
 from accounts.sign_in import CAME_BY_LINK, is_password_reset, link_is_unspent, open_link
+from accounts.sso.identities import unlink
+from accounts.sso.models import Identity
 from common.errors import Refusal
 from common.web.forms import posted
 
@@ -132,7 +135,9 @@ def _password_form(request: HttpRequest, data: QueryDict | None) -> "SetPassword
 
 def _save_password(request: HttpRequest, form: "SetPasswordForm[User]") -> None:
     user, password = current_user(request), form.cleaned_data["new_password1"]
-    revoked = save_password(user, password, is_reset=is_password_reset(request))
+    is_reset = is_password_reset(request)
+    unlinked = is_reset and unlink(_linked_before(request))
+    revoked = save_password(user, password, is_reset=is_reset)
     request.session.pop(CAME_BY_LINK, None)
     update_session_auth_hash(request, user)
     message = "Your password is saved."
@@ -140,7 +145,17 @@ def _save_password(request: HttpRequest, form: "SetPasswordForm[User]") -> None:
         message += " Your API tokens are revoked."
     elif tokens_of(user).exists():
         message += " Your API tokens still work."
+    if unlinked:
+        message += " Single sign-on is unlinked. You can link it again under your name."
     messages.success(request, message)
+
+
+def _linked_before(request: HttpRequest) -> QuerySet[Identity]:
+    """Return the identities that a reset unlinks, as whoever had got in may have linked them."""
+    user = current_user(request)
+    if link_is_unspent(request) or not user.last_login:
+        return user.identities.all()
+    return user.identities.filter(linked_at__lte=user.last_login)  # when the link was opened
 
 
 def _context(request: HttpRequest, form: "SetPasswordForm[User]") -> dict[str, object]:
@@ -148,5 +163,6 @@ def _context(request: HttpRequest, form: "SetPasswordForm[User]") -> dict[str, o
         "form": form,
         "is_reset": is_password_reset(request),
         "tokens": tokens_of(current_user(request)),
+        "linked_before": _linked_before(request),
         "nonce": secrets.token_urlsafe(),
     }

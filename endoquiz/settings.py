@@ -1,5 +1,6 @@
 """Settings, all driven by the environment. docs/deployment.md lists the variables."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import environ
 from csp.constants import NONE, SELF
 from django.contrib.messages import constants as message_levels
 
+from accounts.sso.config import read_config
 from endoquiz.data_folder import open_data_folder, secret_key
 
 django_stubs_ext.monkeypatch()
@@ -29,6 +31,7 @@ PUBLIC_URL = env.str("ENDOQUIZ_URL", default="").rstrip("/")
 HTTPS = env.bool("ENDOQUIZ_HTTPS", default=False)
 TRUSTED_PROXY = env.str("ENDOQUIZ_PROXY", default="127.0.0.1")
 NGINX_MEDIA_LOCATION = env.str("ENDOQUIZ_NGINX_MEDIA", default="")
+OIDC = read_config(os.environ)  # not `env`, which expands a secret that begins with $
 DINOV2_MODEL = env.str("ENDOQUIZ_DINOV2", default="") or "facebook/dinov2-small"
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]

@@ -73,6 +73,7 @@ class World:
         self.upload = Upload.objects.create(collection=collection, name=MARKUP, user=self.owner)
         UploadEntry.objects.create(upload=self.upload, file=MARKUP, name=MARKUP, message=MARKUP)
         new_token(self.trainee)
+        self.identity = self.trainee.identities.create(issuer=MARKUP, subject=MARKUP, label=MARKUP)
         self.drop = make_drop(
             collection,
             self.owner,
@@ -119,6 +120,7 @@ class World:
             "exam_id": self.exam.pk,
             "figure": "vote",
             "file_id": self.drop.files.first().pk,
+            "identity_id": self.identity.pk,
             "import_id": self.rating_import.pk,
             "invitation_id": self.invitation.pk,
             "item_id": (self.paper.items.first() if exam_result else self.item).pk,
