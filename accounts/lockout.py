@@ -10,23 +10,27 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
 from accounts.models import User
 from accounts.names import name_key
 
 Credentials = dict[str, Any] | None
 
-_LONGEST_KEY = 255  # the width of axes's column
-
 
 def throttled_name(request: HttpRequest, credentials: Credentials) -> str:
     """Return the key under which failures are counted: one for every spelling of a name."""
     typed = (credentials or {}).get("username") or request.POST.get("username", "")
-    return name_key(typed)[:_LONGEST_KEY]
+    return _digest(name_key(typed))
 
 
 def forget_sign_in_attempts(user: User) -> None:
-    reset(username=user.name_key[:_LONGEST_KEY])
+    reset(username=_digest(user.name_key))
+
+
+def _digest(key: str) -> str:
+    """Hide a name from axes's table: it may be a password, or belong to someone erased."""
+    return salted_hmac(__name__, key, algorithm="sha256").hexdigest()
 
 
 def locked_page(request: HttpRequest, _: HttpResponse, credentials: Credentials) -> HttpResponse:

@@ -2,6 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from accounts import people_views, views
+from accounts.audit import views as audit
 from accounts.sso import urls as sso
 
 app_name = "accounts"
@@ -15,6 +16,8 @@ urlpatterns = [
     path("account/welcome/leave/", views.leave_link, name="leave_link"),
     path("account/tokens/", views.make_token, name="new_token"),
     path("account/tokens/<slug:key>/revoke/", views.revoke_token, name="revoke_token"),
+    path("audit/", audit.log, name="audit"),
+    path("audit/log.csv", audit.export, name="export_audit"),
     path("people/", people_views.people, name="people"),
     path("people/<int:user_id>/", people_views.person, name="person"),
     path(

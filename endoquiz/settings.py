@@ -33,6 +33,8 @@ TRUSTED_PROXY = env.str("ENDOQUIZ_PROXY", default="127.0.0.1")
 NGINX_MEDIA_LOCATION = env.str("ENDOQUIZ_NGINX_MEDIA", default="")
 OIDC = read_config(os.environ)  # not `env`, which expands a secret that begins with $
 DINOV2_MODEL = env.str("ENDOQUIZ_DINOV2", default="") or "facebook/dinov2-small"
+AUDIT_DAYS = min(max(env.int("ENDOQUIZ_AUDIT_DAYS", default=730), 0), 36_500)  # 0: for ever
+LOG_REQUESTS = env.bool("ENDOQUIZ_LOG_REQUESTS", default=True)
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 if PUBLIC_URL:
@@ -68,6 +70,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "endoquiz.logs.log_requests",
     "csp.middleware.CSPMiddleware",
     "endoquiz.middleware.private_by_default",
     "endoquiz.null_characters.CleanQueryAndCookies",
@@ -219,11 +222,19 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "endoquiz.logs.SafeFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
+        "endoquiz.requests": {"level": "INFO" if LOG_REQUESTS else "WARNING"},
+        "axes": {"level": "ERROR"},  # failed sign-ins are in the audit log
         "django": {"level": "WARNING"},
+        "django.server": {"level": "CRITICAL"},  # `runserver` would quote each path
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

@@ -17,7 +17,7 @@ os.environ["ENDOQUIZ_DATA"] = tempfile.mkdtemp(prefix="endoquiz-tests-")
 atexit.register(shutil.rmtree, os.environ["ENDOQUIZ_DATA"], ignore_errors=True)
 
 from endoquiz.settings import *  # noqa: F403
-from endoquiz.settings import DATA_DIR, DATABASES, STATICFILES_DIRS
+from endoquiz.settings import DATA_DIR, DATABASES, LOGGING, STATICFILES_DIRS
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, since threads must see the database as they do in production.
@@ -26,3 +26,4 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 STATICFILES_DIRS.append(("axe", AXE_FILE_PATH.parent))
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+LOGGING["loggers"]["endoquiz.requests"]["level"] = "WARNING"  # they would bury a failure

@@ -93,6 +93,10 @@ class Rounds(InstructorView, ListAPIView[Any]):
         page = super().paginate_queryset(collection.rounds.all()) or []
         return _described(self.request, collection, page)
 
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        collection = managed_collection(request, kwargs["collection_id"])
+        return exported(super().list(request), "rounds and their readers", collection)
+
     @extend_schema(
         description="Start a round.", request=NewRoundSerializer, responses={201: RoundSerializer}
     )

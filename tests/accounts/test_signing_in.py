@@ -73,5 +73,6 @@ def test_erasing_someone_forgets_attempts_under_any_spelling(admin):
     person = make_user("trainee", "Işık.Strauß")
     sign_in("IŞIK.STRAUSS", "a guess")
     sign_in("somebody", "a guess")
+    somebodys = AccessAttempt.objects.latest("pk")
     erase_person(person, admin)
-    assert [each.username for each in AccessAttempt.objects.all()] == ["somebody"]
+    assert [*AccessAttempt.objects.all()] == [somebodys]

@@ -107,6 +107,7 @@ def test_a_restore_elsewhere_and_back_changes_nothing(collection, trainee, clien
 
     before, exported = everything(), exports(collection)
     call_command("backup", tmp_path / "there.zip")
+    assert AuditEvent.objects.latest("pk").kind == "backed_up"
     elsewhere("restore", tmp_path / "there.zip")
     assert (tmp_path / "data" / "secret").read_text() == settings.SECRET_KEY
     assert exported["cases"].count("case-00") >= 4

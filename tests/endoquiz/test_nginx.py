@@ -32,6 +32,7 @@ def nginx(site):
         .replace("listen 443", f"listen 127.0.0.1:{port}")
         .replace(":8000", f":{site.port}")
         .replace("/etc/ssl/endoquiz", str(folder))
+        .replace("/var/log/nginx", str(folder))
         .replace("/var/lib/endoquiz", site.environment["ENDOQUIZ_DATA"])
     )
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
@@ -73,3 +74,7 @@ def test_nginx_sends_media_only_after_the_permission_check(site, nginx, fellow):
     signed_in = get(link)
     assert "Secure" in signed_in.headers["Set-Cookie"]
     assert "max-age" in signed_in.headers["Strict-Transport-Security"]
+
+    logs = site.log, site.folder / "endoquiz.log"
+    wait_until(lambda: all(" 302 " in log.read_text() for log in logs), 20)
+    assert not [log for log in logs if link.split("/")[-2] in log.read_text()]

@@ -1,8 +1,13 @@
+import logging
+import os
+from typing import Any
+
 from django.conf import settings
 
 from accounts.audit.recording import Kind, record
 from accounts.sign_in import sign_in_path
 from endoquiz.demo.building import demo_accounts, start_demo
+from endoquiz.logs import request_logger
 from endoquiz.management.commands import start
 
 
@@ -10,6 +15,13 @@ class Command(start.Command):
     help = (
         "Like start, with a synthetic collection, a simulated class and an account for each role."
     )
+
+    def handle(self, **options: Any) -> None:
+        # Lines for requests would scroll the links away. Other web processes read the variable.
+        if "ENDOQUIZ_LOG_REQUESTS" not in os.environ:
+            os.environ["ENDOQUIZ_LOG_REQUESTS"] = "0"
+            request_logger.setLevel(logging.WARNING)
+        super().handle(**options)
 
     def _announce(self, url: str) -> None:
         collection = start_demo()

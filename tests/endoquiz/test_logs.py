@@ -1,0 +1,92 @@
+"""What reaches standard error."""
+
+import io
+import logging
+import re
+
+import pytest
+from django.test import Client
+
+from accounts.people import new_token
+from accounts.sign_in import sign_in_path
+from tests.accounts.signing import sign_in
+from tests.support.world import make_world, routes
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def stderr(caplog):
+    """What the configured handler writes."""
+    caplog.set_level(logging.INFO, "endoquiz.requests")
+    [handler] = [each for each in logging.root.handlers if each.name == "stderr"]
+    former = handler.setStream(stream := io.StringIO())
+    yield stream
+    handler.setStream(former)
+
+
+def messages(stderr):
+    return [line.partition(": ")[2] for line in stderr.getvalue().splitlines()]
+
+
+def test_a_request_is_one_line_with_its_route(stderr, trainee):
+    Client().get(sign_in_path(trainee))
+    Client().get("/people/?q=Meier")
+    Client().get("/Meier%0Aforged")
+    Client().generic("MEIER", "/healthz")
+    sign_in("Meier", "wrong")
+    assert [re.sub(r" \d+ ms$", "", line) for line in messages(stderr) if line.endswith("ms")] == [
+        f"GET /sign-in/{trainee.pk}/<token>/ 302",
+        "GET /people/ 302",
+        "GET (no route) 404",
+        "OTHER /healthz 200",
+        "POST /sign-in/ 200",
+    ]
+    assert len(messages(stderr)) == 5
+
+
+def test_no_route_puts_a_secret_in_the_log(stderr):
+    world = make_world()
+    secrets = [
+        world.reading.token,
+        world.invitation.token,
+        world.trainee.auth_token_set.get().token_key,
+    ]
+    paths = [path for path in map(world.url, routes()) if any(each in path for each in secrets)]
+    assert len(paths) >= 8
+    for path in paths:
+        client = Client(enforce_csrf_checks=True)
+        client.get(path)
+        client.get(path[:-1])
+        client.get(path, HTTP_HOST="elsewhere.example")
+        client.post(path)
+        client.post(path, secure=True, HTTP_REFERER=f"https://elsewhere.example{path}")
+    log = stderr.getvalue()
+    assert "POST /join/<token>/: Referer checking failed\n" in log
+    assert "not ENDOQUIZ_URL's" in log
+    assert not [each for each in (*secrets, "elsewhere", "[hidden]") if each in log]
+
+
+def test_a_fault_keeps_its_traceback_and_loses_its_secrets(stderr, trainee, monkeypatch):
+    token, link = new_token(trainee), sign_in_path(trainee)
+
+    def fail(request, *_):
+        raise ValueError(f"FileNotFoundErrorHandler {request.get_full_path()} {token}\nforged")
+
+    monkeypatch.setattr("accounts.views.open_link", fail)
+    Client(raise_request_exception=False).get(f"{link}?name=Meier")
+    log, route = stderr.getvalue(), f"/sign-in/{trainee.pk}"
+    assert f"ERROR django.request: GET {route}/<token>/ 500\n" in log
+    assert ", in fail\n" in log
+    assert f"FileNotFoundErrorHandler {route}/[hidden]/?[hidden] [hidden]\\nforged\n" in log
+    assert not [each for each in (token, link.split("/")[-2], "Meier") if each in log]
+    assert len([line for line in log.splitlines() if not line.startswith("  ")]) == 2
+
+
+def test_other_libraries_messages_are_cleaned(stderr):
+    logging.getLogger("waitress").error("Exception while serving /read/short/Meier")
+    logging.getLogger("other").warning("Bad header: %s", "a\r\nforged\x1b[2J\u2028")
+    assert messages(stderr) == [
+        "Exception while serving",
+        r"Bad header: a\r\nforged\x1b[2J\u2028",
+    ]
