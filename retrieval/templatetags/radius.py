@@ -6,39 +6,36 @@ from django import template
 
 from cases.models import Collection, RadiusChoice
 from cases.parameters import Parameters, has_dinov2
-from retrieval.models import Signature
 from retrieval.radius.outcome import LEAST_PATIENTS, RadiusSearch
+from retrieval.radius.verdict import dinov2_fails_too, live_sift_method, optimism_note
 
 register = template.Library()
 
 
 @register.inclusion_tag("retrieval/_radius_note.html")
 def radius_note(collection: Collection, warning_only: bool = False) -> dict[str, Any]:
-    """Qualify the live index's accuracy: it is a little optimistic, or no radius beats chance."""
-    method = _live_sift_method(collection) if collection.radius_search else None
+    """Qualify the live index's accuracy: it is a little optimistic, or no better than chance."""
+    method = live_sift_method(collection) if collection.radius_search else None
     if not method:
-        return {}
-    return {**_findings(collection, method), "warning_only": warning_only, "has_dinov2": has_dinov2}
+        return {"dinov2_fails_too": dinov2_fails_too(collection)}
+    return {
+        **_findings(collection, method),
+        "optimism": optimism_note(collection),
+        "warning_only": warning_only,
+        "has_dinov2": has_dinov2,
+    }
 
 
 @register.inclusion_tag("retrieval/_radius.html")
 def radius_card(collection: Collection) -> dict[str, Any]:
     """Show the radii that were tried, and offer to try again."""
-    if collection.method.descriptor != "sift" or not (method := _live_sift_method(collection)):
+    if collection.method.descriptor != "sift" or not (method := live_sift_method(collection)):
         return {}
     return {
         **_findings(collection, method),
         "is_fixed": collection.radius_choice == RadiusChoice.FIXED,
         "least_patients": LEAST_PATIENTS,
     }
-
-
-def _live_sift_method(collection: Collection) -> Parameters | None:
-    """Return the live index's parameters, unless it rests on DINOv2 or on supplied features."""
-    signatures = Signature.objects.filter(index__collection=collection, index__live=True)
-    row = signatures.values_list("index__parameters", "descriptions").first()
-    method = Parameters(**row[0]) if row and row[1] else None
-    return method if method and method.descriptor == "sift" else None
 
 
 def _findings(collection: Collection, method: Parameters) -> dict[str, Any]:

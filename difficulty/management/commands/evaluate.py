@@ -11,6 +11,7 @@ from difficulty.lists import evaluation
 from difficulty.prediction.answer_check import ANSWER_CORRELATIONS
 from difficulty.prediction.names import ESTIMATORS, PANELS, prediction_titles
 from retrieval.classes import NO_SPLIT, has_split, named_confusion
+from retrieval.radius.verdict import optimism_note
 
 
 class Command(BaseCommand):
@@ -24,11 +25,13 @@ class Command(BaseCommand):
         collection = collection_named(options["collection"])
         report = evaluation(collection)
         record(Kind.EXPORTED, "evaluation", collection=collection)
-        text = json.dumps(report, indent=2) if options["json"] else "\n".join(_lines(report))
-        self.stdout.write(text)
+        if options["json"]:
+            self.stdout.write(json.dumps(report, indent=2))
+        else:
+            self.stdout.write("\n".join(_lines(report, optimism_note(collection))))
 
 
-def _lines(report: dict[str, Any]) -> Iterator[str]:
+def _lines(report: dict[str, Any], optimism: str) -> Iterator[str]:
     retrieval = report["retrieval"]
     yield f"{report['collection']}: {report['cases']} cases of {report['patients']} patients"
     if report["synthetic"]:
@@ -41,6 +44,8 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
         )
     else:
         yield from (NO_SPLIT, accuracy)
+    if optimism:
+        yield optimism
     yield from _confusion_lines(report, retrieval)
     yield report["trust"]["sentence"]
     for name, title in PANELS.items():

@@ -1,9 +1,11 @@
 """When a collection's radius is chosen, and what its pages then say. Pictures are synthetic."""
 
 from functools import partial
+from io import StringIO
 
 import pytest
 from django.core.management import call_command
+from django.db.models import F
 
 from cases.collections.services import set_parameters
 from cases.editing.services import revise_case
@@ -55,6 +57,11 @@ def pages(collection, client_of):
     return [client.get(url + tab).text for tab in ("retrieval/", "dashboard/", "")]
 
 
+def evaluated(collection):
+    call_command("evaluate", collection.name, stdout=(printed := StringIO()))
+    return printed.getvalue()
+
+
 def test_only_the_web_form_without_a_preset_leaves_the_radius_open(instructor, client_of):
     client = client_of(instructor)
     client.post("/collections/", {"name": "web"})
@@ -75,6 +82,7 @@ def test_the_best_radius_is_kept_and_its_accuracy_called_optimistic(collection, 
     shown = pages(collection, client_of)
     assert [OPTIMISTIC in page for page in shown] == [True, True, False]
     assert not any(NONE_DOES in page for page in shown)
+    assert OPTIMISTIC in evaluated(collection)
 
 
 def diagnose(collection, rightly):
@@ -96,6 +104,22 @@ def test_where_no_radius_beats_chance_the_pages_point_to_dinov2(collection, clie
     set_parameters(collection, {"radius": 8})  # which was tried too
     rebuilt(collection)
     assert NONE_DOES in client_of(collection.owner).get(collection.get_absolute_url()).text
+
+
+@pytest.mark.usefixtures("rough_charts")
+@pytest.mark.parametrize("succeeds", [False, True])
+def test_after_a_switch_to_dinov2_a_warning_stays_if_it_fails_too(collection, client_of, succeeds):
+    rebuilt(diagnose(grow(collection, 20), rightly=False))
+    Collection.objects.update(radius_choice="fixed")  # which keeps the failed search
+    rebuilt(diagnose(collection, rightly=succeeds))
+    index = live_index(collection)  # SIFT's neighbours stand in for the network's
+    index.parameters["descriptor"] = "dinov2"
+    index.save()
+    index.signatures.update(embedding=F("histogram"))
+    for page in pages(collection, client_of):
+        assert ("DINOv2 does not tell these diagnoses apart" in page) != succeeds
+        assert (NONE_DOES in page) != succeeds
+        assert "may do better" not in page
 
 
 def test_corrected_diagnoses_call_for_another_search(collection, searches):
@@ -161,6 +185,7 @@ def test_a_radius_that_is_set_stays(collection, searches, client_of):
     rebuilt(grow(collection, 20))
     assert (collection.method.radius, len(searches)) == (11, 1)
     assert OPTIMISTIC not in client.get(f"{collection.get_absolute_url()}retrieval/").text
+    assert OPTIMISTIC not in evaluated(collection)
 
 
 def test_a_command_can_fix_the_radius_at_its_default(collection, searches):
