@@ -14,7 +14,7 @@ from difficulty.prediction.binomial import standardise
 from difficulty.prediction.inputs import IndexedCases
 
 PENALTY = 1.0
-# Keeps the intercept practically free, yet defined when the only patient is left out.
+# Keeps the intercept practically free.
 _INTERCEPT_VARIANCE = 1e6
 
 
@@ -80,6 +80,8 @@ def doubts_by_fold(components: Components, indexed: IndexedCases, folds: Integer
     A fold's row serves to predict that fold's cases, so the cases outside it, on which that
     prediction is fitted, get scores that have not seen the fold's diagnoses either.
     """
+    if folds.max() < 2:  # the one fold that is left would have no other to be scored from
+        return np.zeros((folds.max() + 1, len(folds)))
     # Each class is +1 against the rest at −1. A lone class gets an empty rival.
     own = indexed.classes[:, None] == np.arange(max(indexed.diagnoses.class_count, 2))
     targets = np.where(own, 1.0, -1.0)
@@ -94,8 +96,6 @@ def doubts_by_fold(components: Components, indexed: IndexedCases, folds: Integer
 
 def _without(targets: Floats, hidden: Flags) -> Floats:
     """Replace the hidden targets by the mean of the rest, which are scaled to make up for them."""
-    if hidden.all():
-        return np.zeros_like(targets)
     mean = targets[~hidden].mean(axis=0)
     return np.asarray(mean + (targets - mean) * ~hidden[:, None] / (~hidden).mean())
 

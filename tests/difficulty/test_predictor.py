@@ -159,6 +159,12 @@ def test_cases_that_nothing_tells_apart_all_get_the_typical_error(kind):
     assert predict(bank, first(tally, 0)) == pytest.approx(TYPICAL_ERROR, abs=1e-12)
 
 
+def test_one_patient_of_each_diagnosis_does_not_make_every_case_hard():
+    study, tally = synthetic_study(cases=24)
+    bank = make_bank(study.signatures, study.classes, patients=study.classes)
+    assert predict(bank, first(tally, 0)) == pytest.approx(TYPICAL_ERROR)
+
+
 @pytest.mark.parametrize("cases", [2, 3, 4, 7])
 @pytest.mark.parametrize("wrong", [0, 9])
 def test_a_tiny_collection_gets_no_certainty(cases, wrong):
