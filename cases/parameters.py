@@ -75,12 +75,16 @@ class Parameters:
         max=1,
     )
     alpha_k: int = _setting(
-        10, "Neighbours for α", "How many similar cases predict difficulty.", min=1, max=50
+        10,
+        "Neighbours for α",
+        "How many similar cases the paper’s α counts. No level uses α.",
+        min=1,
+        max=50,
     )
     positive_weight: float = _setting(
         1.0,
         "Positive weight for α",
-        "How much a positive neighbour counts against a negative one.",
+        "How much a positive neighbour counts against a negative one. No level uses α.",
         min=0.01,
         max=100,
     )

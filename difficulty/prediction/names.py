@@ -10,8 +10,8 @@ PREDICTIONS = {
 }
 ATTRIBUTES = {
     "class": "Positive diagnosis",
-    "classifier": "A classifier leans to another diagnosis",
-    "looks": "Looks that readers found hard",
+    "classifier": "The computer doubts the diagnosis",
+    "looks": "Resembles cases that readers got wrong",
     # Only in reports that release 1 stored.
     "alpha": "α: similar cases have another diagnosis",
     "beta": "β: spread of telling visual words",
@@ -32,8 +32,8 @@ SHORT_NAMES = {
     "class": "Positive diagnosis",
     "beta": "β",
     "margin": "Margin",
-    "classifier": "Classifier",
-    "looks": "Looks",
+    "classifier": "Computer’s doubt",
+    "looks": "Resemblance",
 }
 
 

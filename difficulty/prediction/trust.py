@@ -74,9 +74,9 @@ def assess_trust(validation: Validation) -> Trust:
     if not validation.cases:
         return Trust(
             Grade.UNCHECKED,
-            "The levels are uncalibrated: they come from how hard a classifier finds each case "
-            "without having seen its patient. Nothing shows yet that people get the same cases "
-            "wrong.",
+            "The levels are uncalibrated: a case counts as hard if the computer, having learnt "
+            "from the other patients, doubts its diagnosis. Nothing shows yet that people find "
+            "the same cases hard.",
         )
     if not validation.calibrated:
         return Trust(

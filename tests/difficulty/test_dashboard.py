@@ -99,6 +99,15 @@ def test_ratings_that_are_not_yet_analysed_are_not_denied(get):
     assert "Experts have no ratings in this analysis" in page(readers="expert")
 
 
+@pytest.mark.usefixtures("rough_charts")
+@pytest.mark.parametrize("rated", [8, 20])
+def test_a_correlation_on_a_few_cases_is_not_offered_as_a_finding(get, rated):
+    collection = study_collection(rated=rated)
+    page = get("dashboard", collection.pk, readers="expert").text
+    assert ("too few cases or errors to go by" in page) == (rated == 8)
+    assert ("correlation with their errors is r =" in page) == (rated == 20)
+
+
 def test_points_link_to_their_cases_and_a_crowd_is_sampled(get, monkeypatch):
     collection = study_collection(rated=20)
 
