@@ -131,7 +131,10 @@ def figure(exhibit: Exhibit, study: Study, urls: Mapping[int, str] | None = None
 
     # A figure that leaves the page must still say whose errors it shows, and if they are real.
     notes = [PANELS[study.panel_name]] if exhibit.by_panel else []
-    points = {tables.points: study.panel["cases"], tables.implied_points: len(study.implied)}
+    points: dict[object, int] = {
+        tables.points: study.panel["cases"],
+        tables.implied_points: len(study.implied),
+    }
     if (cases := points.get(exhibit.rows, 0)) > charts.MOST_POINTS:
         notes.append(f"a random {charts.MOST_POINTS:,} of {cases:,} cases")
     if study.synthetic:

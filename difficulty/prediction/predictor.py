@@ -83,7 +83,7 @@ class Predictor:
         covariance = np.linalg.inv(precision)
 
         def term(name: str, setting: dict[str, float], weights: Floats, prior: float = 0) -> Term:
-            support = _support(weights @ covariance @ weights, weights @ weights)
+            support = _support(float(weights @ covariance @ weights), float(weights @ weights))
             return Term(name, setting, float(prior + weights @ coefficients), support)
 
         unit, classes = np.eye(len(coefficients)), self.diagnoses.classes

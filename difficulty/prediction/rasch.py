@@ -123,8 +123,8 @@ def _design(
     rows = np.arange(len(observed.case))
     ones, only = np.ones(len(rows)), np.zeros_like(rows)
     people, groups = observed.person.max() + 1, observed.group.max() + 1
-    ambition = np.bincount(observed.person, observed.level)[observed.person]
-    ambition /= np.bincount(observed.person)[observed.person]
+    level_sums = np.bincount(observed.person, observed.level)[observed.person]
+    ambition = level_sums / np.bincount(observed.person)[observed.person]
     blocks = [
         (observed.case, ones, len(classes), PRIOR_SD),
         (observed.group, -ones, groups, _GROUP_SD),

@@ -57,7 +57,7 @@ def test_every_figure_tells_the_classes_apart(get):
     collection = class_study()
     page = get("dashboard", collection.pk, readers="expert").text
     assert "benign called cancer, 4 of 24" in page
-    for name in EXHIBITS:
+    for name in EXHIBITS.keys() - {"trainees", "trainees_within_class"}:  # none has answered
         assert f"{name}.svg?readers=expert" in page
         assert get("figure", collection.pk, name).status_code == 200
     for name in ("scatter", "difficulty_histogram", "within_class", "confusion"):
