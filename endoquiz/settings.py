@@ -219,7 +219,7 @@ LANGUAGE_CODE = "en-gb"
 TIME_ZONE = env.str("ENDOQUIZ_TIME_ZONE", default="UTC")
 USE_I18N = False
 
-LOGGING = {
+LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {

@@ -51,9 +51,12 @@ def fill(count: int, people: list[int], collections: list[int]) -> None:
         else:
             rows.append((at, "corrected", person, None, collections[1]))
     with transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("PRAGMA cache_size = -400000")
         cursor.executemany(sql, rows)
         if connection.vendor == "postgresql":
             cursor.execute("ANALYZE accounts_auditevent")  # as autovacuum would
+    connection.close()  # so that the larger cache is not measured
 
 
 def measure() -> None:
