@@ -21,6 +21,10 @@ def blurred(image: NDArray[Any], sigma: float) -> NDArray[Any]:
     return cv2.GaussianBlur(image, (0, 0), sigma)
 
 
+def as_rgb(grey: Image) -> Image:
+    return np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), np.uint8)
+
+
 def to_jpeg(image: Image) -> bytes:
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 88])[1].tobytes()
 

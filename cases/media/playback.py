@@ -15,6 +15,8 @@ from PIL import Image
 
 from cases.media.decoding import grey_frames, note_decoder, open_recording
 from cases.media.field_of_view import find_clip_field
+from cases.media.formats.videos import HD_LINES, LUMA_BLACK, LUMA_GAIN, NEUTRAL_CHROMA
+from cases.media.images import as_rgb
 from cases.media.masks import MaskJson, masked, named, resolve
 from cases.media.recording import Frame
 from cases.media.survey import Survey
@@ -139,13 +141,7 @@ def encode_clip(frames: Iterable[Frame], target: Path, rate: Fraction) -> Iterat
     with av.open(str(target), "w", format="mp4", container_options=options) as container:
         stream = container.add_stream("libx264", rate=rate)
         for number, pixels in enumerate(frames):
-            frame = reformatter.reformat(
-                av.VideoFrame.from_ndarray(_pad_to_even(pixels), format="rgb24"),
-                format="yuv420p",
-                dst_colorspace=Colorspace.ITU709,
-                dst_color_range=ColorRange.MPEG,
-                threads=1,
-            )
+            frame = _to_yuv(_pad_to_even(pixels), reformatter)
             if number == 0:
                 _configure(stream, frame.width, frame.height, rate)
             frame.pts, frame.time_base = number, 1 / rate
@@ -154,12 +150,33 @@ def encode_clip(frames: Iterable[Frame], target: Path, rate: Fraction) -> Iterat
         container.mux(stream.encode())
 
 
+def _to_yuv(pixels: Frame, reformatter: VideoReformatter) -> av.VideoFrame:
+    """Convert RGB to BT.709 in 4:2:0. Grey, as endomicroscopy is, needs only its range narrowed."""
+    grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+    if cv2.norm(as_rgb(grey), pixels, cv2.NORM_INF):
+        return reformatter.reformat(
+            av.VideoFrame.from_ndarray(pixels, format="rgb24"),
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+    height, width = grey.shape
+    planes = np.full((height * 3 // 2, width), NEUTRAL_CHROMA, np.uint8)
+    cv2.convertScaleAbs(grey, planes[:height], 1 / LUMA_GAIN, LUMA_BLACK)
+    return av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
+
+
 def _configure(stream: av.VideoStream, width: int, height: int, rate: Fraction) -> None:
     stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
+    if height < HD_LINES:  # threads then cost more than they gain, as work fans out by case
+        stream.codec_context.thread_count = 1
     # Speckle does not compress: without a ceiling a copy can be many times its original.
     ceiling = min(max(int(MAX_BITS_PER_PIXEL * width * height * rate), 500_000), 40_000_000)
     stream.codec_context.options = {
         "preset": "superfast",
+        # These searches take time and gain nothing here. Without sub-pixel motion, a pan suffers.
+        "x264-params": "scenecut=0:weightp=0:partitions=i8x8",
         "crf": "21",
         "maxrate": str(ceiling),
         "bufsize": str(ceiling),

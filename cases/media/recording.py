@@ -93,10 +93,6 @@ def window_sample(frame_count: int) -> range:
     return range(0, frame_count, math.ceil(frame_count / WINDOW_FRAMES))
 
 
-def as_rgb(grey: Frame) -> Frame:
-    return np.repeat(grey[..., np.newaxis], 3, axis=2)
-
-
 def _subsample(values: NDArray[np.number]) -> NDArray[np.number]:
     if values.size <= WINDOW_PIXELS:
         return values

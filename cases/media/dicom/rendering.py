@@ -12,7 +12,8 @@ from cases.media.dicom.parsing import damaged
 from cases.media.dicom.samples import GREY, PALETTE, Samples
 from cases.media.dicom.tags import COLOURS, functional_group, number
 from cases.media.formats.colour import as_frame
-from cases.media.recording import Frame, Window, as_rgb, window_sample
+from cases.media.images import as_rgb
+from cases.media.recording import Frame, Window, window_sample
 
 Values = NDArray[Any]
 MAX_ENTRIES = 2**16

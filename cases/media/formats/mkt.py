@@ -12,12 +12,12 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
+from cases.media.images import as_rgb
 from cases.media.recording import (
     Frame,
     Recording,
     Truncated,
     Window,
-    as_rgb,
     playable_rate,
     window_sample,
 )

@@ -10,17 +10,18 @@ from typing import Any, BinaryIO, cast
 import av
 import cv2
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
 
 from cases.media.formats import containers
+from cases.media.images import as_rgb
 from cases.media.recording import (
     PROBE_FRAME_RATE,
     Frame,
     Recording,
     Truncated,
     Window,
-    as_rgb,
     playable_rate,
     window_sample,
 )
@@ -36,7 +37,7 @@ OPEN_OPTIONS = {
 DECODER_OPTIONS = {"max_pixels": str(limits.MAX_STILL_PIXELS)}
 FORMATS = "MP4, MOV, AVI, MPEG, WMV, MKV, WebM, PNG, JPEG, TIFF, BMP, DICOM or Cellvizio .mkt"
 DAMAGED = "The video is damaged and cannot be decoded. Copy or export it again."
-LUMA_BLACK, LUMA_GAIN = 16, 255 / 219
+LUMA_BLACK, LUMA_GAIN, NEUTRAL_CHROMA = 16, 255 / 219, 128
 PROGRESSIVE = 1  # FFmpeg's field order
 UNSTATED_MATRIX = 2
 HD_LINES = 720
@@ -182,6 +183,16 @@ def _pixels(source: Source, wanted: Sequence[int], layout: str) -> Iterator[NDAr
 def _converted(
     frame: av.VideoFrame, width: int, height: int, layout: str, reformatter: VideoReformatter
 ) -> NDArray[Any]:
+    is_usual = (
+        frame.format.name == "yuv420p"
+        and frame.color_range != ColorRange.JPEG
+        and (width, height) == (frame.width, frame.height)
+    )
+    # FFmpeg gives these same pixels, but takes longer over them than over decoding the frame.
+    if is_usual and layout == "gray":
+        return _stretched_luma(frame)
+    if is_usual and layout == "rgb24" and _is_colourless(frame):
+        return as_rgb(_stretched_luma(frame))
     if layout == "rgb24":
         # FFmpeg would take BT.601 at any size. Browsers take BT.709 for HD.
         is_hd = frame.colorspace == UNSTATED_MATRIX and frame.height >= HD_LINES
@@ -189,13 +200,22 @@ def _converted(
         return reformatter.reformat(
             frame, width, height, layout, matrix, interpolation=ACCURATE, threads=1
         ).to_ndarray()
-    is_usual = frame.format.name == "yuv420p" and frame.color_range != ColorRange.JPEG
-    if not (is_usual and (layout, width, height) == ("gray", frame.width, frame.height)):
-        return reformatter.reformat(frame, width, height, layout, threads=1).to_ndarray()
-    # Grey is the luma plane, stretched. FFmpeg takes as long to do that as to decode the frame.
-    plane = np.frombuffer(frame.planes[0], np.uint8)  # type: ignore[call-overload]
-    luma = plane.reshape(height, -1)[:, :width]
-    return cv2.addWeighted(luma, LUMA_GAIN, luma, 0, -LUMA_BLACK * LUMA_GAIN)
+    return reformatter.reformat(frame, width, height, layout, threads=1).to_ndarray()
+
+
+def _stretched_luma(frame: av.VideoFrame) -> Frame:
+    luma = _samples(frame.planes[0])
+    return np.asarray(cv2.addWeighted(luma, LUMA_GAIN, luma, 0, -LUMA_BLACK * LUMA_GAIN), np.uint8)
+
+
+def _is_colourless(frame: av.VideoFrame) -> bool:
+    return all((_samples(plane) == NEUTRAL_CHROMA).all() for plane in frame.planes[1:])
+
+
+def _samples(plane: VideoPlane) -> Frame:
+    """Return a view of a plane of 8-bit samples, without the padding of its rows."""
+    padded: Frame = np.frombuffer(plane, np.uint8)  # type: ignore[call-overload]
+    return padded.reshape(plane.height, -1)[:, : plane.width]
 
 
 def _decoded(stream: av.VideoStream) -> Iterator[av.VideoFrame]:
