@@ -6,6 +6,7 @@ file that an erasure or a new mask would have to find.
 
 import logging
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
 from typing import Any, TypeVar
 
@@ -19,9 +20,9 @@ from cases.parameters import Parameters
 from cases.rebuilds import request_rebuild
 from common.arrays import Integers
 from common.errors import Conflict, Refusal
-from common.progress import ProgressReporter
+from common.progress import ProgressReporter, no_report
 from jobs.attempt import Attempt
-from jobs.isolation import isolated
+from jobs.isolation import default_threads, isolated
 from retrieval.description_cache import pixel_size_of, source_of
 from retrieval.indexing import indexable_cases
 from retrieval.radius.outcome import RadiusSearch, patients_by_class, scored_classes
@@ -34,6 +35,7 @@ from retrieval.radius.search.candidates import (
 )
 from retrieval.radius.search.sampling import balanced_sample
 from retrieval.radius.search.scoring import sample_neighbours, separation
+from retrieval.vision.derived import Source
 from retrieval.vision.recipe import zoom
 
 logger = logging.getLogger(__name__)
@@ -96,18 +98,14 @@ def _search(collection: Collection, report: ProgressReporter) -> tuple[Scale, Ra
     scored = scored_classes(patients)
     rng = np.random.default_rng(parameters.seed)
     sample = _sample([case for case in cases if not scored or case.label_id in scored], rng)
-    measured = (sample[row] for row in rng.permutation(len(sample))[:MEASURED_CASES])
-    if not (sides := [side for case in measured if (side := _read(field_side, case, usual))]):
+    measured = [sample[row] for row in rng.permutation(len(sample))[:MEASURED_CASES]]
+    if not (sides := list(_read_all(field_side, measured, usual).values())):
         return None
     scales = candidate_scales(float(np.median(sides)), parameters.radius)
     # Without evidence for another, the radius moves only as far as the pictures' size demands.
     nearest = min(scales, key=lambda scale: abs(scale.radius - parameters.radius))
     search = RadiusSearch(nearest.radius, began_at, patients, usual)
-    described = {}
-    for done, case in enumerate(sample if scored else ()):
-        report(done, len(sample), "Trying disk radii")
-        if descriptors := _read(quick_descriptors, case, usual, scales):
-            described[case] = descriptors
+    described = _read_all(quick_descriptors, sample if scored else [], usual, scales, report=report)
     if len({case.label_id for case in described}) < 2:
         return nearest, search
     search = _scored(search, scales, described, parameters)
@@ -134,21 +132,42 @@ def _numbered(cases: Sequence[Case]) -> tuple[Integers, Integers]:
     return classes, patients
 
 
-def _read(
-    function: Callable[..., Result], case: Case, usual: float | None, *arguments: Any
-) -> Result | None:
-    """Apply a function to a case's first question. Describing it will report a bad file."""
-    media = case.questions[0]
-    if not media.original_path.is_file():
+def _read_all(
+    function: Callable[..., Result],
+    cases: Sequence[Case],
+    usual: float | None,
+    *arguments: Any,
+    report: ProgressReporter = no_report,
+) -> dict[Case, Result]:
+    """Apply a function to each case's first question, on all cores. Bad files are left out."""
+    pool, results = ThreadPoolExecutor(default_threads()), {}
+    try:
+        files = [case.questions[0] for case in cases]
+        futures = [
+            pool.submit(_read, function, source_of(file), zoom(file.pixel_size, usual), *arguments)
+            for file in files
+        ]
+        for done, (case, future) in enumerate(zip(cases, futures, strict=True)):
+            report(done, len(cases), "Trying disk radii")
+            if result := future.result():
+                results[case] = result
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def _read(function: Callable[..., Result], source: Source, *arguments: Any) -> Result | None:
+    """Apply a function to a file, without the database. Describing it will report a bad file."""
+    if not source.original.is_file():
         return None
     try:
-        return isolated(function, source_of(media), zoom(media.pixel_size, usual), *arguments)
+        return isolated(function, source, *arguments)
     except OSError:
         raise  # the disk's fault, not the case's
     except Refusal:
         return None
     except Exception:
-        logger.exception("Trying disk radii on case %s failed", case.pk)
+        logger.exception("Trying disk radii on %s failed", source.original)
         return None
 
 
