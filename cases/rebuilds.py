@@ -1,11 +1,13 @@
 """Queueing rebuilds and recalibrations. Their handlers are in endoquiz/tasks.py."""
 
 from cases.models import Collection
-from jobs.models import Job
+from jobs.models import Job, JobQuerySet
 from jobs.queue import enqueue
 from jobs.registry import Step
+from jobs.waiting import wait_for
 
 RECALIBRATION_DELAY_SECONDS = 120
+MOSAICS = "mosaics"  # the kind of the job that follows a rebuild, in retrieval/mosaic_cache.py
 
 
 def request_rebuild(collection: Collection) -> Job:
@@ -24,3 +26,14 @@ def request_recalibration(collection: Collection) -> Job:
 
 def latest_rebuild(collection: Collection) -> Job:
     return Job.objects.filter(subject=collection.subject, kind="rebuild").latest("pk")
+
+
+def unfinished_mosaics(subject: str) -> JobQuerySet:
+    return Job.objects.unfinished().filter(subject=subject, kind=MOSAICS)
+
+
+def wait_for_rebuild(rebuild: Job) -> None:
+    """Wait in a command for a rebuild and for the mosaics after it, as no worker may be running."""
+    wait_for(rebuild)
+    for job in unfinished_mosaics(rebuild.subject).order_by("pk"):
+        wait_for(job)

@@ -18,6 +18,7 @@ from retrieval.indexing import (
     prune_indexes,
     warning_summary,
 )
+from retrieval.mosaic_cache import request_mosaics
 from retrieval.radius.choosing import choose_radius
 
 
@@ -37,6 +38,7 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
         with job.committing():
             activate_index(index)
             activate_model(model)
+        request_mosaics(collection)
         job.warning = warning_summary(index)
         prune_models(collection)
         prune_indexes(collection)

@@ -1,4 +1,5 @@
 from cases.models import Case, Collection, Media
+from cases.rebuilds import MOSAICS
 from jobs.attempt import Attempt
 from jobs.models import State
 from jobs.registry import Step, handler
@@ -8,11 +9,24 @@ from retrieval.comparison.features import extract_all
 from retrieval.description_cache import describe_cases
 from retrieval.marks import store_paths
 from retrieval.models import Comparison, MethodResult
+from retrieval.mosaic_cache import make_mosaics, mosaic_steps
 
 
 @handler("describe")
 def describe(job: Attempt, cases: list[int]) -> None:
     describe_cases(cases)
+
+
+@handler(MOSAICS)
+def mosaics(job: Attempt, collection_id: int) -> list[Step] | None:
+    collection = Collection.objects.filter(pk=collection_id).first()
+    return mosaic_steps(collection) if collection and job.stage == 0 else None
+
+
+@handler("mosaic")
+def mosaic(job: Attempt, media_id: int) -> None:
+    if media := Media.objects.filter(pk=media_id).first():
+        make_mosaics(media)
 
 
 @handler("compare")

@@ -17,6 +17,7 @@ from quiz.atlas.searching import recall_search, search_atlas
 from quiz.case_files import files_json
 from quiz.visibility import Atlas, atlas_case, atlas_of, case_files
 from retrieval.lookup import live_index
+from retrieval.mosaic_cache import awaits_mosaics
 
 TILES = 48
 
@@ -66,6 +67,7 @@ def case(request: HttpRequest, case_id: int) -> HttpResponse:
         "clip": files_json(files, *urls) if (files := case_files(case)) else "",
         "analysed": analysed,
         "mosaics": sum(len(each.mosaics) for each in analysed),
+        "awaits_mosaics": awaits_mosaics(case),
         "back": back if is_own_page else "",
     }
     return render(request, "quiz/atlas/case.html", context)

@@ -1,6 +1,7 @@
 """The files that are derived from a case's original, named by all that they depend on."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from retrieval.vision.extraction import describe
 from retrieval.vision.footage import Footage
 from retrieval.vision.mosaics import build_mosaics
 from retrieval.vision.recipe import Recipe
-from retrieval.vision.storage import digest, save_description
+from retrieval.vision.storage import digest, load_track, save_description
 
 # Raise this when the same file and recipe would be described differently.
 VERSION = 2
@@ -50,7 +51,7 @@ class Source:
         return self.original.with_name(named(f"mosaic-{self._key()}.json", self.mask))
 
     def mosaics(self) -> list[StoredMosaic]:
-        """Return the stored mosaics: none for a still, or a clip not described since its trim."""
+        """Return the stored mosaics: none for a still, or until they are made for this trim."""
         if not self.mosaics_path.exists():
             return []
         return [StoredMosaic(**entry) for entry in json.loads(self.mosaics_path.read_bytes())]
@@ -62,24 +63,28 @@ class Source:
 
 
 def derive(source: Source, recipe: Recipe) -> None:
-    """Store the mosaics, then the description, so that its presence implies theirs."""
+    """Store the description."""
     # A step that began before the mask was changed may have written one since.
     remove_outdated(source.original.parent.glob("description-*"), source.mask)
-    footage = source.footage()
-    description = describe(footage, recipe)
-    if not footage.is_still and not source.mosaics_path.exists():
-        _store_mosaics(footage, source.mosaics_path)
-    save_description(description, source.description_path(recipe))
+    save_description(describe(source.footage(), recipe), source.description_path(recipe))
 
 
-def _store_mosaics(footage: Footage, listing: Path) -> None:
-    stored = []
-    for mosaic in build_mosaics(footage):
+def store_mosaics(source: Source, description: Path) -> None:
+    """Store the mosaics, then their listing, so that its presence implies theirs."""
+    footage, listing, stored = source.footage(), source.mosaics_path, []
+    with suppress(FileNotFoundError):  # a rebuild has just replaced it, so follow the probe again
+        footage.track = load_track(description)
+    for mosaic in () if footage.is_still else build_mosaics(footage):
         file = f"{listing.stem}-{mosaic.segment}.jpg"
         write_atomically(listing.with_name(file), to_jpeg(mosaic.picture))
         height, width = mosaic.picture.shape
         stored.append(StoredMosaic(file, mosaic.first_frame, width, height))
     write_atomically(listing, json.dumps([asdict(entry) for entry in stored]).encode())
-    for other in listing.parent.glob("mosaic-*"):
-        if not other.name.startswith(listing.stem):
+
+
+def remove_other_mosaics(source: Source) -> None:
+    """Remove the mosaics of another trim or mask: listings first, so that none names a gap."""
+    own = source.mosaics_path
+    for other in sorted(own.parent.glob("mosaic-*"), key=lambda path: path.suffix != ".json"):
+        if not (other == own or other.name.rpartition("-")[0] == own.stem):
             other.unlink(missing_ok=True)

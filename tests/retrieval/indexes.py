@@ -2,6 +2,7 @@
 
 from jobs.queue import enqueue
 from retrieval.indexing import activate_index, build_index, description_steps, prune_indexes
+from retrieval.mosaic_cache import request_mosaics
 from tests.support.factories import run_jobs
 
 
@@ -14,6 +15,8 @@ def reindex(collection, allow_failure=False, **changes):
     index = build_index(collection)
     activate_index(index)
     prune_indexes(collection)
+    request_mosaics(collection)
+    run_jobs(allow_failure)
     return index
 
 

@@ -10,7 +10,7 @@ from cases.importing.local import LocalImport
 from cases.importing.uploads import outcome_counts
 from cases.models import Outcome, Upload
 from cases.parameters import PRESETS
-from cases.rebuilds import latest_rebuild
+from cases.rebuilds import latest_rebuild, wait_for_rebuild
 from common.arguments import add_pairs
 from common.errors import Refusal
 from jobs.waiting import wait_for
@@ -57,7 +57,7 @@ class Command(BaseCommand):
             unmasked = upload.collection.media.filter(case__in=cases, mask__isnull=True)
             if change_masks(upload.collection, unmasked, MaskEdit(field="find")):
                 wait_for(request_masking(upload.collection))
-        wait_for(latest_rebuild(upload.collection))
+        wait_for_rebuild(latest_rebuild(upload.collection))
         if failures:
             names = upload.entries.values("name")
             what = "cases" if names.distinct().count() == names.count() and not pattern else "files"

@@ -6,7 +6,7 @@ from django.core.management import BaseCommand
 from cases.checking.publishing import publish
 from cases.collections.services import collection_named
 from cases.editing.converting import request_masking
-from cases.rebuilds import latest_rebuild
+from cases.rebuilds import latest_rebuild, wait_for_rebuild
 from common.errors import Refusal
 from common.text import counted, quoted
 from jobs.waiting import wait_for
@@ -25,7 +25,7 @@ class Command(BaseCommand):
         published, held_back = publish(found)
         if published:
             self.stdout.write(f"Published {counted(published, 'case')}.")
-            wait_for(latest_rebuild(found))
+            wait_for_rebuild(latest_rebuild(found))
         elif not held_back:
             self.stdout.write("The collection has no drafts.")
         if held_back:

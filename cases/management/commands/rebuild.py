@@ -6,6 +6,7 @@ from django.core.management import BaseCommand
 from cases.collections.services import collection_named, rebuild_with
 from cases.editing.converting import request_reconversion
 from cases.editing.originals import deidentify_original
+from cases.rebuilds import wait_for_rebuild
 from common.arguments import add_pairs
 from common.errors import Refusal
 from common.text import fold, quoted
@@ -37,4 +38,4 @@ class Command(BaseCommand):
         for media in files:
             deidentify_original(media)
             wait_for(request_reconversion(media))
-        wait_for(rebuild_with(found, dict(options["set"])))
+        wait_for_rebuild(rebuild_with(found, dict(options["set"])))

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from cases.models import Outcome
-from cases.rebuilds import latest_rebuild
+from cases.rebuilds import latest_rebuild, wait_for_rebuild
 from common.errors import Refusal
 from common.text import counted, quoted
 from endoquiz.packages.importing import import_package
@@ -29,7 +29,7 @@ class Command(BaseCommand):
             failed = list(upload.entries.exclude(outcome=Outcome.IMPORTED))
         for entry in failed:
             self.stderr.write(f"{entry.name}, {entry.file}: {entry.outcome}. {entry.message}")
-        wait_for(latest_rebuild(collection))
+        wait_for_rebuild(latest_rebuild(collection))
         if failed:
             lost = counted(len(failed), "file")
             raise Refusal(f"{quoted(collection.name)} is imported, except for {lost}.")

@@ -10,7 +10,7 @@ from cases.media.masks import fingerprint, visible
 from cases.media.playback import make_playable
 from cases.parameters import Parameters
 from common.errors import Refusal
-from retrieval.vision.derived import Source, derive
+from retrieval.vision.derived import Source, derive, store_mosaics
 from retrieval.vision.recipe import Recipe
 from retrieval.vision.storage import load_description
 from tests.cases.checking.banners import BOX, MARGIN, TISSUE, brightest, frames_in, named_frames
@@ -52,6 +52,7 @@ def test_nothing_of_what_is_hidden_reaches_a_copy_or_the_analysis(tmp_path):
         source = Source(original, "checksum", None, None, mask)
         derive(source, RECIPE)
         description = load_description(source.description_path(RECIPE))
+        store_mosaics(source, source.description_path(RECIPE))
         assert source.mosaics()
         pictures = [path.read_bytes() for path in sorted(folder.glob("*.[jm]p[g4]"))]
         made.append([*pictures, description.preview.jpeg, description.scales[0].descriptors.data])

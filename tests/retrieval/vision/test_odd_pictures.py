@@ -13,7 +13,7 @@ from cases.parameters import Parameters
 from retrieval.similarity.painting import paint_words
 from retrieval.similarity.signatures import signature_and_cooccurrence
 from retrieval.similarity.vocabulary import learn_words
-from retrieval.vision.derived import Source, derive
+from retrieval.vision.derived import Source, derive, store_mosaics
 from retrieval.vision.recipe import Recipe
 from retrieval.vision.storage import load_description
 from tests.cases.media.media_files import write_video
@@ -49,6 +49,7 @@ def test_any_size_and_content(shape, frames, speed, contrast, disc, zoom, parame
         path = write_video(Path(folder) / "clip.avi", np.array(clip, np.uint8), "ffv1")
         source = Source(path, "checksum", None, None)
         derive(source, recipe)
+        store_mosaics(source, source.description_path(recipe))
         description = load_description(source.description_path(recipe))
     samples = [regions.descriptors[:50].astype(np.float32) for regions in description.scales]
     words = [learn_words(sample, 5, rng) for sample in samples]
