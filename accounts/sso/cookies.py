@@ -53,7 +53,7 @@ def keep_attempt(request: HttpRequest, response: HttpResponse, attempt: Attempt)
 def read_attempt(request: HttpRequest, state: str) -> Attempt | None:
     """Return the attempt with this state, if this browser began it."""
     data = _read(request, _ATTEMPT + state, ATTEMPT_SECONDS)
-    return Attempt(**data | {"challenge": Challenge(**data["challenge"])}) if data else None
+    return Attempt(Challenge(**data.pop("challenge")), **data) if data else None
 
 
 def drop_attempt(response: HttpResponse, attempt: Attempt) -> None:
@@ -66,11 +66,11 @@ def keep_arrival(response: HttpResponse, arrival: Arrival) -> None:
 
 def read_arrival(request: HttpRequest) -> Arrival | None:
     data = _read(request, _ARRIVAL, ARRIVAL_SECONDS)
-    if not data or data["profile"]["issuer"] != settings.OIDC.issuer:  # type: ignore[union-attr]
+    if not (data and settings.OIDC) or data["profile"]["issuer"] != settings.OIDC.issuer:
         return None
     if data["linking"] not in (None, request.user.pk):
         return None
-    return Arrival(**data | {"profile": Profile(**data["profile"])})
+    return Arrival(Profile(**data.pop("profile")), **data)
 
 
 def drop_arrival(response: HttpResponse) -> None:

@@ -22,9 +22,8 @@ from accounts.models import User
 from accounts.sso import cookies, identities
 from accounts.sso.cookies import Arrival, Attempt
 from accounts.sso.models import Identity
-from accounts.sso.provider import Provider, SignOnFailed, provider_for
+from accounts.sso.provider import Declined, Provider, SignOnFailed, provider_for
 from common.errors import Conflict, Refusal
-from common.text import quoted
 
 _LONGEST_NEXT = 500  # it travels in a cookie
 
@@ -70,6 +69,8 @@ def start(request: HttpRequest, provider: Provider) -> HttpResponse:
 @_with_provider
 def callback(request: HttpRequest, provider: Provider) -> HttpResponse:
     attempt = cookies.read_attempt(request, request.GET.get("state", ""))
+    if "error" in request.GET and "state" not in request.GET:  # against the standard, but seen
+        return _failed(request, Declined(), "/")
     if not attempt or attempt.linking not in (None, request.user.pk):
         record(Kind.SIGN_IN_FAILED, "single sign-on: expired, or begun in another browser")
         return _out_of_date(request)
@@ -116,7 +117,7 @@ def confirm(request: HttpRequest, _: Provider) -> HttpResponse:
 def _settle(request: HttpRequest, arrival: Arrival, user: User | None) -> HttpResponse:
     if user and "link" in request.POST:
         identities.link(user, arrival.profile)
-        messages.success(request, f"You can now sign in as {quoted(arrival.profile.label)}.")
+        messages.success(request, "Linked. You can now sign in with your organisation.")
     elif not user and "create" in request.POST:
         return _sign_in(request, identities.add_trainee(arrival.profile), arrival.next)
     return HttpResponseRedirect(arrival.next)

@@ -41,7 +41,8 @@ pytestmark = pytest.mark.django_db(transaction=True)
 @pytest.fixture
 def collection():
     collection = make_collection(4, criteria='Côlon "µ" \\ \n 🔬')
-    new_token(make_user("trainee"))
+    new_token(trainee := make_user("trainee"))
+    trainee.identities.create(issuer="https://login.example.org", subject="1", label="Éva")
     return collection
 
 

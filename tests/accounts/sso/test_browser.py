@@ -38,5 +38,5 @@ def test_from_an_invitation_to_a_course_and_on_to_the_next_person(
     page.get_by_label("Password").fill(PASSWORD)
     page.get_by_role("button", name="Sign in").click()
     page.get_by_role("button", name="Link them").click()
-    page.get_by_text("You can now sign in as").wait_for()
+    page.get_by_text("You can now sign in").wait_for()
     assert member.identities.get().subject == "s-2"

@@ -100,6 +100,11 @@ def test_a_refusal_keeps_the_way_onward_and_shows_none_of_its_text(provider, vis
     assert failures() == ["single sign-on: refused by the provider"]
 
 
+def test_a_refusal_without_a_state_is_still_called_one(visitor):
+    page = visitor.get("/sign-in/sso/callback/?error=access_denied", follow=True)
+    assert "did not sign you in" in text(page)
+
+
 def test_passwords_work_while_the_provider_is_down(visitor, member, settings):
     settings.OIDC = replace(settings.OIDC, issuer=f"http://127.0.0.1:{free_port()}")
     assert "cannot be reached" in text(visitor.get("/sign-in/sso/", follow=True))

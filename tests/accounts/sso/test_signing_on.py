@@ -7,8 +7,7 @@ from accounts.sso import cookies, identities
 from accounts.sso.models import Identity
 from accounts.sso.provider import Profile
 from endoquiz.erasure.services import erase_person
-from tests.accounts.sso.provider_process import provider_process
-from tests.accounts.sso.visiting import CONFIRM, Visitor, configure, text
+from tests.accounts.sso.visiting import CONFIRM, Visitor, text
 
 
 def test_someone_new_becomes_a_trainee_and_comes_back_to_the_same_account(provider, visitor):
@@ -38,11 +37,9 @@ def test_a_name_or_an_address_opens_no_account(provider, visitor):
     assert not admin.identities.exists()
 
 
-def test_the_same_subject_at_another_provider_is_someone_else(provider, visitor, settings):
-    Visitor(provider).join()
-    with provider_process() as other:
-        configure(settings, other, "http://testserver")
-        assert Visitor(other).sign_on().redirect_chain == [(CONFIRM, 302)]
+def test_the_same_subject_at_another_provider_is_someone_else(provider, visitor):
+    identities.add_trainee(Profile("https://former.example", "s-1"))
+    assert visitor.sign_on().redirect_chain == [(CONFIRM, 302)]
 
 
 @pytest.mark.parametrize(
