@@ -73,7 +73,7 @@ class World:
         self.upload = Upload.objects.create(collection=collection, name=MARKUP, user=self.owner)
         UploadEntry.objects.create(upload=self.upload, file=MARKUP, name=MARKUP, message=MARKUP)
         new_token(self.trainee)
-        self.identity = self.trainee.identities.create(issuer=MARKUP, subject=MARKUP, label=MARKUP)
+        self.identity = self.trainee.identities.create(issuer=MARKUP, subject=name, label=MARKUP)
         self.drop = make_drop(
             collection,
             self.owner,
