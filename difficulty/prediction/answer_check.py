@@ -73,7 +73,9 @@ def _implied(classes: Integers, unseen: Observations) -> tuple[ImpliedDifficulty
     # Quizzes ask some cases more than others, by their prediction. Shrinking towards one mean
     # would then pass part of a class's difficulty off as a difference within it.
     members = classes[:, None] == np.unique(classes)
-    fit = fit_rasch(np.zeros(cases), members.astype(float), classes, unseen)
+    # Quizzes also stop asking a case whose first answers bear its prediction out. Only shrinking
+    # by the true spread undoes that, so the guess at the spread counts for next to nothing.
+    fit = fit_rasch(np.zeros(cases), members.astype(float), classes, unseen, prior_sd_cases=1)
     measured = (fit.evidence / (fit.evidence + fit.prior_sd**-2))[at]
     of_class, own = fit.explained[at] - fit.ability, fit.own[at]
     within_class = centre_classes(expit(of_class + own), classes[at])

@@ -70,7 +70,11 @@ class RaschFit(NamedTuple):
 
 
 def fit_rasch(
-    centre: Floats, covariates: Floats, classes: Integers, observed: Observations
+    centre: Floats,
+    covariates: Floats,
+    classes: Integers,
+    observed: Observations,
+    prior_sd_cases: int = _PRIOR_SD_CASES,
 ) -> RaschFit:
     """Fit the model. The (cases, count) `covariates` get coefficients with a prior SD of 1."""
     cases, count = covariates.shape
@@ -92,7 +96,8 @@ def fit_rasch(
             person_variance = 1 / (_PERSON_SD**-2 + np.bincount(observed.person, weights))
             information = weights / (1 + weights * person_variance[observed.person])
             evidence = np.bincount(observed.case, information, cases).astype(float)
-            previous, prior_sd = prior_sd, _prior_sd(terms[:cases], evidence, prior_sd)
+            previous = prior_sd
+            prior_sd = _prior_sd(terms[:cases], evidence, prior_sd, prior_sd_cases)
             if np.abs(step).max() < 1e-3 and abs(prior_sd - previous) < 1e-3:
                 break
         explained, own = covariates @ terms[-count:], terms[:cases]
@@ -109,10 +114,10 @@ def _solve(
     return np.asarray(cg(curvature, gradient, rtol=1e-8, M=jacobi)[0])
 
 
-def _prior_sd(shift: Floats, evidence: Floats, current: float) -> float:
+def _prior_sd(shift: Floats, evidence: Floats, current: float, prior_sd_cases: int) -> float:
     """Take one fixed-point step towards the prior SD that makes the answers most likely."""
     measured = (evidence / (evidence + current**-2)).sum()
-    variance = (shift @ shift + _PRIOR_SD_CASES * PRIOR_SD**2) / (measured + _PRIOR_SD_CASES)
+    variance = (shift @ shift + prior_sd_cases * PRIOR_SD**2) / (measured + prior_sd_cases)
     return float(np.sqrt(variance))
 
 
@@ -123,8 +128,8 @@ def _design(
     rows = np.arange(len(observed.case))
     ones, only = np.ones(len(rows)), np.zeros_like(rows)
     people, groups = observed.person.max() + 1, observed.group.max() + 1
-    level_sums = np.bincount(observed.person, observed.level)[observed.person]
-    ambition = level_sums / np.bincount(observed.person)[observed.person]
+    answered = np.bincount(observed.person)[observed.person]
+    ambition = np.bincount(observed.person, observed.level)[observed.person] / answered
     blocks = [
         (observed.case, ones, len(classes), PRIOR_SD),
         (observed.group, -ones, groups, _GROUP_SD),

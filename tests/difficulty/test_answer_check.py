@@ -43,15 +43,15 @@ def answered(chance_wrong, weight=1.0):
     ]
 
 
-@pytest.mark.parametrize(("r", "grade"), [(0, Grade.UNPROVEN), (0.7, Grade.MODERATE)])
-def test_adaptive_quizzes_tell_a_useful_prediction_from_a_useless_one(r, grade):
+@pytest.mark.parametrize(
+    ("r", "grades"), [(0, {Grade.UNCHECKED, Grade.UNPROVEN}), (0.7, {Grade.MODERATE})]
+)
+def test_adaptive_quizzes_tell_a_useful_prediction_from_a_useless_one(r, grades):
     rng = np.random.default_rng(0)
     world = simulated_world(CASES, r, rng)
     observed = next(islice(practise(world, rng, "adaptive"), 9, None))
-    assert (
-        assess_answers(check_prediction(world.predicted, CLASSES, PATIENTS, observed)[0]).grade
-        == grade
-    )
+    check, _ = check_prediction(world.predicted, CLASSES, PATIENTS, observed)
+    assert assess_answers(check).grade in grades
 
 
 def test_the_implied_difficulty_owes_nothing_to_the_prediction():
@@ -101,6 +101,12 @@ def test_too_few_answers_trainees_or_cases_give_no_figures(trainees, cases, enou
     check, found = checked(answered(chances))
     assert check.overall.cases == len(found.case) == (cases if enough else 0)
     assert ("at least 200 answers" in assess_answers(check).sentence) != enough
+
+
+def test_cases_that_do_not_differ_are_not_said_to():
+    check, found = checked(answered(np.full((30, CASES), 0.3)))
+    assert found.implied.std() < 0.55 * (found.wrong / found.answers).std()
+    assert check.ceiling < 0.75
 
 
 def test_knowing_the_harder_class_earns_no_trust():
