@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from django.db import transaction
 
+from common.prepared import update_row
 from quiz.models import Ability
 
 Arguments = ParamSpec("Arguments")
@@ -24,8 +25,8 @@ class StaleWrite(Exception):
 @contextmanager
 def optimistic_lock(ability: Ability, **changes: Any) -> Iterator[None]:
     with transaction.atomic():
-        unchanged = Ability.objects.filter(pk=ability.pk, version=ability.version)
-        if not unchanged.update(version=ability.version + 1, **changes):
+        unchanged = {"id": ability.pk, "version": ability.version}
+        if not update_row(Ability, unchanged, version=ability.version + 1, **changes):
             raise StaleWrite
         yield
 

@@ -12,6 +12,7 @@ from quiz.taking import views as taking
 
 item = [
     path("", feedback.page, name="item"),
+    path("answer/", feedback.AnswerFromPage.as_view(), name="answer"),
     path("feedback/", feedback.fragment, name="feedback"),
     path("poster/", feedback.poster, name="poster"),
     path("examples/<int:number>/poster/", feedback.poster, name="example_poster"),

@@ -4,8 +4,10 @@ A quiz and its items exist only for their trainee, while the collection is open 
 exam's answers come out is up to its course: see courses/exams/release.py.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
@@ -18,28 +20,10 @@ from cases.models import Case, Collection, Media, Shown
 from cases.models.cases import CaseQuerySet
 from cases.models.media import MediaQuerySet
 from common.errors import Conflict
+from common.prepared import prepared
 from quiz.models import Ability, Answer, Item, Lesson, Mode, Quiz
 from quiz.models.answers import AnswerQuerySet
 from quiz.models.quizzes import QuizQuerySet
-
-# The Ability row is read in the same statement as the quiz, as locking.py requires.
-_QUIZ_FACTS = {
-    "restricted": F("collection__restricted"),
-    "bank_version": F("collection__bank_version"),
-}
-_ITEM_FACTS = {
-    "restricted": F("quiz__collection__restricted"),
-    "reserved": F("case__patient__reserved"),
-}
-_QUIZZES = Quiz.objects.select_related("ability").annotate(**_QUIZ_FACTS)
-_ITEMS = (
-    Item.objects.select_related("quiz__ability", "case__label", "answer")
-    .defer("case__features")
-    .annotate(**_ITEM_FACTS)
-)
-
-# Built once: for every answer, composing a query costs more than running it.
-_PENDING = Item.objects.pending().values_list("quiz", "case")
 
 SET_ASIDE = "This case has been set aside for exams."
 IN_TRIAL = (
@@ -51,6 +35,12 @@ IN_TRIAL = (
 def trainee_cases() -> CaseQuerySet:
     """Return the cases that a trainee may be shown outside an exam."""
     return Case.objects.for_practice()
+
+
+@prepared
+def practice_cases(case_ids: Iterable[int]) -> QuerySet[Case]:
+    """Return those of the cases that are `trainee_cases`."""
+    return trainee_cases().filter(pk__in=case_ids).defer("features")
 
 
 def askable_cases(quiz: Quiz) -> CaseQuerySet:
@@ -68,22 +58,48 @@ def own_quizzes(user: User) -> QuizQuerySet:
 
 
 def own_quiz(user: User, quiz_id: int) -> Quiz:
-    quiz = get_object_or_404(_QUIZZES, pk=quiz_id)
-    _require_access(user, quiz, quiz.restricted)
-    return quiz
+    for quiz in _quizzes(quiz_id):
+        _require_access(user, quiz, quiz.restricted)
+        return quiz
+    raise Http404("No Quiz matches the given query.")
 
 
 def own_item(user: User, item_id: UUID) -> Item:
-    item = get_object_or_404(_ITEMS, pk=item_id)
-    _require_access(user, item.quiz, item.restricted)
-    return item
+    for item in _items(item_id):
+        _require_access(user, item.quiz, item.restricted)
+        item.quiz.bank_version = item.bank_version
+        return item
+    raise Http404("No Item matches the given query.")
+
+
+# The Ability row is read in the same statement as the quiz, as locking.py requires.
+@prepared
+def _quizzes(quiz_id: int) -> QuerySet[Quiz]:
+    facts = {name: F(f"collection__{name}") for name in ("restricted", "bank_version")}
+    return Quiz.objects.filter(pk=quiz_id).select_related("ability").annotate(**facts)
+
+
+@prepared
+def _items(item_id: UUID) -> QuerySet[Item]:
+    facts = {name: F(f"quiz__collection__{name}") for name in ("restricted", "bank_version")}
+    return (
+        Item.objects.filter(pk=item_id)
+        .select_related("quiz__ability", "case__label", "case__subtype", "answer")
+        .defer("case__features")
+        .annotate(reserved=F("case__patient__reserved"), **facts)
+    )
 
 
 def _require_access(user: User, quiz: Quiz, restricted: bool) -> None:
     if quiz.trainee_id != user.pk:
         raise Http404
-    if restricted and not Collection.objects.open_to(user).filter(pk=quiz.collection_id).exists():
+    if restricted and not _if_open(quiz.collection_id, user.pk, role=user.role):
         raise Http404
+
+
+@prepared
+def _if_open(collection_id: int, user_id: int, *, role: str) -> QuerySet[Any]:
+    return Collection.objects.open_to_role(role, user_id).filter(pk=collection_id).values("pk")
 
 
 def is_blinded(user: User, collection: Collection) -> bool:
@@ -141,7 +157,13 @@ def cover_files() -> MediaQuerySet:
 
 def pending_cases(ability_id: int) -> dict[int, int]:
     """Return the case now being asked in each of a trainee's unfinished quizzes, by quiz id."""
-    return dict(_PENDING.filter(quiz__ability=ability_id))
+    return {quiz: case for quiz, case, _, _ in _pending(ability_id)}
+
+
+@prepared
+def _pending(ability_id: int) -> QuerySet[Item, tuple[int, int, str, datetime]]:
+    items = Item.objects.pending().filter(quiz__ability=ability_id)
+    return items.values_list("quiz", "case", "quiz__mode", "drawn_at")
 
 
 def feedback_is_withheld(answer: Answer) -> bool:
@@ -152,8 +174,10 @@ def feedback_is_withheld(answer: Answer) -> bool:
     """
     quiz = answer.item.quiz
     # An exam's cases are never in practice.
-    others = Item.objects.pending().exclude(quiz=quiz).exclude(quiz__mode=Mode.EXAM)
-    return others.filter(quiz__ability=quiz.ability_id, drawn_at__gte=answer.answered_at).exists()
+    return any(
+        other != quiz.pk and mode != Mode.EXAM and drawn_at >= answer.answered_at
+        for other, _, mode, drawn_at in _pending(quiz.ability_id)
+    )
 
 
 def withheld_among(answers: AnswerQuerySet) -> AnswerQuerySet:
@@ -205,7 +229,7 @@ def example_files(item: Item, number: int) -> list[Media]:
     """Return an example's questions. Its other files may also be those of a case still to come."""
     require_feedback(item)
     ids = [case_id for case_id, _ in item.answer.examples[number : number + 1]]
-    if case := trainee_cases().filter(pk__in=ids).first():
+    for case in practice_cases(ids):
         return case.questions
     raise Http404
 

@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Count, QuerySet
 
 from cases.models import Case
+from common.prepared import prepared
 from ratings.models import Rating, RatingCount
 
 Cases = Iterable[Case | int]  # or their ids
@@ -26,8 +27,20 @@ class Votes:
 
 def physician_votes(cases: Cases) -> list[Votes]:
     """Sum the votes for each case and expertise, experts first, in one query."""
+    return _summed(_all_votes(cases))
+
+
+def votes_on(case_id: int) -> list[Votes]:
+    """Return one case's `physician_votes`, quickly enough for every answer's feedback."""
+    return _summed(_votes_on([case_id]))
+
+
+def _all_votes(cases: Cases) -> QuerySet[Any]:
     named = Rating.objects.filter(case__in=cases).values_list("case", "reader__expertise", "label")
-    return _summed(named.annotate(votes=Count("pk")).union(_counted(cases), all=True))
+    return named.annotate(votes=Count("pk")).union(_counted(cases), all=True)
+
+
+_votes_on = prepared(_all_votes)
 
 
 def anonymous_votes(cases: Cases) -> list[Votes]:

@@ -1,15 +1,16 @@
 """Reading an index."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import NamedTuple
+from functools import lru_cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import QuerySet
 
 from cases.models import Case, Collection
 from common.arrays import Floats, Integers
+from common.prepared import prepared
 from retrieval.classes import StoredClass, current_classes, diagnoses_of
 from retrieval.models import Index, Signature
 from retrieval.similarity.diagnoses import Diagnoses
@@ -19,6 +20,9 @@ from retrieval.vision.storage import NEIGHBOUR, neighbour_pairs, vectors
 
 LIST_LENGTH = 50  # the most that vote_k and alpha_k can ask for
 CANDIDATES = 200  # looked at in one query, beyond a stored list
+
+IndexedCase = tuple[int, int, int]  # its position in the index, its id and its label's
+Candidates = Callable[[int, int, list[int]], Iterable[IndexedCase]]  # `indexed_among` some cases
 
 
 class Neighbour(NamedTuple):
@@ -106,7 +110,7 @@ def examples_for(
 ) -> tuple[list[Neighbour], Neighbour | None]:
     """Return the `count` nearest cases of other patients, and the nearest of another class."""
     other = ClassFilter(label_id, same=False)
-    found = neighbours_of(case_id, count, [other], among, exclude)
+    found = neighbours_of(case_id, count, [other], partial(indexed_among, among), exclude)
     found = [each for each in found if each.case_id not in exclude]
     return found[:count], next((each for each in found if other.admits(each.label_id)), None)
 
@@ -115,7 +119,7 @@ def neighbours_of(
     case_id: int,
     count: int,
     classes: Sequence[ClassFilter],
-    among: QuerySet[Case],
+    candidates: Candidates,
     uncounted: Container[int] = (),
 ) -> list[Neighbour]:
     """Return cases of other patients, nearest first.
@@ -125,15 +129,12 @@ def neighbours_of(
 
     This runs for every answer, so it builds no model instances and normally takes two queries.
     """
-    own = Signature.objects.filter(case=case_id, index__live=True).values_list(
-        "index", "index__digest", "case__patient", "histogram", "neighbours", "other_class"
-    )
-    if not (row := own.first()):
+    if not (rows := _live_signature(case_id)):
         return []
-    index_id, digest, patient, histogram, neighbours, other_class = row
-    allowed = among.exclude(patient=patient)
+    index_id, digest, patient, histogram, neighbours, other_class = rows[0]
+    allowed = partial(candidates, index_id, patient)
     listed = neighbour_pairs(neighbours)
-    found = examples_at(index_id, listed + neighbour_pairs(other_class), allowed)
+    found = _examples_at(listed + neighbour_pairs(other_class), allowed)
     labels = [each.label_id for each in found if each.case_id not in uncounted]
     lacking = [each for each in classes if not any(map(each.admits, labels))]
     # With a full list, the last one found may be the other class's, from far beyond the list.
@@ -147,20 +148,34 @@ def neighbours_of(
         admitted = (indexed_labels[order] == each.label_id) == each.same
         near |= admitted & (admitted.cumsum() <= CANDIDATES)
     further = zip(positions[order[near]].tolist(), distances[order[near]].tolist(), strict=True)
-    return examples_at(index_id, [*listed, *further], allowed)
+    return _examples_at([*listed, *further], allowed)
 
 
-def examples_at(
-    index_id: int, pairs: Iterable[tuple[int, float]], allowed: QuerySet[Case]
+def indexed_among(
+    cases: QuerySet[Case], index_id: int, patient_id: int, positions: list[int]
+) -> QuerySet[Case, IndexedCase]:
+    """Filter to the cases at these positions, less the patient's own."""
+    rows = cases.filter(signatures__index=index_id, signatures__position__in=positions)
+    return rows.exclude(patient=patient_id).values_list("signatures__position", "pk", "label")
+
+
+@prepared
+def _live_signature(case_id: int) -> QuerySet[Signature, tuple[Any, ...]]:
+    return Signature.objects.filter(case=case_id, index__live=True).values_list(
+        "index", "index__digest", "case__patient", "histogram", "neighbours", "other_class"
+    )
+
+
+def _examples_at(
+    pairs: Iterable[tuple[int, float]], allowed: Callable[[list[int]], Iterable[IndexedCase]]
 ) -> list[Neighbour]:
     """Return the allowed cases among (position, distance) pairs, in order of first mention."""
     distances: dict[int, float] = {}
     for position, distance in pairs:
         distances.setdefault(position, distance)
-    rows = allowed.filter(signatures__index=index_id, signatures__position__in=distances)
     found = {
         position: Neighbour(case_id, label_id, distances[position])
-        for position, case_id, label_id in rows.values_list("signatures__position", "pk", "label")
+        for position, case_id, label_id in allowed(list(distances))
     }
     return [found[position] for position in distances if position in found]
 

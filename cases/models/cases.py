@@ -7,6 +7,7 @@ from django.utils import timezone
 from accounts.models import User
 from cases.models.collections import Collection, Label, Subtype
 from cases.models.media import Media, Shown
+from common.prepared import prepared
 
 
 class Patient(models.Model):
@@ -27,6 +28,11 @@ class Patient(models.Model):
 def _has_question() -> models.Exists:
     """Built once: for every answer, composing a query costs more than running it."""
     return models.Exists(Media.objects.asked().filter(case=models.OuterRef("pk")))
+
+
+@prepared
+def _files_of(case_id: int) -> models.QuerySet[Media]:
+    return Media.objects.filter(case=case_id)
 
 
 class CaseQuerySet(models.QuerySet["Case"]):
@@ -81,7 +87,11 @@ class Case(models.Model):
 
         This and the next three take a query, unless `media` is prefetched.
         """
-        files = (media for media in self.media.all() if not media.draft)
+        prefetched = "media" in getattr(self, "_prefetched_objects_cache", ())
+        stored = self.media.all() if prefetched else _files_of(self.pk)
+        files = [media for media in stored if not media.draft]
+        for media in files:
+            media.case = self
         return sorted(files, key=lambda media: Shown.values.index(media.shown))
 
     @property

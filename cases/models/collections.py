@@ -8,7 +8,7 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
-from accounts.models import User
+from accounts.models import TEACHING_ROLES, Role, User
 from cases.parameters import Parameters
 
 Row = TypeVar("Row", bound=models.Model)
@@ -22,11 +22,15 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
         return self.all() if user.is_admin else self.filter(Q(owner=user) | Q(owner=None))
 
     def open_to(self, user: User) -> "CollectionQuerySet":
-        if user.is_admin:
+        return self.open_to_role(user.role, user.pk)
+
+    def open_to_role(self, role: str, user: int) -> "CollectionQuerySet":
+        """Like `open_to`, by the user's role and id."""
+        if role == Role.ADMIN:
             return self.all()
         assigned = Collection.groups.through.objects.filter(group__user=user)
         allowed = Q(restricted=False) | Q(pk__in=assigned.values("collection"))
-        if user.teaches:
+        if role in TEACHING_ROLES:
             # A course's instructors may see what its trainees see, such as the lesson they set.
             teaching = Q(group__course__owner=user) | Q(group__course__co_instructors=user)
             taught = Collection.groups.through.objects.filter(teaching)

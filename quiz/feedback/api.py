@@ -19,7 +19,7 @@ from quiz.case_files import (
     requested_file,
 )
 from quiz.feedback.services import MAX_COMMENT_LENGTH, Feedback, dispute_case
-from quiz.models import Confidence
+from quiz.models import Answer, Confidence
 from quiz.taking.answering import record_answer
 from quiz.visibility import example_files, item_files, own_item
 
@@ -73,6 +73,9 @@ class FeedbackSerializer(serializers.Serializer[Any]):
     annotations = CaseMarksSerializer(source="media")
 
 
+_FEEDBACK = FeedbackSerializer()  # shared, since each new one copies all its fields
+
+
 class ReceiptSerializer(serializers.Serializer[Any]):
     """All that an exam replies."""
 
@@ -90,15 +93,17 @@ class GiveAnswer(APIView):
             "AnswerReply", [FeedbackSerializer, ReceiptSerializer], resource_type_field_name=None
         ),
     )
-    def post(self, request: Request, item_id: UUID) -> Response:
+    def post(self, request: Request, item_id: UUID) -> HttpResponseBase:
         """The same answer again gets the same reply; a different one gets 409."""
         body = AnswerSerializer(data=request.data)
         body.is_valid(raise_exception=True)
         given = {name: value for name, value in body.validated_data.items() if value is not None}
-        answer = record_answer(current_user(request), item_id, **given)
+        return self.reply(record_answer(current_user(request), item_id, **given))
+
+    def reply(self, answer: Answer) -> HttpResponseBase:
         if not answer.item.quiz.is_practice:
             return Response({"recorded": True})
-        return Response(FeedbackSerializer(Feedback(answer)).data)
+        return Response(_FEEDBACK.to_representation(Feedback(answer)))
 
 
 class DisputeCase(APIView):

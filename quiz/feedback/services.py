@@ -5,16 +5,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from django.db.models import QuerySet
 from django.urls import reverse
 
 from cases.models import Case, Correction, Kind, Label, Media, Shown
+from common.prepared import prepared
 from quiz.banks import current_bank
 from quiz.case_files import describe_answered, files_json
 from quiz.level_names import Level, level_at
 from quiz.models import Answer, Dispute, Item
+from quiz.taking.choices import classes_of
 from quiz.visibility import case_files, require_feedback, trainee_cases
 from ratings.models import Expertise
-from ratings.votes import physician_votes
+from ratings.votes import votes_on
 
 MAX_COMMENT_LENGTH = 2000
 _PANELS = {Expertise.EXPERT.value: "Experts", Expertise.NON_EXPERT.value: "Non-experts"}
@@ -28,9 +31,10 @@ class Example:
     media_url: str
     role: Literal["same", "other", "similar"] = "similar"
 
-    @property
-    def clip(self) -> str:
-        return files_json(self.case.questions, self.media_url)
+
+class Tile(NamedTuple):
+    example: Example
+    clip: str  # for the viewer
 
 
 class PanelVotes(NamedTuple):
@@ -77,19 +81,14 @@ class Feedback:
 
     @cached_property
     def correction(self) -> Correction | None:
-        return self.case.corrections.filter(created_at__gt=self.item.drawn_at).first()
+        return next(
+            (c for c in _corrections(self.case.pk) if c.created_at > self.item.drawn_at), None
+        )
 
     @cached_property
     def _examples(self) -> list[Example]:
         """The examples chosen with the answer, less any that have left practice since."""
-        ids = [case_id for case_id, _ in self.answer.examples]
-        cases = (
-            trainee_cases()
-            .select_related("label", "subtype")
-            .prefetch_related("media")
-            .defer("features")
-            .in_bulk(ids)
-        )
+        cases = {case.pk: case for case in _example_cases([pk for pk, _ in self.answer.examples])}
         return [
             Example(at, cases[pk], distance, reverse("api_example_media", args=[self.item.pk, at]))
             for at, (pk, distance) in enumerate(self.answer.examples)
@@ -116,17 +115,26 @@ class Feedback:
 
     @cached_property
     def examples(self) -> list[Example]:
-        """The page's tiles, with no case twice: the same class, the other, then similar cases."""
-        tiles: dict[int, Example] = {}
+        """Those on the page, with no case twice: the same class, the other, then similar cases."""
+        examples: dict[int, Example] = {}
         for each in filter(None, (self.same_class, self.other_class, *self.similar)):
-            tiles.setdefault(each.case.pk, each)
-        return list(tiles.values())
+            examples.setdefault(each.case.pk, each)
+        return list(examples.values())
+
+    @cached_property
+    def tiles(self) -> list[Tile]:
+        examples = {each.case.pk: each for each in self.examples}
+        files: dict[int, list[Media]] = {pk: [] for pk in examples}
+        for media in _questions(list(examples)):
+            media.case = examples[media.case_id].case
+            files[media.case_id].append(media)
+        return [Tile(each, files_json(files[pk], each.media_url)) for pk, each in examples.items()]
 
     @cached_property
     def votes(self) -> list[PanelVotes]:
-        if not (panels := physician_votes([self.case])):
+        if not (panels := votes_on(self.case.pk)):
             return []
-        labels = Label.objects.filter(collection=self.case.collection_id).in_bulk()
+        labels = {label.pk: label for label in classes_of(self.case.collection_id)}
         found = []
         for panel in panels:
             votes = Counter(panel.by_label)
@@ -142,12 +150,33 @@ class Feedback:
 
     @cached_property
     def level(self) -> Level | None:
-        bank = current_bank(self.case.collection_id)
+        bank = current_bank(self.case.collection_id, self.item.bank_version)
         return level_at(self.difficulty, self.case.label_id, bank)
 
     @cached_property
     def dispute(self) -> Dispute | None:
-        return self.case.disputes.filter(trainee=self.item.quiz.trainee_id).order_by("pk").last()
+        return next(iter(_disputes(self.case.pk, self.item.quiz.trainee_id)), None)
+
+
+@prepared
+def _example_cases(case_ids: list[int]) -> QuerySet[Case]:
+    cases = trainee_cases().filter(pk__in=case_ids)
+    return cases.select_related("label", "subtype").defer("features", "overridden")
+
+
+@prepared
+def _questions(case_ids: list[int]) -> QuerySet[Media]:
+    return Media.objects.asked().filter(case__in=case_ids)
+
+
+@prepared
+def _corrections(case_id: int) -> QuerySet[Correction]:
+    return Correction.objects.filter(case=case_id).order_by("-pk")
+
+
+@prepared
+def _disputes(case_id: int, trainee_id: int) -> QuerySet[Dispute]:
+    return Dispute.objects.filter(case=case_id, trainee=trainee_id).order_by("-pk")
 
 
 def _nearest(examples: list[Example], role: Literal["same", "other"]) -> Example | None:

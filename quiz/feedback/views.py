@@ -1,18 +1,22 @@
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from accounts.access import current_user
+from cases.models import Collection
 from common.errors import Conflict
+from common.prepared import prepared
 from common.web.files import send_file
 from quiz.case_files import requested_file
+from quiz.feedback.api import GiveAnswer
 from quiz.feedback.services import (
     MAX_COMMENT_LENGTH,
     Feedback,
 )
-from quiz.models import Item
+from quiz.models import Answer, Item
 from quiz.visibility import example_files, item_files, own_item, why_closed
 
 
@@ -33,6 +37,17 @@ def fragment(request: HttpRequest, item_id: UUID) -> HttpResponse:
     return _render_feedback(request, "quiz/_feedback.html", item)
 
 
+class AnswerFromPage(GiveAnswer):
+    """Take an answer as the API does, and reply with the feedback's fragment if there is one."""
+
+    schema = None
+
+    def reply(self, answer: Answer) -> HttpResponseBase:
+        if why_closed(answer.item):
+            return HttpResponse(status=204)
+        return _render_feedback(self.request._request, "quiz/_feedback.html", answer.item)
+
+
 def _render_feedback(request: HttpRequest, template: str, item: Item) -> HttpResponse:
     context = {
         "feedback": Feedback(item.answer),
@@ -40,10 +55,15 @@ def _render_feedback(request: HttpRequest, template: str, item: Item) -> HttpRes
         "answer": item.answer,
         "case": item.case,
         "quiz": item.quiz,
-        "collection": item.quiz.collection,
+        "collection": _collections(item.quiz.collection_id)[0],
         "max_comment_length": MAX_COMMENT_LENGTH,
     }
     return render(request, template, context)
+
+
+@prepared
+def _collections(collection_id: int) -> QuerySet[Collection]:
+    return Collection.objects.filter(pk=collection_id)
 
 
 @require_safe

@@ -138,6 +138,7 @@ class Item(models.Model):
     # Read with the row by visibility.py.
     reserved: bool  # the case's patient is kept for exams
     restricted: bool  # the collection is
+    bank_version: int  # the collection's
 
     class Meta:
         constraints = [

@@ -6,15 +6,15 @@ from uuid import UUID
 from django.utils import timezone
 
 from accounts.models import Role, User
-from cases.models import Label, Subtype
 from cases.rebuilds import request_recalibration
 from common.errors import Conflict
+from common.prepared import update_row
 from common.text import quoted
 from quiz.learning.learner import AnswerEvent, CaseEstimate, advance
 from quiz.learning.memory import Memory
 from quiz.locking import optimistic_lock, retry_on_stale_write
 from quiz.models import Answer, Quiz
-from quiz.taking.choices import resolve
+from quiz.taking.choices import classes_of, resolve, subtypes_of
 from quiz.taking.examples import choose_examples
 from quiz.visibility import own_item, require_answerable
 
@@ -37,11 +37,10 @@ def record_answer(
     quiz = item.quiz
     require_answerable(item)
     chosen, subtype_id = resolve(quiz.choices, choice, subtype)
-    labels = Label.objects.filter(collection=quiz.collection_id)
-    classes = list(labels.values_list("pk", flat=True))
+    classes = {label.pk: label for label in classes_of(quiz.collection_id)}
     if chosen["id"] not in classes:
         raise Conflict(f"{quoted(chosen['name'])} is no longer one of the choices. Choose again.")
-    if subtype_id and not Subtype.objects.filter(pk=subtype_id).exists():
+    if subtype_id and all(each.pk != subtype_id for each in subtypes_of(quiz.collection_id)):
         subtype_id = None  # removed since it was offered; the diagnosis stands
     if earlier := getattr(item, "answer", None):
         said = (earlier.choice_id, earlier.subtype_id, earlier.confidence)
@@ -54,7 +53,7 @@ def record_answer(
     now = timezone.now()
     answer = Answer(
         item=item,
-        choice_id=chosen["id"],
+        choice=classes[chosen["id"]],
         subtype_id=subtype_id,
         confidence=confidence,
         seconds=max((now - item.drawn_at).total_seconds(), 0) if seconds is None else seconds,
@@ -64,13 +63,17 @@ def record_answer(
     changes = {}
     if quiz.is_practice:
         _store_examples(answer)
-        changes = _update_skill(answer, classes)
+        changes = _update_skill(answer, list(classes))
     quiz.answered += 1
     quiz.finished_at = now if quiz.answered == quiz.length else None
     with optimistic_lock(quiz.ability, **changes):
         answer.save(force_insert=True)
-        Quiz.objects.filter(pk=quiz.pk).update(
-            answered=quiz.answered, revealed=quiz.revealed, finished_at=quiz.finished_at
+        update_row(
+            Quiz,
+            {"id": quiz.pk},
+            answered=quiz.answered,
+            revealed=quiz.revealed,
+            finished_at=quiz.finished_at,
         )
         if quiz.is_practice and (quiz.finished_at or quiz.answered % _RECALIBRATE_EVERY == 0):
             request_recalibration(quiz.collection)

@@ -5,8 +5,11 @@ It keeps its own copy, renewed with each question, so that an answer is read as 
 
 from typing import TypedDict
 
-from cases.models import Collection, Label
+from django.db.models import QuerySet
+
+from cases.models import Collection, Label, Subtype
 from common.errors import Refusal
+from common.prepared import prepared
 from common.text import fold, quoted
 
 
@@ -22,17 +25,27 @@ def require_two_classes(collection: Collection, count: int) -> None:
         raise Refusal(f"{collection} needs cases of two diagnoses before it can be quizzed.")
 
 
+@prepared
+def classes_of(collection_id: int) -> QuerySet[Label]:
+    return Label.objects.filter(collection=collection_id)
+
+
+@prepared
+def subtypes_of(collection_id: int) -> QuerySet[Subtype]:
+    return Subtype.objects.filter(label__collection=collection_id)
+
+
 def offered_choices(collection_id: int, ask_subtype: bool) -> list[Choice]:
     """Return every class in its order, with or without cases: a gap would be a hint."""
-    labels = Label.objects.filter(collection=collection_id)
+    subtypes = subtypes_of(collection_id) if ask_subtype else []
     return [
         Choice(
             id=label.pk,
             name=label.name,
             positive=label.positive,
-            subtypes={each.name: each.pk for each in label.subtypes.all()} if ask_subtype else {},
+            subtypes={each.name: each.pk for each in subtypes if each.label_id == label.pk},
         )
-        for label in (labels.prefetch_related("subtypes") if ask_subtype else labels)
+        for label in classes_of(collection_id)
     ]
 
 

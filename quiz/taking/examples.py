@@ -3,10 +3,14 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from quiz.banks import current_bank
+from django.db.models import QuerySet
+
+from cases.models import Case
+from common.prepared import prepared
+from quiz.banks import bank_of
 from quiz.models import Answer
 from quiz.visibility import pending_cases, trainee_cases
-from retrieval.lookup import ClassFilter, Neighbour, neighbours_of
+from retrieval.lookup import ClassFilter, IndexedCase, Neighbour, indexed_among, neighbours_of
 
 SIMILAR_CASES = 5
 
@@ -15,6 +19,13 @@ class Examples(NamedTuple):
     same_class: Neighbour | None
     other_class: Neighbour | None  # after a miss, of the class that was chosen
     similar: list[Neighbour]
+
+
+@prepared
+def _candidates(
+    index_id: int, patient_id: int, positions: list[int]
+) -> QuerySet[Case, IndexedCase]:
+    return indexed_among(trainee_cases(), index_id, patient_id, positions)
 
 
 def choose_examples(answer: Answer) -> Examples:
@@ -30,11 +41,11 @@ def choose_examples(answer: Answer) -> Examples:
     to_come = kept | asked
     same = ClassFilter(case.label_id)
     other = ClassFilter(case.label_id, False) if answer.correct else ClassFilter(answer.choice_id)
-    found = neighbours_of(case.pk, SIMILAR_CASES, [same, other], trainee_cases(), to_come)
+    found = neighbours_of(case.pk, SIMILAR_CASES, [same, other], _candidates, to_come)
     unplanned = [each for each in found if each.case_id not in to_come]
     planned = [each for each in found if each.case_id in kept]
 
-    bank = current_bank(quiz.collection_id, frozen_id=quiz.frozen_bank_id)
+    bank = bank_of(quiz)
     remaining = quiz.length - quiz.answered - 1
     spare = int(bank.without(shown | asked).sum()) - remaining
 

@@ -7,6 +7,7 @@ from accounts.models import User
 from cases.models import Case
 from common.arrays import Flags
 from common.errors import Conflict
+from common.prepared import update_row
 from quiz.banks import bank_of, clear_bank_cache, difficulties
 from quiz.learning.bank import Bank
 from quiz.learning.memory import Memory
@@ -15,7 +16,7 @@ from quiz.locking import StaleWrite, optimistic_lock, retry_on_stale_write
 from quiz.models import Item, Mode, Quiz
 from quiz.taking.choices import Choice, offered_choices
 from quiz.taking.ending import finish
-from quiz.visibility import askable_cases, own_quiz, pending_cases
+from quiz.visibility import askable_cases, own_quiz, pending_cases, practice_cases
 
 RAN_OUT = "This quiz ended early because no other case could be asked."
 _DRAW_ATTEMPTS = 3
@@ -31,13 +32,15 @@ def next_item(user: User, quiz_id: int) -> Item | None:
     choices = offered_choices(quiz.collection_id, quiz.asks_subtype)
     if quiz.pk in pending:
         return _resume(quiz, pending[quiz.pk], choices)
+    stored = list(quiz.plan), quiz.length, quiz.choices
     item = _draw_for_exam(quiz) if quiz.is_exam else _draw(quiz, set(pending.values()))
     if item is None:
         finish(quiz, length=quiz.answered, notice=RAN_OUT)
         return None
     quiz.choices = choices
     with optimistic_lock(quiz.ability):
-        Quiz.objects.filter(pk=quiz.pk).update(plan=quiz.plan, length=quiz.length, choices=choices)
+        if stored != (quiz.plan, quiz.length, choices):
+            update_row(Quiz, {"id": quiz.pk}, plan=quiz.plan, length=quiz.length, choices=choices)
         item.save(force_insert=True)
     return item
 
@@ -79,7 +82,7 @@ def _draw(quiz: Quiz, asked_elsewhere: set[int]) -> Item | None:
         if not allowed.any():
             return None
         at, plan = POLICIES[quiz.mode].choose(_state(quiz, bank, allowed), rng)
-        if case := askable_cases(quiz).defer("features").filter(pk=bank.case_ids[at]).first():
+        for case in practice_cases([bank.case_ids[at]]):
             quiz.plan, item = plan, _item(quiz, case)
             item.difficulty, item.logit, item.logit_sd = (
                 float(column[at]) for column in (bank.difficulty, bank.logit, bank.logit_sd)

@@ -15,6 +15,7 @@ from tests.support.quiz_page import (
     assert_in_view,
     assert_question_fits,
     await_case,
+    open_quiz,
 )
 
 SCREENS = [(390, 720), (360, 640), (844, 390), (740, 360)]
@@ -54,6 +55,19 @@ def test_a_clip_with_a_history_and_files_fits_a_phone(open_page, trainee, transa
                 assert_question_fits(page)
                 assert_in_view(page, "#history, .viewer-files")
             trainee.quizzes.filter(pk=quiz.pk).delete()
+
+
+def test_the_feedback_comes_with_the_answer_and_is_fetched_only_after_a_reload(
+    open_page, trainee, collection
+):
+    page, fetched = open_quiz(open_page, trainee, collection), []
+    page.on("request", lambda sent: sent.url.endswith("/feedback/") and fetched.append(sent.url))
+    page.keyboard.press("1")
+    page.get_by_text("You said benign").wait_for()
+    assert not fetched
+    page.reload()
+    page.get_by_text("You said benign").wait_for()
+    assert len(fetched) == 1
 
 
 def stop_clock(page):

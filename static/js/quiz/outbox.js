@@ -8,14 +8,18 @@ import { fetchWithRetry } from "../network/requests.js";
 
 const PREFIX = `endoquiz:outbox:${document.body.dataset.person}:`;
 const CONFIRMATION_MS = 6_000;
-const ROUTES = { answer: "answer", flag: "dispute" };
+const ROUTES = {
+  answer: (item) => `/items/${item}/answer/`,
+  flag: (item) => `/api/v1/items/${item}/dispute/`,
+};
 
 // What this page has begun to send, by storage key: each entry with the promise of its outcome.
 const deliveries = new Map();
 
 /**
  * Keep and send an entry: { kind: "answer" or "flag", item, body }, and for an answer its `quiz`.
- * Resolves to { item, sent, refusal }. One that the user discarded has no refusal.
+ * Resolves to { item, sent, refusal, feedback }. One that the user discarded has no refusal.
+ * The feedback is HTML, and comes only with a practice answer.
  */
 export function send(entry) {
   const key = newKey();
@@ -51,7 +55,8 @@ function deliver(key, entry, stored) {
     localStorage.removeItem(key);
     delivery.settled = true;
     const sent = reply !== null && reply.status < 300;
-    return { item: entry.item, sent, refusal: reply && !sent ? explainRefusal(entry, reply) : "" };
+    const refusal = reply && !sent ? explainRefusal(entry, reply) : "";
+    return { item: entry.item, sent, refusal, feedback: sent ? reply.text : "" };
   })();
   deliveries.set(key, delivery);
   return delivery.outcome;
@@ -65,7 +70,7 @@ function post({ kind, item, body }, stored) {
     headers: { "Content-Type": "application/json", "X-CSRFToken": token },
     body: JSON.stringify(body),
   };
-  return fetchWithRetry(`/api/v1/items/${item}/${ROUTES[kind]}/`, request, {
+  return fetchWithRetry(ROUTES[kind](item), request, {
     note: stored
       ? `Your ${kind} is kept on this device until it can be sent.`
       : `Your ${kind} is lost if you leave this page.`,

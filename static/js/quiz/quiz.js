@@ -40,7 +40,7 @@ async function preloadNext() {
   return next;
 }
 
-/** Resolves to the item if the server took an answer to it. */
+/** Resolves to { item, feedback } if the server took an answer to it. */
 async function askAndSend(question) {
   showPosition(question.position, question.length, question.position - 1);
   caseViewer.load(question);
@@ -51,9 +51,9 @@ async function askAndSend(question) {
     showStatus("That case is no longer being asked.");
     return null;
   }
-  const { sent, refusal } = await send({ kind: "answer", quiz, item: question.item, body });
-  showStatus(refusal);
-  return sent ? question.item : null;
+  const outcome = await send({ kind: "answer", quiz, item: question.item, body });
+  showStatus(outcome.refusal);
+  return outcome.sent ? outcome : null;
 }
 
 // A case that cannot be shown cannot be answered, so the quiz must find out by itself that it went.
@@ -66,9 +66,11 @@ function whenWithdrawn({ item }, signal) {
   });
 }
 
-async function showFeedbackUntilNext(item, playing) {
+async function showFeedbackUntilNext({ item, feedback }, playing) {
   sessionStorage.setItem(OPEN_FEEDBACK_KEY, item);
-  const reply = await fetchWithRetry(`/items/${item}/feedback/`);
+  const reply = feedback
+    ? { status: 200, text: feedback }
+    : await fetchWithRetry(`/items/${item}/feedback/`);
   if (reply.status === 200) {
     hideQuestion();
     const fragment = document.createRange().createContextualFragment(reply.text);
@@ -110,8 +112,8 @@ document.addEventListener("keydown", (event) => {
 async function run() {
   const leftovers = await answersSent(quiz);
   let refusal = leftovers.at(-1)?.refusal; // which the outbox shows on this page
-  let answered =
-    leftovers.findLast(({ sent }) => sent)?.item ?? sessionStorage.getItem(OPEN_FEEDBACK_KEY);
+  const reading = sessionStorage.getItem(OPEN_FEEDBACK_KEY);
+  let answered = leftovers.findLast(({ sent }) => sent) ?? (reading && { item: reading });
   for (let playing = false; ; playing = true) {
     const next = preloadNext();
     if (answered && !isExam) await showFeedbackUntilNext(answered, playing);

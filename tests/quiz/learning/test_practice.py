@@ -1,6 +1,7 @@
 """What feedback compares, the policies by name, and cases seen in a lesson."""
 
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -60,8 +61,9 @@ def test_the_nearest_of_a_class_is_found_beyond_the_stored_list(db):
     collection = ready_collection(70, per_patient=1)
     case, cases = collection.cases.first(), collection.cases.all()
     same = [lookup.ClassFilter(case.label_id)]
-    listed = {each.case_id for each in lookup.neighbours_of(case.pk, 1, same, cases)}
-    found = lookup.neighbours_of(case.pk, 0, same, cases, listed)
+    candidates = partial(lookup.indexed_among, cases)
+    listed = {each.case_id for each in lookup.neighbours_of(case.pk, 1, same, candidates)}
+    found = lookup.neighbours_of(case.pk, 0, same, candidates, listed)
     assert any(each.label_id == case.label_id for each in found if each.case_id not in listed)
 
 
