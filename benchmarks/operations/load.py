@@ -1,117 +1,247 @@
-"""Fifty simulated trainees answering during rebuilds, on loopback and for a bounded time."""
+"""A lecture hall: simulated trainees sign in together, then answer during rebuilds and an import.
+
+It stays on loopback and stops by itself. It fails on an error or a lost answer.
+"""
 
 import argparse
+import http.client
+import json
 import random
+import sys
 import threading
 import time
+from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from http.cookies import SimpleCookie
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 
 from tests.support.installation import SETUPS, Client, Installation, installation
+from tests.support.services import listening, wait_until
 
-TRAINEES = 50
-SIZES = ((1_000, 10_000), (10_000, 100_000))
-WARM_UP_SECONDS = 8
-# Trivial signed-in requests. The first reads a short list. The second only checks the token, and
-# is then refused because it is not for trainees.
-TRIVIAL = ("collections/", "jobs/")
+PASSWORD = "crypts and vessels"
+QUIZ_LENGTH = 20
+GIVE_UP_SECONDS = 600
 
 
 @dataclass
 class Tally:
     steps: list[float] = field(default_factory=list)
-    trivial: dict[str, list[float]] = field(default_factory=lambda: {path: [] for path in TRIVIAL})
     acknowledged: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
 
-
-def train(client: Client, seed: int, pause: float, start: float, end: float, tally: Tally) -> None:
-    rng, item, next_case = random.Random(seed), None, ""
-
-    def think() -> float:
-        time.sleep(rng.uniform(0, pause))
-        return time.monotonic()
-
-    while (began := think()) < end:
+    @contextmanager
+    def noting_errors(self) -> Iterator[None]:
         try:
-            if not item:
-                quiz = client.call("POST", "quizzes/", {"collection": "load", "length": 20})
+            yield
+        except (OSError, RuntimeError, http.client.HTTPException) as error:
+            self.errors.append(repr(error))
+
+
+class Browser:
+    """One person's cookies and kept-alive connection. Unlike a page, it never tries again."""
+
+    def __init__(self, port: int) -> None:
+        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
+        self.cookies = SimpleCookie()
+
+    def send(self, path: str, body: str | None = None, kind: str = "application/json") -> bytes:
+        cookies = {name: morsel.value for name, morsel in self.cookies.items()}
+        headers = {
+            "Cookie": "; ".join(map("=".join, cookies.items())),
+            "X-CSRFToken": cookies.get("csrftoken", ""),
+            "Content-Type": kind,
+        }
+        try:
+            self.connection.request("GET" if body is None else "POST", path, body, headers)
+            response = self.connection.getresponse()
+            content = response.read()
+        except (OSError, http.client.HTTPException):
+            self.connection.close()
+            raise
+        for cookie in response.headers.get_all("Set-Cookie", []):
+            self.cookies.load(cookie)
+        if response.status >= 300 and response.headers.get("Location") != "/":
+            raise RuntimeError(f"{path}: {response.status} {content[:200]!r}")
+        return content
+
+    def api(self, path: str, body: object = None) -> Any:
+        return json.loads(self.send(f"/api/v1/{path}", json.dumps(body) if body else None) or "{}")
+
+    def sign_in(self, name: str) -> None:
+        """Open the form, send it, and load the start page."""
+        self.send("/sign-in/")
+        form = urlencode({"username": name, "password": PASSWORD})
+        self.send("/sign-in/", form, "application/x-www-form-urlencoded")
+        self.send("/")
+
+
+def train(browser: Browser, seed: int, pause: float, stop: threading.Event, tally: Tally) -> None:
+    """Answer as the quiz page does, at a fixed pace, and start another quiz after each."""
+    rng, question, next_case = random.Random(seed), None, ""
+    due = time.monotonic() + rng.uniform(0, pause)
+    while not stop.wait(max(0, due - time.monotonic())):
+        began = time.monotonic()
+        due = max(due, began) + pause
+        with tally.noting_errors():
+            if question:
+                item, answer = question["item"], {"choice": rng.choice(question["choices"])}
+                question = None
+                browser.send(f"/items/{item}/answer/", json.dumps(answer))
+                tally.acknowledged.append(item)
+                question = browser.api(next_case)
+                tally.steps.append(time.monotonic() - began)
+            if not question:
+                quiz = browser.api("quizzes/", {"collection": "load", "length": QUIZ_LENGTH})
                 next_case = f"quizzes/{quiz['id']}/next/"
-                item = client.call("GET", next_case)
-                continue
-            choice = {"choice": rng.choice(item["choices"])}
-            client.call("POST", f"items/{item['item']}/answer/", choice)
-            tally.acknowledged.append(item["item"])
-            item = client.call("GET", next_case)
-            step = time.monotonic() - began
-            path, asked = rng.choice(TRIVIAL), think()
-            client.send("GET", path)
-            if began > start:
-                tally.steps.append(step)
-                tally.trivial[path].append(time.monotonic() - asked)
-        except (OSError, RuntimeError) as error:
-            tally.errors.append(str(error))
-            item = None
+                question = browser.api(next_case)
 
 
-def keep_rebuilding(admin: Client, stop: threading.Event) -> None:
-    """Retire and restore one case in turn, so that a real rebuild is always under way."""
+def keep_rebuilding(admin: Client, stop: threading.Event, tally: Tally) -> None:
+    """Rename one case's patient again and again, so that a real rebuild is always under way."""
     collection = admin.call("GET", "collections/")["results"][0]["id"]
-    case = admin.call("GET", f"collections/{collection}/cases/")["results"][0]
-    while not stop.is_set():
-        if all(job["state"] != "queued" or "trainees" in job["title"] for job in admin.jobs()):
-            case = admin.call("PATCH", f"cases/{case['id']}/", {"retired": not case["retired"]})
-        stop.wait(1)
+    case = admin.call("GET", f"collections/{collection}/cases/")["results"][0]["id"]
+    while not stop.wait(1):
+        with tally.noting_errors():
+            if all(job["state"] != "queued" or "trainees" in job["title"] for job in admin.jobs()):
+                admin.call("PATCH", f"cases/{case}/", {"patient": f"p-{time.monotonic_ns()}"})
 
 
-def measure(site: Installation, cases: int, answers: int, pause: float, seconds: float) -> float:
-    fill = f"from benchmarks.operations.load_data import fill; fill({cases}, {answers}, {TRAINEES})"
-    tokens, admin = site.python(fill).split(), site.client("admin", "admin")
-    site.start()
-    tally, stop, start = Tally(), threading.Event(), time.monotonic() + WARM_UP_SECONDS
-    with ThreadPoolExecutor(TRAINEES + 1) as pool:
-        rebuilding = pool.submit(keep_rebuilding, admin, stop)
-        trainees = [
-            pool.submit(train, Client(site.port, token), seed, pause, start, start + seconds, tally)
-            for seed, token in enumerate(tokens)
+def import_ratings(admin: Browser, cases: int, ratings: int) -> None:
+    """Upload and confirm simulated readers' ratings, which the web processes themselves store."""
+    readers = ratings // cases
+    wrong = np.random.default_rng(0).random((cases, readers)) < 0.2
+    rows = [["case", *(f"Simulated reader {n}" for n in range(readers))]]
+    rows += [[f"c{n}", *np.where(wrong[n] ^ n % 2, "yes", "no")] for n in range(cases)]
+    table = "\n".join(map(",".join, rows))
+    part = 'Content-Disposition: form-data; name="file"; filename="ratings.csv"'
+    collection = admin.api("collections/")["results"][0]["id"]
+    preview = admin.send(
+        f"/api/v1/collections/{collection}/rating-uploads/",
+        f"--part\r\n{part}\r\n\r\n{table}\r\n--part--\r\n",
+        "multipart/form-data; boundary=part",
+    )
+    admin.send(f"/api/v1/rating-uploads/{json.loads(preview)['id']}/confirm/", "{}")
+
+
+def call(site: Installation, function: str) -> Any:
+    """Call a function of load_data.py in the installation."""
+    code = f"from benchmarks.operations import load_data; load_data.{function}"
+    return json.loads(site.python(code) or "null")
+
+
+def start_server(site: Installation, processes: int | None) -> Path:
+    """Return the file in which it notes its waits."""
+    waits = site.folder / "waits"
+    site.environment["LOAD_WAITS"] = str(waits)
+    options = ["--port", site.port, *(["--processes", processes] if processes else [])]
+    server = site.spawn("start", *options, module="benchmarks.operations.load_server")
+    wait_until(lambda: listening(site.port) or server.poll() is not None)
+    call(site, "await_worker()")  # by when the other web processes have loaded too
+    return waits
+
+
+def run_hall(site: Installation, token: str, options: argparse.Namespace) -> Tally:
+    tally, stop = Tally(), threading.Event()
+    browsers = [Browser(site.port) for _ in range(options.trainees)]
+
+    def sign_in(number: int) -> None:
+        with tally.noting_errors():
+            browsers[number].sign_in(f"simulated-{number}")
+
+    with ThreadPoolExecutor(options.trainees + 1) as pool:
+        began = time.monotonic()
+        list(pool.map(sign_in, range(options.trainees)))
+        print(f"  {options.trainees} signed in at once, in {time.monotonic() - began:.1f} s")
+        began = time.monotonic()
+        running = [pool.submit(keep_rebuilding, Client(site.port, token), stop, tally)]
+        running += [
+            pool.submit(train, browser, seed, options.pause, stop, tally)
+            for seed, browser in enumerate(browsers)
         ]
         try:
-            for trainee in trainees:
-                trainee.result()
+            time.sleep(2 * options.pause)  # until everyone is answering
+            with tally.noting_errors():
+                importer, asked = Browser(site.port), time.monotonic()
+                importer.connection.timeout = GIVE_UP_SECONDS
+                importer.sign_in("admin")
+                import_ratings(importer, options.cases, options.ratings)
+                print(f"  the import took {time.monotonic() - asked:.1f} s")
+                await_rebuild(Client(site.port, token))
+            time.sleep(max(0, began + options.seconds - time.monotonic()))
         finally:
             stop.set()
-        rebuilding.result()
-    failed = [job["error"] for job in admin.jobs() if job["error"]]
+        for each in running:
+            each.result()
+    seconds = time.monotonic() - began
+    print(f"  {len(tally.acknowledged):,} answers in {seconds:.0f} s")
+    return tally
+
+
+def await_rebuild(admin: Client) -> None:
+    """Wait for the jobs that are now due, among which is the rebuild with the new ratings."""
+    due = [job["id"] for job in admin.jobs() if "trainees" not in job["title"]]
+    deadline = time.monotonic() + GIVE_UP_SECONDS
+    for job in due:
+        while admin.call("GET", f"jobs/{job}/")["state"] not in ("done", "failed"):
+            if time.monotonic() > deadline:
+                raise TimeoutError("The rebuild after the import did not end.")
+            time.sleep(1)
+
+
+def report_waits(waits: Path) -> None:
+    rows = [line.split() for line in waits.read_text().splitlines()]
+    for name, end in (("an answer", "/answer/"), ("a next case", "/next/"), ("a sign-in", "-in/")):
+        longest = max((float(wait) for _, path, wait in rows if path.endswith(end)), default=np.nan)
+        print(f"  longest wait for locks of {name}: {longest:.2f} s")
+    shares = Counter(process for process, path, _ in rows if path.endswith("/answer/"))
+    print("  answers by web process:", *shares.values())
+
+
+def measure(site: Installation, options: argparse.Namespace) -> bool:
+    """Print the figures, and return whether nothing failed and nothing was lost."""
+    sizes = options.cases, options.answers, options.trainees, PASSWORD, options.old_hashes
+    token = call(site, f"fill{sizes}")
+    waits = start_server(site, options.processes)
+    tally = run_hall(site, token, options)
     site.kill_all()  # what was acknowledged must survive this
-    stored = int(site.python("from quiz.models import Answer; print(Answer.objects.count())"))
-    step, *trivial = (
-        float(np.percentile(times, 95)) for times in (tally.steps, *tally.trivial.values())
-    )
-    print(
-        f"  {cases:,} cases, {answers:,} answers: {len(tally.steps)} steps, "
-        f"p95 {step * 1000:.0f} ms, ratios {step / trivial[0]:.1f} and {step / trivial[1]:.1f}; "
-        f"{len(tally.errors + failed)} errors, {len(tally.acknowledged) - (stored - answers)} lost",
-        *(tally.errors + failed)[:3],
-        flush=True,
-    )
-    return step
+    stored = call(site, "report()")
+    errors = tally.errors + stored["failures"]
+    errors += [line for line in site.log.read_text().splitlines() if " ERROR " in line]
+    if stored["ratings"] != options.ratings // options.cases * options.cases:
+        errors.append("Ratings are missing.")
+    lost = set(tally.acknowledged).difference(stored["answered"])
+    p50, p95, longest = np.percentile(tally.steps or [np.nan], [50, 95, 100])
+    print(f"  {stored['rebuilds']} rebuilds ended, {stored['ratings']:,} ratings stored")
+    print(f"  a step: median {p50:.3f} s, p95 {p95:.3f} s, longest {longest:.2f} s")
+    report_waits(waits)
+    print(f"  {len(errors)} errors, {len(lost)} lost answers", *errors[:5], sep="\n  ", flush=True)
+    return bool(tally.steps) and not (errors or lost)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--setup", choices=SETUPS)
-    parser.add_argument("--pause", type=float, default=5, help="mean seconds between answers")
-    parser.add_argument("--seconds", type=float, default=40)
-    options = parser.parse_args()
+    parser.add_argument("--trainees", type=int, default=300)
+    parser.add_argument("--cases", type=int, default=1000)
+    parser.add_argument("--answers", type=int, default=12_000, help="earlier ones")
+    parser.add_argument("--ratings", type=int, default=100_000)
+    parser.add_argument("--pause", type=float, default=5, help="seconds between answers")
+    parser.add_argument("--seconds", type=float, default=120, help="of answering, at least")
+    parser.add_argument("--processes", type=int, help="default: as `start` chooses")
+    parser.add_argument("--old-hashes", action="store_true", help="passwords as in release 1")
+    options, passed = parser.parse_args(), True
     for setup in [options.setup] if options.setup else SETUPS:
-        print(setup)
-        p95 = []
-        for cases, answers in SIZES:
-            with installation(setup) as site:
-                p95.append(measure(site, cases, answers, options.pause, options.seconds))
-        print(f"  p95 grows {p95[1] / p95[0]:.2f}-fold")
+        print(setup, flush=True)
+        with installation(setup) as site:
+            passed &= measure(site, options)
+    sys.exit(not passed)
 
 
 if __name__ == "__main__":

@@ -45,10 +45,10 @@ class Installation:
     def python(self, code: str) -> str:
         return self.run("shell", "--no-imports", "--verbosity=0", "--command", code)
 
-    def spawn(self, *arguments: object) -> "subprocess.Popen[bytes]":
+    def spawn(self, *arguments: object, module: str = "endoquiz") -> "subprocess.Popen[bytes]":
         with self.log.open("ab") as log:
             process = subprocess.Popen(
-                self._command(arguments),
+                self._command(arguments, module),
                 env=self.environment,
                 cwd=self.checkout,
                 stdout=log,
@@ -78,8 +78,8 @@ class Installation:
         return Client(self.port, self.run("add_user", name, "--role", role, "--token").strip())
 
     @staticmethod
-    def _command(arguments: tuple[object, ...]) -> list[str]:
-        return [sys.executable, "-m", "endoquiz", *map(str, arguments)]
+    def _command(arguments: tuple[object, ...], module: str = "endoquiz") -> list[str]:
+        return [sys.executable, "-m", module, *map(str, arguments)]
 
 
 class Client:
