@@ -7,6 +7,7 @@ and nothing in memory.
 import gc
 import signal
 import socket
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -94,6 +95,9 @@ def _create_server(**where: Any) -> Any:
     application = get_wsgi_application()
     reverse("quiz:home")  # loads every view now, instead of under the first request
     gc.freeze()  # or each full collection would walk all the libraries, and stall every thread
+    # After each call to SQLite a thread may wait this long for one that computes, such as an
+    # import's, and meanwhile it holds the write lock. The default is 5 ms.
+    sys.setswitchinterval(0.001)
     HTTPChannel.parser_class = SpoolingParser
     proxy = {
         "trusted_proxy": settings.TRUSTED_PROXY,

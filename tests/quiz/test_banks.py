@@ -48,7 +48,7 @@ def test_drawing_gives_up_on_a_bank_that_stays_out_of_date(trainee, monkeypatch)
     collection = ready_collection(12)
     quiz, stale = start_quiz(trainee, collection), current_bank(collection.pk)
     collection.cases.update(retired=True)
-    monkeypatch.setattr(drawing, "current_bank", lambda *_: stale)
+    monkeypatch.setattr(drawing, "bank_of", lambda *_: stale)
     with pytest.raises(Conflict, match="Try again"):
         drawing.next_item(trainee, quiz.pk)
 
