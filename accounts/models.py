@@ -71,7 +71,7 @@ class User(AbstractUser):
         if self._state.adding and User.objects.named(self.username):
             raise ValidationError({"username": NAME_TAKEN})
 
-    def check_password(self, raw_password: str) -> bool:
+    def check_password(self, raw_password: str | None) -> bool:
         """Check the password. Django's own also upgrades its hash, which voids sign-in links."""
         return check_password(raw_password, self.password)
 

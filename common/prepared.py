@@ -27,7 +27,7 @@ class _Placeholder(Expression):
         super().__init__(BigIntegerField())
         self.position = position
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "%s", [self]
 
 
@@ -50,7 +50,7 @@ def prepared(compose: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argum
         return queryset, compiler, sql.split("%s"), parameters
 
     @wraps(compose)
-    def run(*arguments: Arguments.args, **constants: Arguments.kwargs) -> list[Row]:
+    def run(*arguments: Any, **constants: Any) -> list[Row]:
         queryset, compiler, pieces, parameters = compiled(len(arguments), **constants)
         # Copies, since threads share the originals and each has a connection of its own.
         queryset, compiler = queryset.all(), copy(compiler)
@@ -66,7 +66,8 @@ def prepared(compose: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argum
 def _bind(
     pieces: list[str], parameters: Any, arguments: tuple[Any, ...], connection: Any
 ) -> tuple[str, list[Any]]:
-    sql, values = [pieces[0]], []
+    sql = [pieces[0]]
+    values: list[Any] = []
     for parameter, piece in zip(parameters, pieces[1:], strict=True):
         if isinstance(parameter, _Placeholder):
             argument = arguments[parameter.position]

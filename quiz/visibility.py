@@ -82,11 +82,12 @@ def _quizzes(quiz_id: int) -> QuerySet[Quiz]:
 @prepared
 def _items(item_id: UUID) -> QuerySet[Item]:
     facts = {name: F(f"quiz__collection__{name}") for name in ("restricted", "bank_version")}
+    facts["reserved"] = F("case__patient__reserved")
     return (
         Item.objects.filter(pk=item_id)
         .select_related("quiz__ability", "case__label", "case__subtype", "answer")
         .defer("case__features")
-        .annotate(reserved=F("case__patient__reserved"), **facts)
+        .annotate(**facts)
     )
 
 
