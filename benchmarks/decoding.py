@@ -26,7 +26,7 @@ def quality(copy: Path) -> str:
     """Compare a playable copy with the original, frame by frame, in grey."""
     pairs = list(zip(grey_frames(CLIP), grey_frames(copy), strict=True))
     psnr = [cv2.PSNR(*pair) for pair in pairs]
-    ssim = np.mean([structural_similarity(*pair) for pair in pairs])  # type: ignore[no-untyped-call]
+    ssim = np.mean([structural_similarity(*pair) for pair in pairs])
     with av.open(str(copy)) as container:
         keys = [n for n, frame in enumerate(container.decode(video=0)) if frame.key_frame]
     return (
