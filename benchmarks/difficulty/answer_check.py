@@ -59,8 +59,7 @@ def elbow_world(r: float, rng: np.random.Generator) -> World:
 
 
 SCENARIOS: dict[str, tuple[Callable[[float, np.random.Generator], World], str]] = {
-    "120": (partial(simulated_world, 120), "adaptive"),
-    "500": (partial(simulated_world, 500), "adaptive"),
+    "adaptive": (partial(simulated_world, 120), "adaptive"),
     "levels": (partial(simulated_world, 120), "level"),
     "rash": (partial(simulated_world, 120, rash=True), "level"),
     "learners": (elbow_world, "adaptive"),
