@@ -5,8 +5,10 @@ import logging
 import re
 
 import pytest
+from django.core.management import call_command
 from django.test import Client
 
+from accounts.audit.models import AuditEvent
 from accounts.people import new_token
 from accounts.sign_in import sign_in_path
 from tests.accounts.signing import sign_in
@@ -90,3 +92,18 @@ def test_other_libraries_messages_are_cleaned(stderr):
         "Exception while serving",
         r"Bad header: a\r\nforged\x1b[2J\u2028",
     ]
+
+
+def test_the_demos_links_are_recorded_and_stay_on_the_screen(stderr, monkeypatch):
+    def serve(*arguments):
+        arguments[-1]("http://localhost")
+        Client().get("/healthz")
+
+    monkeypatch.setattr("os.environ", environment := {})
+    monkeypatch.setattr("endoquiz.management.commands.start.serve", serve)
+    monkeypatch.setattr("endoquiz.management.commands.demo.start_demo", lambda: "Demo")
+    call_command("demo", stdout=(printed := io.StringIO()))
+    assert not stderr.getvalue()
+    assert environment["ENDOQUIZ_LOG_REQUESTS"] == "0"  # for the other web processes
+    given = AuditEvent.objects.filter(kind="link_given")
+    assert given.count() == printed.getvalue().count("/sign-in/") > 0
