@@ -18,6 +18,7 @@ from typing import Any
 from wsgiref.util import setup_testing_defaults
 
 from django.apps import apps
+from django.contrib.auth.hashers import make_password
 from django.core.wsgi import get_wsgi_application
 from django.db import connection, transaction
 from django.test import Client
@@ -146,6 +147,8 @@ def main() -> None:
         probe.costs.clear()
         for way in probe.headers:
             probe.take_quiz(way)
+        with probe.measuring("password"):
+            make_password("crypts and vessels")
         print(json.dumps({name: fmean(each) for name, each in probe.costs.items()}), flush=True)
 
 

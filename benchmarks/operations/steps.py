@@ -8,6 +8,7 @@ import argparse
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
@@ -82,16 +83,20 @@ def main() -> None:
     compared = [(ROOT, FEW_ANSWERS), (ROOT, options.answers)]
     compared += [(options.other.resolve(), FEW_ANSWERS)] if options.other else []
     with ExitStack() as stack:
-        probes = []
-        for checkout, answers in compared:
-            site = stack.enter_context(installation(options.setup, checkout))
-            probes.append((site, stack.enter_context(start_probe(site, options.cases, answers))))
+        sites = [stack.enter_context(installation(options.setup, each)) for each, _ in compared]
+        with ThreadPoolExecutor() as pool:
+            started = [
+                pool.submit(start_probe, site, options.cases, answers)
+                for site, (_, answers) in zip(sites, compared, strict=True)
+            ]
+        probes = list(zip(sites, (stack.enter_context(s.result()) for s in started), strict=True))
         _warm_up, *rounds = (
             [one_round(*each) for each in probes] for _ in range(options.rounds + 1)
         )
     for (checkout, answers), own in zip(compared, zip(*rounds, strict=True), strict=True):
         print(f"{checkout}, {answers:,} earlier answers")
         print(*(f"  {describe(list(own), way)}" for way in ("api", "page")), sep="\n")
+        print(f"  hashing a password: {median(each['password'] for each in own) * 1000:.0f} ms")
 
 
 if __name__ == "__main__":
