@@ -17,6 +17,8 @@ from scipy.special import expit
 from benchmarks.cpu_time import least_cpu_times
 
 SIZES = 100, 1000, 10_000
+# The best of a few short runs is one that met no garbage collection, which a long run always does.
+REPEATS = 10, 10, 1
 READERS, ANSWERS_PER_CASE, ANSWERS_PER_TRAINEE, CASES_PER_PATIENT = 6, 10, 50, 4
 
 
@@ -92,13 +94,15 @@ def main() -> None:
         from endoquiz.database import prepare_database
         from quiz.abilities import first_answers
 
-        def job(collection: Any) -> None:
-            recalibrate(collection, first_answers(collection))
+        def job(collection: Any, repeats: int) -> None:
+            for _ in range(repeats):
+                recalibrate(collection, first_answers(collection))
 
         prepare_database()
         with transaction.atomic():
             collections = [used_collection(size) for size in SIZES]
-        seconds = least_cpu_times(*(partial(job, each) for each in collections), rounds=3)
+        jobs = (partial(job, *each) for each in zip(collections, REPEATS, strict=True))
+        seconds = np.divide(least_cpu_times(*jobs, rounds=3), REPEATS).tolist()
         connection.close()
     for size, own in zip(SIZES, seconds, strict=True):
         print(f"{size:,} cases, {size * ANSWERS_PER_CASE:,} answers: {own:.2f} s")
