@@ -72,7 +72,8 @@ class Probe:
     def measuring(self, name: str) -> Iterator[None]:
         database, queries, start = _database_cpu(), self.queries, time.process_time()
         yield
-        self.costs[name].append(time.process_time() - start + _database_cpu() - database)
+        self.costs[name].append(time.process_time() - start)
+        self.costs[f"{name} database"].append(_database_cpu() - database)
         self.costs[f"{name} queries"].append(self.queries - queries)
 
     def take_quiz(self, way: str) -> None:

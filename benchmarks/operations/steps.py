@@ -62,14 +62,18 @@ def one_round(site: Installation, probe: "subprocess.Popen[str]") -> dict[str, f
 
 
 def describe(rounds: list[dict[str, float]], way: str) -> str:
-    step, listing, queries = (
-        median(each[f"{way} {name}"] for each in rounds)
-        for name in ("step", "listing", "step queries")
-    )
-    return (
-        f"{way}: step {step * 1000:.1f} ms in {queries:.0f} queries, "
+    def cost(name: str) -> float:
+        return median(each[f"{way} {name}"] for each in rounds)
+
+    step, listing = cost("step"), cost("listing")
+    line = (
+        f"{way}: step {step * 1000:.1f} ms in {cost('step queries'):.0f} queries, "
         f"listing {listing * 1000:.2f} ms, ratio {step / listing:.2f}"
     )
+    if database := cost("step database"):
+        ratio = (step + database) / (listing + cost("listing database"))
+        line += f"; with PostgreSQL's own CPU {ratio:.2f}"
+    return line
 
 
 def main() -> None:
