@@ -15,7 +15,6 @@ from cases.models import Collection, Label, Subtype
 from common.errors import Conflict, Refusal
 from common.tables.writing import csv_lines
 from endoquiz.erasure.services import erase_collection
-from jobs.waiting import wait_for
 from ratings.importing.previews import preview_ratings, rating_tables
 from ratings.importing.storing import import_ratings, store_ratings, undo_import
 from ratings.layouts.layout import Choices
@@ -270,8 +269,7 @@ def test_a_waiting_file_asks_again_about_a_class_that_was_renamed(
 def import_cases(monkeypatch):
     """Run the command, but not the rebuild that follows it."""
     module = "cases.management.commands.import_cases"
-    monkeypatch.setattr(f"{module}.latest_rebuild", lambda collection: None)
-    monkeypatch.setattr(f"{module}.wait_for", lambda job: job and wait_for(job))
+    monkeypatch.setattr(f"{module}.wait_for_rebuild", lambda rebuild: None)
 
     def run(*arguments):
         call_command(
