@@ -55,7 +55,7 @@ def fill(
             trainee.groups.add(course)
             ability = Ability.objects.create(trainee=trainee, collection=collection)
             for _ in range(answer_count // trainee_count // QUIZ_LENGTH):
-                _past_quiz(
+                past_quiz(
                     ability, [cases[n] for n in rng.choice(case_count, QUIZ_LENGTH, False)], rng
                 )
         print(json.dumps(new_token(add_user("admin", Role.ADMIN))))
@@ -78,7 +78,7 @@ def report() -> None:
     print(json.dumps(found, default=str))
 
 
-def _past_quiz(ability: Ability, cases: list[Case], rng: np.random.Generator) -> None:
+def past_quiz(ability: Ability, cases: list[Case], rng: np.random.Generator) -> None:
     labels = list(ability.collection.labels.all())
     quiz = Quiz.objects.create(
         trainee=ability.trainee,

@@ -1,0 +1,228 @@
+"""The large operations that the benchmark of locks goes through, and their synthetic data."""
+
+import json
+import sys
+import zipfile
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import numpy as np
+from django.db import connection, transaction
+from django.utils import timezone
+
+from accounts.models import Role, User
+from accounts.people import add_user
+from benchmarks.operations.load_data import QUIZ_LENGTH, past_quiz
+from cases.checking.publishing import publish
+from cases.collections.services import create_collection
+from cases.dropping.lifetime import delete_files
+from cases.models import Case, Collection, Kind, Media, Patient
+from cases.rebuilds import request_recalibration
+from common import limits
+from endoquiz.backups.writing import back_up
+from endoquiz.erasure import services as erasure
+from endoquiz.packages import schema
+from endoquiz.packages.importing import import_package
+from jobs.models import Job
+from jobs.running import run_next
+from quiz.models import Ability, Answer, Item, Quiz
+from ratings.importing import uploads
+from ratings.importing.storing import import_ratings, set_expertise, undo_import
+from ratings.models import Rating, RatingImport, ReadingItem
+from ratings.rounds.answering import Given, record_answer
+from ratings.rounds.services import Invitee, create_round
+
+During = Callable[[str], AbstractContextManager[None]]
+
+READERS = TRAINEES = 100
+CLASSES = ("benign", "neoplastic")
+FITTING = ("rebuild", "recalibrate")
+
+
+def run_all(during: During, cases: int, folder: Path) -> None:
+    admin, total = add_user("admin", Role.ADMIN), cases * READERS
+    collection = make_drafts(cases)
+    with during(f"Publishing {cases:,} drafts"):
+        publish(collection)
+    add_answers(collection)
+    with during(f"A rebuild, which replays {Answer.objects.count():,} answers"):
+        run_jobs()
+    with during("A recalibration"):
+        request_recalibration(collection)
+        run_jobs()
+
+    for verb, seed in (("Importing", 0), ("Replacing", 1)):
+        data = rating_file(cases, seed)
+        with during(f"{verb} {total:,} ratings: the upload, then its confirmation"):
+            upload = uploads.receive_ratings(collection, data, "ratings.csv")
+            uploads.confirm_upload(upload, uploads.preview_upload(upload), admin)
+            run_jobs(but=FITTING)
+    with during("Undoing the second import"):
+        undo_import(RatingImport.objects.latest("pk"))
+        run_jobs(but=FITTING)
+    assert Rating.objects.count() == total
+    with during(f"Importing vote counts for {cases:,} cases beside those ratings"):
+        rows = (f"c{n},{3 + n % 5},{2 + n % 3}" for n in range(cases))
+        counts = "\n".join([f"case,{','.join(CLASSES)}", *rows]).encode()
+        assert import_ratings(collection, counts, "counts.csv")
+    with during("Changing a reader's expertise"):
+        set_expertise(collection.readers.all()[0], "non_expert")
+    use_a_round(during, collection)
+
+    with during("A backup"):
+        back_up(folder / "backup.zip")
+    with during("Clearing the disk after a drop"):
+        delete_files([])
+        run_jobs(but=FITTING)
+    print(f"The database has {size(folder) / 1e6:.0f} MB.", file=sys.stderr)
+    trainee = User.objects.get(username="simulated-0")
+    answers = Answer.objects.filter(item__quiz__trainee=trainee).count()
+    with during(f"Erasing a trainee with {answers:,} answers"):
+        erasure.erase_person(trainee, admin)
+        run_jobs(but=FITTING)
+    with during("Erasing a patient with a twentieth of the cases"):
+        erasure.erase_patient(collection.patients.get(pseudonym="p0"))
+        run_jobs(but=FITTING)
+    with during("Erasing the collection"):
+        erasure.erase_collection(collection)
+        run_jobs(but=FITTING)
+    assert not (Item.objects.exists() or Rating.with_replaced.exists() or Case.objects.exists())
+
+    write_package(folder / "package.zip", cases)
+    with during(f"Importing a package of {cases:,} cases and {total:,} ratings"):
+        import_package(folder / "package.zip")
+    assert Rating.objects.count() == total
+
+
+def use_a_round(during: During, collection: Collection) -> None:
+    cases = list(collection.cases.values_list("pk", flat=True))
+    cases = cases[: min(len(cases) // 2, limits.MAX_ROUND_CASES)]
+    invitees = [Invitee(f"Reader {letter}") for letter in "ABCDEFGHIJ"]
+    with during(f"Starting a round of {len(cases) * len(invitees):,} answers"):
+        round = create_round(collection, "", invitees, cases)
+    ReadingItem.objects.exclude(position=1).update(
+        label=collection.labels.all()[0], answered_at=timezone.now()
+    )
+    with during(f"Its readers' last answers, which store {len(cases):,} ratings each"):
+        for reading in round.readings.all():
+            record_answer(reading, reading.items.get(position=1).pk, Given(CLASSES[1]))
+            run_jobs(but=FITTING)
+    with during("Erasing the round"):
+        erasure.erase_round(round)
+        run_jobs(but=FITTING)
+
+
+def run_jobs(but: tuple[str, ...] = ()) -> None:
+    jobs = Job.objects.exclude(kind__in=but)
+    while jobs.unfinished().update(due_at=timezone.now()):
+        run_next(jobs)
+    assert not Job.objects.filter(state="failed").exists()
+
+
+def size(folder: Path) -> int:
+    return (folder / "endoquiz.sqlite3").stat().st_size
+
+
+def features(cases: int) -> list[list[float]]:
+    noise = np.random.default_rng(0).normal(size=(cases, 100))
+    return (noise + 0.2 * (np.arange(cases) % 2)[:, None]).round(3).tolist()
+
+
+@transaction.atomic
+def make_drafts(count: int) -> Collection:
+    """Make cases that have signatures but no files. The first patient has a twentieth of them."""
+    collection = create_collection(
+        "locks", negative=CLASSES[0], positive=CLASSES[1], synthetic=True
+    )
+    labels = list(collection.labels.all())
+    patients = Patient.objects.bulk_create(
+        Patient(collection=collection, pseudonym=f"p{n}") for n in range(count // 4)
+    )
+    cases = Case.objects.bulk_create(
+        Case(
+            collection=collection,
+            name=f"c{n}",
+            patient=patients[n // 4 if n >= count // 20 else 0],
+            label=labels[n % 2],
+            features=values,
+        )
+        for n, values in enumerate(features(count))
+    )
+    Media.objects.bulk_create(
+        Media(case=case, collection=collection, kind=Kind.IMAGE, checksum=case.name, draft=True)
+        for case in cases
+    )
+    return collection
+
+
+@transaction.atomic
+def add_answers(collection: Collection) -> None:
+    """Let each trainee answer each case. The first does so through the ORM, and SQL copies that."""
+    rng = np.random.default_rng(0)
+    abilities = [
+        Ability.objects.create(
+            trainee=add_user(f"simulated-{n}", Role.TRAINEE), collection=collection, answers=1
+        )
+        for n in range(TRAINEES)
+    ]
+    cases = list(collection.cases.select_related("label").defer("features"))
+    for numbers in rng.permutation(len(cases)).reshape(-1, QUIZ_LENGTH):
+        past_quiz(abilities[0], [cases[n] for n in numbers], rng)
+    quizzes = Quiz.objects.count()
+    with connection.cursor() as cursor:
+        cursor.execute("PRAGMA cache_size = -500000")
+
+        def copy(model: type[Quiz | Item | Answer], where: str, **changes: object) -> None:
+            columns = [str(field.column) for field in model._meta.concrete_fields]
+            values = ", ".join(str(changes.get(column, f'"{column}"')) for column in columns)
+            names, table = ", ".join(map(json.dumps, columns)), model._meta.db_table
+            cursor.execute(f"INSERT INTO {table} ({names}) SELECT {values} FROM {table} {where}")
+
+        for n, ability in enumerate(abilities[1:], 1):
+            own = {"trainee_id": ability.trainee_id, "ability_id": ability.pk}
+            copy(Quiz, f"WHERE id <= {quizzes}", id=f"id + {n * quizzes}", **own)
+            # Still as scattered through the indexes as random ids are.
+            key = f"substr({{0}}, 1, 28) || '{n:04x}'"
+            first = f"WHERE rowid <= {len(cases)}"
+            copy(Item, first, id=key.format("id"), quiz_id=f"quiz_id + {n * quizzes}")
+            copy(Answer, first, id="NULL", item_id=key.format("item_id"))
+        cursor.execute("PRAGMA cache_size = -2000")
+
+
+def calls(cases: int, seed: int) -> list[list[str]]:
+    """Return each reader's diagnosis of each case."""
+    wrong = np.random.default_rng(seed).random((READERS, cases)) < 0.2
+    return np.array(CLASSES)[(np.arange(cases) + wrong) % 2].tolist()
+
+
+def rating_file(cases: int, seed: int) -> bytes:
+    lines = (
+        f"c{case},reader {reader},expert,{said}"
+        for reader, answers in enumerate(calls(cases, seed))
+        for case, said in enumerate(answers)
+    )
+    return "\n".join(["case,reader,expertise,diagnosis", *lines]).encode()
+
+
+def write_package(path: Path, cases: int) -> None:
+    readers = [
+        {
+            "name": f"reader {reader}",
+            "ratings": [{"case": f"c{n}", "diagnosis": said} for n, said in enumerate(answers)],
+        }
+        for reader, answers in enumerate(calls(cases, 0))
+    ]
+    index = {
+        "format": schema.FORMAT,
+        "version": schema.VERSION,
+        "collection": {"name": "shared", "synthetic": True},
+        "classes": [{"name": name, "positive": bool(n)} for n, name in enumerate(CLASSES)],
+        "cases": [
+            {"name": f"c{n}", "patient": f"p{n // 4}", "diagnosis": CLASSES[n % 2], "features": own}
+            for n, own in enumerate(features(cases))
+        ],
+        "ratings": {"readers": readers},
+    }
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(schema.INDEX, json.dumps(index))
