@@ -4,6 +4,7 @@ from django.conf import settings
 from django.core.management import call_command, get_commands, load_command_class
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import BaseFileLock, FileLock
 
 from common.errors import Refusal
@@ -28,12 +29,16 @@ def prepare_for_command(name: str, *arguments: str) -> None:
         prepare_database()
 
 
+def has_pending_migrations() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
 def prepare_database() -> None:
     """Set up an empty database or upgrade the embedded one. Refuse to upgrade any other."""
     with migration_lock():
-        executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if not has_pending_migrations():
             return
-        if executor.loader.applied_migrations and connection.vendor != "sqlite":
+        if MigrationRecorder(connection).applied_migrations() and connection.vendor != "sqlite":
             raise Refusal("The database needs an upgrade. Back it up, then run `endoquiz migrate`.")
         call_command("migrate", verbosity=0, skip_checks=True)

@@ -8,9 +8,11 @@ from difficulty.fitting import activate_model, fit_model, prune_models, recalibr
 from endoquiz.demo import tasks as demo_tasks  # noqa: F401 (registers the demo's jobs)
 from endoquiz.erasure import scrubbing
 from jobs.attempt import Attempt
+from jobs.hiding import purge_discarded
 from jobs.registry import Step, handler
 from quiz.abilities import first_answers, replay_abilities
 from quiz.models import Answer
+from ratings.models import delete_idle_readers
 from retrieval.indexing import (
     activate_index,
     build_index,
@@ -60,4 +62,7 @@ def learn_from_answers(job: Attempt, collection_id: int) -> None:
 @handler(scrubbing.JOB_KIND)
 def scrub(job: Attempt, names: list[str]) -> None:
     scrubbing.remove_files(names)
+    purge_discarded()
+    for pk in list(Collection.objects.values_list("pk", flat=True)):
+        delete_idle_readers(pk)  # who rated only erased cases
     scrubbing.rewrite_database()

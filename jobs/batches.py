@@ -2,27 +2,58 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any, TypeVar
 
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Model, QuerySet
 
 Row = TypeVar("Row")
 
+BATCH_SECONDS = 0.1
+LARGEST_BATCH = 10_000
+_MOST_PARAMETERS = 20_000  # in a statement. SQLite takes 32,766
+
 
 def in_batches(rows: Sequence[Row], size: int = 60) -> Iterator[Sequence[Row]]:
-    """Yield batches to write in one transaction each.
+    """Yield batches to write in one transaction each: `size` rows, or more while that is quick.
 
     SQLite has one writer and no queue: the others poll. Back-to-back transactions would starve
     them, so each batch is followed by a pause as long as it took.
     """
-    for start in range(0, len(rows), size):
+    start, smallest = 0, size
+    while batch := rows[start : start + size]:
         began = time.monotonic()
-        yield rows[start : start + size]
-        if connection.vendor == "sqlite" and not connection.in_atomic_block:
-            time.sleep(time.monotonic() - began)
+        yield batch
+        seconds = time.monotonic() - began
+        give_way(seconds)
+        start += size
+        fitting = int(size * BATCH_SECONDS / max(seconds, BATCH_SECONDS / 2))
+        size = max(smallest, min(fitting, LARGEST_BATCH))
+
+
+def give_way(seconds: float) -> None:
+    """Pause after a write that took this long, so that those who waited for it get their turn."""
+    if connection.vendor == "sqlite" and not connection.in_atomic_block:
+        time.sleep(seconds)
 
 
 def delete_in_batches(rows: QuerySet[Any]) -> None:
     for batch in in_batches(list(rows.values_list("pk", flat=True)), 200):
         rows.model.objects.filter(pk__in=batch).delete()
+
+
+def insert_rows(model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+    """Insert tuples of plain values, several times faster than `bulk_create`. No default applies.
+
+    Not by `executemany`, which waits for Python's own lock after every row, holding the database's.
+    """
+    quote, step = connection.ops.quote_name, _MOST_PARAMETERS // len(fields)
+    columns = {field.name: str(field.column) for field in model._meta.concrete_fields}
+    names = ", ".join(quote(columns[name]) for name in fields)
+    insert = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES "
+    placeholders = f"({', '.join(['%s'] * len(fields))})"
+    with connection.cursor() as cursor:
+        for start in range(0, len(rows), step):
+            some = rows[start : start + step]
+            cursor.execute(insert + ", ".join([placeholders] * len(some)), [*chain(*some)])

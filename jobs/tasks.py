@@ -1,8 +1,13 @@
 from celery import shared_task
 from django.db import connection
 
+from jobs import hiding
+from jobs.attempt import Attempt
 from jobs.models import Job
+from jobs.registry import CLEANUPS, handler
 from jobs.running import run_next
+
+CLEANUPS.append(hiding.discard_abandoned)
 
 
 @shared_task(name="jobs.run")
@@ -14,3 +19,8 @@ def run(job_id: int) -> None:
             pass
     finally:
         connection.close()
+
+
+@handler(hiding.PURGE)
+def purge(job: Attempt) -> None:
+    hiding.purge_discarded()

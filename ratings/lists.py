@@ -49,7 +49,7 @@ def _total(function: str, rows: QuerySet[Rating] | QuerySet[RatingCount], field:
 def rating_rows(collection: Collection) -> Iterator[Sequence[object]]:
     """Yield named readers' ratings. Counts have no reader, and show in the table of cases."""
     yield "case", "reader", "expertise", "diagnosis", "subtype"
-    ratings = Rating.objects.filter(reader__collection=collection).values_list(
+    ratings = Rating.objects.filter(case__collection=collection).values_list(
         "case__name", "reader__name", "reader__expertise", "label__name", "subtype__name"
     )
     # Sorted here because databases collate names differently.

@@ -1,6 +1,8 @@
 """How long does a small write wait for SQLite's one write lock during each large operation?
 
 Another process commits one row every 50 ms, as an answer would, and notes how long each takes.
+On a busy machine that grows with the load, so it also notes the CPU time that the operation got
+meanwhile, which is near what the wait would be on an idle one. It needs Linux for that.
 The cases and ratings are synthetic, and the answers simulated.
 """
 
@@ -26,11 +28,16 @@ def keep_writing(database: Path, pipe: Connection) -> None:
     """Commit a row again and again. Answer each message with the times since the one before."""
     connection = sqlite3.connect(database, timeout=3600, isolation_level=None)
     connection.execute("CREATE TABLE IF NOT EXISTS probe (at REAL)")
-    waits: list[float] = []
+    scheduled = Path(f"/proc/{os.getppid()}/schedstat")
+
+    def cpu_seconds() -> float:
+        return int(scheduled.read_text().split()[0]) / 1e9
+
+    waits: list[tuple[float, float]] = []
     while True:
-        began = time.monotonic()
+        began, used = time.monotonic(), cpu_seconds()
         connection.execute("INSERT INTO probe VALUES (?)", [began])
-        waits.append(time.monotonic() - began)
+        waits.append((time.monotonic() - began, cpu_seconds() - used))
         if pipe.poll(0.05):
             pipe.recv()
             pipe.send(waits)
@@ -45,7 +52,7 @@ class Probe:
         self.process.start()
         self.longest: dict[str, float] = {}
 
-    def waits(self) -> list[float]:
+    def waits(self) -> list[tuple[float, float]]:
         self.pipe.send(None)
         return self.pipe.recv()
 
@@ -54,8 +61,10 @@ class Probe:
         self.waits()
         began = time.monotonic()
         yield
-        seconds, self.longest[operation] = time.monotonic() - began, max(self.waits())
-        print(f"| {operation} | {seconds:.1f} s | {self.longest[operation]:.2f} s |", flush=True)
+        seconds = time.monotonic() - began
+        wait, cpu = map(max, zip(*self.waits(), strict=True))
+        self.longest[operation] = wait
+        print(f"| {operation} | {seconds:.1f} s | {wait:.2f} s | {cpu:.2f} s |", flush=True)
 
 
 def main() -> None:
@@ -73,7 +82,7 @@ def main() -> None:
 
         prepare_database()
         probe = Probe(Path(folder, "endoquiz.sqlite3"))
-        print("| Operation | Took | Longest wait |\n|---|---|---|")
+        print("| Operation | Took | Longest wait | In CPU time |\n|---|---|---|---|")
         try:
             run_all(probe.during, cases, Path(folder))
         finally:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 import zipfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -17,7 +18,7 @@ from benchmarks.operations.load_data import QUIZ_LENGTH, past_quiz
 from cases.checking.publishing import publish
 from cases.collections.services import create_collection
 from cases.dropping.lifetime import delete_files
-from cases.models import Case, Collection, Kind, Media, Patient
+from cases.models import Case, Collection, Kind, Media, Outcome, Patient, UploadEntry
 from cases.rebuilds import request_recalibration
 from common import limits
 from endoquiz.backups.writing import back_up
@@ -107,7 +108,8 @@ def use_a_round(during: During, collection: Collection) -> None:
     with during(f"Its readers' last answers, which store {len(cases):,} ratings each"):
         for reading in round.readings.all():
             record_answer(reading, reading.items.get(position=1).pk, Given(CLASSES[1]))
-            run_jobs(but=FITTING)
+            time.sleep(0.2)
+        run_jobs(but=FITTING)
     with during("Erasing the round"):
         erasure.erase_round(round)
         run_jobs(but=FITTING)
@@ -150,8 +152,33 @@ def make_drafts(count: int) -> Collection:
         for n, values in enumerate(features(count))
     )
     Media.objects.bulk_create(
-        Media(case=case, collection=collection, kind=Kind.IMAGE, checksum=case.name, draft=True)
+        Media(
+            case=case,
+            collection=collection,
+            kind=Kind.IMAGE,
+            checksum=case.name,
+            name=f"{case.patient}/{case.name}.png",
+            draft=True,
+        )
         for case in cases
+    )
+    # What their import would have left.
+    ended = {"kind": "import", "state": "done", "subject": collection.subject}
+    job = Job.objects.create(title="Importing cases.csv", **ended)
+    upload = collection.uploads.create(name="cases.csv", job=job)
+    Job.objects.bulk_create(Job(title=f"Import {case}", parent=job, **ended) for case in cases)
+    UploadEntry.objects.bulk_create(
+        UploadEntry(
+            upload=upload,
+            row=row,
+            name=case.name,
+            file=f"{case.patient}/{case.name}.png",
+            patient=case.patient.pseudonym,
+            details={"diagnosis": case.label.name, "checksum": case.name},
+            outcome=Outcome.IMPORTED,
+            case=case,
+        )
+        for row, case in enumerate(cases, 1)
     )
     return collection
 
@@ -183,7 +210,7 @@ def add_answers(collection: Collection) -> None:
             own = {"trainee_id": ability.trainee_id, "ability_id": ability.pk}
             copy(Quiz, f"WHERE id <= {quizzes}", id=f"id + {n * quizzes}", **own)
             # Still as scattered through the indexes as random ids are.
-            key = f"substr({{0}}, 1, 28) || '{n:04x}'"
+            key = f"substr({{0}}, 1, 24) || '{n:08x}'"
             first = f"WHERE rowid <= {len(cases)}"
             copy(Item, first, id=key.format("id"), quiz_id=f"quiz_id + {n * quizzes}")
             copy(Answer, first, id="NULL", item_id=key.format("item_id"))

@@ -1,5 +1,6 @@
 """Creating and locking collections, and changing their parameters."""
 
+import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -14,6 +15,7 @@ from cases.rebuilds import request_rebuild
 from common.errors import Conflict, Refusal
 from common.limits import MAX_CLASSES
 from common.text import fold, plain_name, quoted, tidy
+from jobs.hiding import Presence
 from jobs.models import Job
 
 
@@ -67,10 +69,16 @@ def create_collection(
     return collection
 
 
+def unused_name() -> str:
+    """Return a name for a hidden collection, which must not keep anyone from its real one."""
+    return uuid.uuid4().hex
+
+
 def lock_collection(collection: Collection) -> None:
     """Wait for others who are changing the collection or its cases, and read it afresh."""
+    kept = Collection.with_hidden.exclude(presence=Presence.DISCARDED)
     try:
-        collection.refresh_from_db(from_queryset=Collection.objects.select_for_update(no_key=True))
+        collection.refresh_from_db(from_queryset=kept.select_for_update(no_key=True))
     except Collection.DoesNotExist:
         raise Conflict("This collection has just been erased.") from None
 

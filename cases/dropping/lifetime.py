@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from cases.models import Drop, DroppedFile, DropState
 from common.errors import Conflict
+from jobs.hiding import PURGE
 from jobs.queue import enqueue
 from jobs.registry import Step
 
@@ -34,7 +35,8 @@ def delete_files(files: Iterable[DroppedFile]) -> None:
     names = [file.folder.relative_to(settings.MEDIA_ROOT).as_posix() for file in gone]
     # The job of endoquiz/erasure, which lies above this package. Its rewrite is needed here too:
     # paths name patients, and corrections move rows between pages, past `secure_delete`.
-    enqueue(Step("remove_folders", "Removing dropped files from the disk", {"names": names}))
+    step = Step("remove_folders", "Removing dropped files from the disk", {"names": names})
+    enqueue(step, lock=PURGE)
 
 
 @transaction.atomic

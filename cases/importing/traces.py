@@ -100,8 +100,14 @@ class _Redactor:
         self._exact = words - kept
         self._is_trace = {_key(word): True for word in words} | {_key(name): False for name in kept}
         self._longest = max(map(len, self._is_trace), default=0)
+        self._known: dict[str, str] = {}
 
     def __call__(self, text: str) -> str:
+        if text not in self._known:
+            self._known[text] = self._redacted(text)
+        return self._known[text]
+
+    def _redacted(self, text: str) -> str:
         composed = unicodedata.normalize("NFC", text)  # macOS decomposes the names of files
         redacted = composed
         for start, end in reversed([*self._traces_in(composed)]):

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from accounts.models import TEACHING_ROLES, Role, User
 from cases.parameters import Parameters
+from jobs.hiding import Hideable, ShownManager
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -38,6 +39,9 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
         return self.filter(allowed)
 
 
+CollectionManager = ShownManager.from_queryset(CollectionQuerySet)
+
+
 class RadiusChoice(models.TextChoices):
     """Who decides a collection's disk radius and grid step. See retrieval/radius/."""
 
@@ -46,7 +50,7 @@ class RadiusChoice(models.TextChoices):
     REQUESTED = "requested"  # the next rebuild, come what may. Then it is automatic
 
 
-class Collection(models.Model):
+class Collection(Hideable):
     name = models.CharField(max_length=100)
     description = models.TextField(blank=True)
     criteria = models.TextField(blank=True)
@@ -69,7 +73,8 @@ class Collection(models.Model):
     pseudonym_key = models.UUIDField(default=uuid.uuid4, editable=False)
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = CollectionQuerySet.as_manager()
+    objects = CollectionManager()
+    with_hidden = models.Manager["Collection"]()
 
     class Meta:
         ordering = ["name"]

@@ -13,12 +13,15 @@ from django.db.models import UUIDField
 from django.utils import timezone
 
 from accounts.audit.recording import Kind, record
+from cases.models import Collection
 from common.errors import Refusal
 from common.files import atomic_write
 from common.progress import ProgressReporter, no_report
 from endoquiz.backups import tables
 from endoquiz.backups.layout import MEDIA, SECRET, Contents, table_member
 from endoquiz.backups.schema import Models, Schema, applied_migrations
+from endoquiz.database import has_pending_migrations
+from jobs.hiding import Presence, purge_discarded
 
 # Who is signed in and which workers run is true only of the installation that they came from.
 LEFT_OUT = {"django_session", "jobs_worker"}
@@ -35,8 +38,11 @@ def back_up(target: Path, report: ProgressReporter = no_report) -> list[Path]:
         raise Refusal(f"There is no folder {target.parent}.")
     if target.resolve().is_relative_to(settings.MEDIA_ROOT):
         raise Refusal("A backup cannot be written into the media folder.")
+    up_to_date = not (has_pending_migrations() or Schema(applied_migrations()).unknown())
     with atomic_write(target) as draft:
         for _ in range(ATTEMPTS):
+            if up_to_date:
+                purge_discarded()  # or the backup would keep what is already erased
             with _new_archive(draft) as archive:
                 with _snapshot():
                     migrations, models = _current_schema()
@@ -48,7 +54,8 @@ def back_up(target: Path, report: ProgressReporter = no_report) -> list[Path]:
             # After a trim, rows and files disagree. After an erasure, a restore would undo it.
             now = _case_files(models)
             trimmed = any(now.get(path, trim) != trim for path, trim in needed.items())
-            if erasable <= _erasable(models) and not trimmed:
+            erasing = up_to_date and Collection.with_hidden.filter(presence=Presence.DISCARDED)
+            if not erasing and erasable <= _erasable(models) and not trimmed:
                 return sorted(needed.keys() - added)
         raise Refusal("Cases kept changing while the backup was made. Try again later.")
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,8 @@ from cases.collections.services import lock_collection
 from cases.dropping.erasing import erase_from_drops
 from cases.editing.files import is_asked
 from cases.editing.services import lock_media
-from cases.importing.traces import ERASED, Traces, stored_cases
+from cases.importing.traces import ERASED, StoredCase, Traces, stored_cases
 from cases.models import (
-    Case,
     Collection,
     Correction,
     DroppedFile,
@@ -27,25 +28,30 @@ from cases.models import (
     Patient,
     UploadEntry,
 )
+from cases.models.media import cases_folder
 from cases.models.uploads import incoming_folder
 from cases.rebuilds import request_rebuild, request_recalibration
 from common.errors import Conflict, Refusal
 from common.text import counted
+from courses.models import Assignment, Exam
 from courses.services import pass_on_courses
+from endoquiz.erasure.bins import bin_cases, bin_quizzes, discard_collection
 from endoquiz.erasure.scrubbing import JOB_KIND, request_scrub
+from jobs.hiding import Presence, discard, purge_if_small
 from jobs.models import Job
 from jobs.queue import outdate
 from quiz.lessons.editing import erase_from_lessons
 from quiz.models import Answer, LessonPage
 from ratings.importing.redaction import redact_file_names
-from ratings.importing.uploads import discard_uploads_naming
-from ratings.models import Reading, Round
+from ratings.importing.uploads import uploads_naming
+from ratings.models import RatingImport, RatingUpload, Reading, Round
 from ratings.rounds.services import delete_readings
 from retrieval.models import Signature
 
 # Seconds. The first are below PostgreSQL's deadlock_timeout, so that it is we who give way to a
 # writer. The last are above it, since only then does autovacuum give way to us.
 _LOCK_TIMEOUTS = (0.2,) * 20 + (2,) * 10
+_CONTENTS = attrgetter(*(field.attname for field in UploadEntry._meta.concrete_fields))
 
 
 def erase_person(person: User, heir: User) -> list[str]:
@@ -59,44 +65,54 @@ def erase_person(person: User, heir: User) -> list[str]:
         outdate(Job.objects.filter(subject__in={collection.subject for collection in uploaded_to}))
         owned = Collection.objects.filter(owner=person)
         inherited = [*map(str, owned), *pass_on_courses(person, heir)]
-        owned.update(owner=heir)
+        Collection.with_hidden.filter(owner=person).update(owner=heir)
         forget_sign_in_attempts(person)
         forget_addresses(person)
+        bin = bin_quizzes(person.quizzes.all(), keeper=heir)
         person.delete()
         record(Kind.ERASED, "a person", actor=heir)
         request_scrub()
+    purge_if_small(bin)
     return inherited
 
 
 def erase_patient(patient: Patient) -> int:
     """Erase a patient. Return how many unconfirmed rating files named them, and went too."""
     collection = patient.collection
+    # What is slow is done first, while others can write. Only what changes meanwhile is redone.
+    naming = uploads_naming(patient, {})
+    traces = _traces_in(known := _known_of(patient))
+    for rows, fields in _texts_of(collection):
+        list(_redactions(rows, fields, traces))  # which the traces remember
+    for entry in known.entries:
+        traces.redact(entry.file)
     with _sole_writer():
         collection.bump_bank_version()
         outdate(Job.objects.filter(subject=collection.subject))
-        discarded = discard_uploads_naming(patient)
-        entries = list(UploadEntry.objects.filter(upload__collection=collection))
-        case_ids = set(patient.cases.values_list("pk", flat=True))
-        traces = Traces(stored_cases(collection.cases.all()), case_ids, entries)
+        uploads = [pk for pk, named in uploads_naming(patient, naming).items() if named]
+        discarded, _ = RatingUpload.objects.filter(pk__in=uploads).delete()
+        if (now := _known_of(patient)) != known:
+            known, traces = now, _traces_in(now)
         erase_from_drops(patient, traces)
-        _redact(Job.objects.filter(subject=collection.subject), traces, "title", "note", "error")
-        _redact(collection.uploads.all(), traces, "name")
-        _redact(collection.media.all(), traces, "name")
-        redact_file_names(collection, traces.redact)
-        corrections = Correction.objects.filter(case__collection=collection, from_manifest=True)
-        _redact(corrections, traces, "reason")
-        _redact(collection.comparisons.all(), traces, "omissions")
-        _redact(collection.rounds.all(), traces, "name", "instructions")
         erase_from_lessons(patient.cases.all())
-        _redact(collection.lessons.all(), traces, "title")
-        _redact(LessonPage.objects.filter(lesson__collection=collection), traces, "title", "text")
+        redact_file_names(collection, traces.redact)
+        for rows, fields in _texts_of(collection):
+            for pk, changes in list(_redactions(rows, fields, traces)):
+                rows.model.objects.filter(pk=pk).update(**changes)
         # An index remembers whose a case was, though it has since been moved to another patient.
         moved = Signature.objects.filter(index__collection=collection, patient=patient.pseudonym)
         moved.update(patient=ERASED)
-        _erase_cases(patient.cases.all(), _erase_entries(entries, traces))
+        deleted = _erase_entries(known.entries, traces)
+        _erase_files(Media.objects.filter(case__patient=patient), deleted)
+        # One could go on to store a reader who is named after them.
+        imports = RatingImport.with_hidden.filter(collection=collection)
+        for unfinished in imports.filter(presence=Presence.STAGED):
+            discard(unfinished)
+        bin = bin_cases(patient.cases.all())
         patient.delete()
-        record(Kind.ERASED, f"a patient, {counted(len(case_ids), 'case')}", collection=collection)
+        record(Kind.ERASED, f"a patient, {counted(len(known.own), 'case')}", collection=collection)
         request_rebuild(collection)
+    purge_if_small(bin)
     return discarded
 
 
@@ -141,14 +157,22 @@ def erase_collection(collection: Collection, *, owner: User | None = None) -> No
     with _sole_writer():
         if owner and others_have_answered(collection, owner):
             raise Conflict("Others have answered its cases now, so only an admin can erase it.")
-        entries = list(UploadEntry.objects.filter(upload__collection=collection).defer("details"))
-        # Removals that release 1 queued are filed under the collection.
-        Job.objects.filter(subject=collection.subject).exclude(kind=JOB_KIND).delete()
+        entries = UploadEntry.objects.filter(upload__collection=collection, outcome=Outcome.WAITING)
+        waiting = list(entries.only("key", "outcome"))
         collection.drops.all().delete()
         collection.uploads.all().delete()
-        _erase_cases(collection.cases.all(), entries)
-        collection.delete()
+        # Removals that release 1 queued are filed under the collection.
+        jobs = Job.objects.filter(subject=collection.subject).exclude(kind=JOB_KIND)
+        jobs._raw_delete(jobs.db)  # `delete` would first load a step for every case
+        # Pages reach these through courses and links. All else they reach through the collection.
+        Exam.objects.filter(collection=collection).delete()
+        Assignment.objects.filter(collection=collection).delete()
+        collection.groups.clear()
+        collection.readings.update(token=None)
+        discard_collection(collection)
+        _erase_files(collection.media.all(), waiting)
         record(Kind.ERASED, "a collection", actor=owner)
+    purge_if_small(collection)
 
 
 @contextmanager
@@ -187,19 +211,61 @@ def _erase_entries(entries: list[UploadEntry], traces: Traces) -> list[UploadEnt
     return list(erased.values())
 
 
-def _redact(rows: QuerySet[Any], traces: Traces, *fields: str) -> None:
+@dataclass
+class _Known:
+    """All from which a patient's traces are told."""
+
+    cases: dict[int, StoredCase]
+    own: set[int]
+    entries: list[UploadEntry]
+    contents: list[tuple[object, ...]]  # of the entries, which themselves compare by id alone
+
+
+def _known_of(patient: Patient) -> _Known:
+    entries = list(UploadEntry.objects.filter(upload__collection=patient.collection))
+    return _Known(
+        stored_cases(patient.collection.cases.all()),
+        set(patient.cases.values_list("pk", flat=True)),
+        entries,
+        list(map(_CONTENTS, entries)),
+    )
+
+
+def _traces_in(known: _Known) -> Traces:
+    return Traces(known.cases, known.own, known.entries)
+
+
+def _texts_of(collection: Collection) -> list[tuple[QuerySet[Any], tuple[str, ...]]]:
+    """Return the rows that may mention a patient in passing, with the fields that may."""
+    return [
+        (Job.objects.filter(subject=collection.subject), ("title", "note", "error")),
+        (collection.uploads.all(), ("name",)),
+        (collection.media.all(), ("name",)),
+        (Correction.objects.filter(case__collection=collection, from_manifest=True), ("reason",)),
+        (collection.comparisons.all(), ("omissions",)),
+        (collection.rounds.all(), ("name", "instructions")),
+        (collection.lessons.all(), ("title",)),
+        (LessonPage.objects.filter(lesson__collection=collection), ("title", "text")),
+    ]
+
+
+def _redactions(
+    rows: QuerySet[Any], fields: tuple[str, ...], traces: Traces
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Yield the id and the new fields of each row that has a trace."""
+
     def redact(value: Any) -> Any:
         return traces.redact(value) if isinstance(value, str) else [*map(redact, value)]
 
-    for pk, *values in list(rows.values_list("pk", *fields)):
+    for pk, *values in rows.values_list("pk", *fields):
         if (redacted := redact(values)) != values:
-            rows.model.objects.filter(pk=pk).update(**dict(zip(fields, redacted, strict=True)))
+            yield pk, dict(zip(fields, redacted, strict=True))
 
 
-def _erase_cases(cases: QuerySet[Case], deleted_entries: Iterable[UploadEntry]) -> None:
-    folders = [media.folder for media in Media.objects.filter(case__in=cases).only("key")]
+def _erase_files(media: QuerySet[Media], deleted_entries: Iterable[UploadEntry]) -> None:
+    parent = cases_folder()
+    folders = [parent / key.hex for key in media.values_list("key", flat=True)]
     folders += [entry.case_folder for entry in deleted_entries if entry.outcome == Outcome.WAITING]
-    cases.delete()
     request_scrub([*folders, *_unclaimed_incoming()])
 
 

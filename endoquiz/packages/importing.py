@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import transaction
 
 from accounts.models import User
-from cases.collections.services import create_collection, find_collection
+from cases.collections.services import create_collection, find_collection, unused_name
 from cases.importing.archives import unpack
 from cases.importing.manifests import ManifestRow
 from cases.importing.staging import stage_into_new
@@ -20,9 +20,10 @@ from cases.rebuilds import request_rebuild
 from common import limits
 from common.errors import Refusal
 from common.files import checksum, scratch_folder
-from common.text import quoted
+from common.text import plain_name, quoted, tidy
 from endoquiz.packages import schema
 from endoquiz.packages.sections import SECTIONS, SOURCE, Arrival
+from jobs.hiding import show, staged
 
 
 class Imported(NamedTuple):
@@ -35,26 +36,36 @@ class Imported(NamedTuple):
 def import_package(
     path: Path, name: str = "", owner: User | None = None, *, restricted: bool = False
 ) -> Imported:
-    """Store the collection and queue its files, as any upload's are queued, in one transaction."""
+    """Store the collection out of sight, then show it and queue its files in one transaction."""
     _check_free(name)
     with scratch_folder(Path(settings.FILE_UPLOAD_TEMP_DIR)) as scratch:
         package, files = _read(path, scratch)
         _check_free(name := name or package.collection.name)
         _make_distinct(files)
-        notes: list[str] = []
+
+        def create() -> Collection:
+            created = create_collection(name, owner=owner, restricted=restricted)
+            Collection.objects.filter(pk=created.pk).update(name=unused_name())
+            return created
 
         @transaction.atomic
-        def create() -> Collection:
-            arrival = Arrival(create_collection(name, owner=owner, restricted=restricted), notes)
+        def switch() -> Collection:
+            _check_free(name)
+            show(collection, "The import was interrupted. Try again.")
+            collection.name = plain_name(tidy(name))
+            collection.save(update_fields=["name"])
+            request_rebuild(collection)
+            return collection
+
+        with staged(create) as collection:
+            arrival = Arrival(collection)
             for key, section in SECTIONS.items():
                 section.store(arrival, getattr(package, key))
-            request_rebuild(arrival.collection)
-            return arrival.collection
-
-        rows = _rows(package)
-        upload = stage_into_new(create, SOURCE, rows, files.__getitem__) if rows else None
-        collection = upload.collection if upload else create()
-    return Imported(collection, upload, package.summary, notes)
+            rows = _rows(package)
+            upload = stage_into_new(switch, SOURCE, rows, files.__getitem__) if rows else None
+            if not upload:
+                switch()
+    return Imported(collection, upload, package.summary, arrival.notes)
 
 
 def _check_free(name: str) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 from cases.models import Collection
 from endoquiz.packages import schema
 from endoquiz.packages.selection import Selection
+from jobs.batches import in_batches
 from quiz.lessons.services import add_page
 from quiz.models import LessonPage
 
@@ -37,6 +38,7 @@ def store_lessons(collection: Collection, lessons: list[schema.Lesson]) -> None:
         lesson = collection.lessons.create(
             title=each.title, published=True, is_first=each.first, automatic=each.automatic
         )
-        for page in each.pages:
-            cases = [ids[name] for name in page.cases]
-            add_page(lesson, page.title, page.text, cases, shows_criteria=page.criteria)
+        for pages in in_batches(each.pages, 5):
+            for page in pages:
+                cases = [ids[name] for name in page.cases]
+                add_page(lesson, page.title, page.text, cases, shows_criteria=page.criteria)

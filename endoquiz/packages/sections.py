@@ -14,6 +14,7 @@ from common.text import fold, listed, quoted
 from endoquiz.packages import schema
 from endoquiz.packages.lessons import store_lessons, write_lessons
 from endoquiz.packages.selection import Selection
+from jobs.batches import in_batches
 from ratings.importing.rating_sets import (
     NamedRating,
     RatingSet,
@@ -38,7 +39,7 @@ class Arrival:
 
 class Section(NamedTuple):
     write: Callable[[Selection], Any]  # returns what `schema.Package` has under the section's key
-    store: Callable[[Arrival, Any], None]  # in the import's one transaction. It may refuse
+    store: Callable[[Arrival, Any], None]  # while the collection is hidden. It may refuse
 
 
 def _write_about(selection: Selection) -> dict[str, Any]:
@@ -48,7 +49,7 @@ def _write_about(selection: Selection) -> dict[str, Any]:
 
 
 def _store_about(arrival: Arrival, about: schema.About) -> None:
-    Collection.objects.filter(pk=arrival.collection.pk).update(
+    Collection.with_hidden.filter(pk=arrival.collection.pk).update(
         **{name: getattr(about, name) for name in _ABOUT}
     )
     known = asdict(Parameters())
@@ -120,8 +121,9 @@ def _store_cases(arrival: Arrival, cases: list[schema.Case]) -> None:
     patients = {
         fold(case.patient): Patient(collection=collection, pseudonym=case.patient) for case in cases
     }
-    Patient.objects.bulk_create(patients.values(), batch_size=500)
-    rows = (
+    for some in in_batches(list(patients.values())):
+        Patient.objects.bulk_create(some)
+    rows = [
         Case(
             collection=collection,
             name=case.name,
@@ -132,8 +134,9 @@ def _store_cases(arrival: Arrival, cases: list[schema.Case]) -> None:
             **({"features": case.features} if case.features else {}),
         )
         for case in cases
-    )
-    Case.objects.bulk_create(rows, batch_size=500)
+    ]
+    for batch in in_batches(rows, 10):
+        Case.objects.bulk_create(batch)
 
 
 def _write_ratings(selection: Selection) -> dict[str, Any]:

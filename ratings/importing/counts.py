@@ -4,18 +4,24 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from django.db.models import Count, F, QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.expressions import Combinable
 
 from cases.grading import is_correct
 from cases.models import Collection
+from jobs.batches import LARGEST_BATCH
+from jobs.hiding import FEW_ROWS
+from jobs.queue import enqueue
+from jobs.registry import Step
 from ratings.importing.identities import ERRORS_OF_A_PANEL
 from ratings.layouts.findings import VoteCount
-from ratings.models import Rating, RatingCount
+from ratings.models import IsShown, Rating, RatingCount, RatingImport, Reader
 
+JOB_KIND = "mark_counts"
 # Short of all, so that correcting a few ratings does not bring their old totals back.
 _MATCHING_SHARE = 0.9
 _STATED = F("votes") + F("named_votes")
+_NOT_CURRENT = {"current": False, "votes": _STATED, "named_votes": 0}
 
 Counts = dict[tuple[str, str], Counter[str]]  # by case and expertise, then by class
 
@@ -28,17 +34,52 @@ class NamedVote(NamedTuple):
     wrong: bool
 
 
-def repeats_named_ratings(collection: Collection, counts: Counts) -> bool:
-    """Return whether these are the totals of ratings that the collection has reader by reader."""
-    rows = Rating.objects.filter(reader__collection=collection).values_list(
-        "case__name", "reader__expertise", "label__name"
-    )
-    named: Counts = {}
-    for case, expertise, label, votes in rows.annotate(votes=Count("pk")):
-        for group in {expertise, ""}:
-            named.setdefault((case, group), Counter())[label] += votes
-    matching = sum(named.get(key) == votes for key, votes in counts.items())
-    return matching >= _MATCHING_SHARE * len(counts)
+class Basis(NamedTuple):
+    """What decides which counts are current, besides the rows of the imports themselves."""
+
+    imports: frozenset[int]
+    expertise: Mapping[int, str]  # by the reader's id, hidden or not
+
+    @classmethod
+    def of(cls, collection: Collection) -> "Basis":
+        readers = Reader.with_hidden.filter(collection=collection)
+        return cls(
+            frozenset(collection.rating_imports.values_list("pk", flat=True)),
+            dict(readers.values_list("pk", "expertise")),
+        )
+
+
+class NamedRatings:
+    """The named readers' ratings, to compare counts with."""
+
+    def __init__(self, collection: Collection, basis: Basis) -> None:
+        # By the import that first gave each vote, as later ones may correct it.
+        self.panels: dict[int, list[NamedVote]] = {}
+        found = collection.cases.values_list("pk", "name", "label")
+        cases = {pk: (name, truth) for pk, name, truth in found}
+        names = dict(Reader.with_hidden.filter(collection=collection).values_list("pk", "name"))
+        labels = dict(collection.labels.values_list("pk", "name"))
+        latest: dict[tuple[int, int], NamedVote] = {}
+        for record in sorted(basis.imports):
+            rows = Rating.with_replaced.filter(rating_import=record)
+            for case, reader, label in rows.values_list("case", "reader", "label"):
+                if case in cases and reader in names and label in labels:  # unless erased meanwhile
+                    (name, truth), level = cases[case], basis.expertise.get(reader, "")
+                    wrong = not is_correct(label, truth)
+                    vote = NamedVote(name, names[reader], level, labels[label], wrong)
+                    if (case, reader) not in latest:
+                        self.panels.setdefault(record, []).append(vote)
+                    latest[case, reader] = vote
+        self._totals: Counts = {}
+        votes = Counter((vote.case, vote.expertise, vote.label) for vote in latest.values())
+        for (name, level, chosen), number in votes.items():
+            for group in {level, ""}:
+                self._totals.setdefault((name, group), Counter())[chosen] += number
+
+    def add_up_to(self, counts: Counts) -> bool:
+        """Return whether the counts are only the totals of these ratings."""
+        matching = sum(self._totals.get(key) == votes for key, votes in counts.items())
+        return matching >= _MATCHING_SHARE * len(counts)
 
 
 def without_votes(counts: Counts, votes: Iterable[NamedVote]) -> Counts | None:
@@ -56,22 +97,6 @@ def without_votes(counts: Counts, votes: Iterable[NamedVote]) -> Counts | None:
             errors += vote.wrong
             cases.add(vote.case)
     return left if min(errors, len(cases)) >= ERRORS_OF_A_PANEL else None
-
-
-def named_panels(collection: Collection) -> dict[int, list[NamedVote]]:
-    """Return the named votes by the import that first gave each, as later ones may correct them."""
-    rows = Rating.with_replaced.filter(reader__collection=collection).order_by("rating_import")
-    fields = ("case__name", "reader__name", "reader__expertise", "label__name")
-    panels: dict[int, list[NamedVote]] = {}
-    seen = set()
-    for rating_import, case, reader, expertise, name, label, truth in rows.values_list(
-        "rating_import", *fields, "label", "case__label"
-    ):
-        if (case, reader) not in seen:
-            seen.add((case, reader))
-            vote = NamedVote(case, reader, expertise, name, not is_correct(label, truth))
-            panels.setdefault(rating_import, []).append(vote)
-    return panels
 
 
 def without_panels(
@@ -100,9 +125,9 @@ def by_import(rows: QuerySet[RatingCount], votes: Combinable) -> dict[int, Count
     return imports
 
 
-def stated_counts(collection: Collection) -> dict[int, Counts]:
+def stated_counts(collection: Collection, basis: Basis) -> dict[int, Counts]:
     """Return the counts as their files gave them, by import, latest first."""
-    return by_import(RatingCount.with_replaced.filter(case__collection=collection), _STATED)
+    return by_import(_counts_of(collection).filter(rating_import__in=basis.imports), _STATED)
 
 
 def latest_counts(imports: Mapping[int, Counts]) -> dict[int, Counts]:
@@ -121,30 +146,62 @@ def latest_counts(imports: Mapping[int, Counts]) -> dict[int, Counts]:
     return latest
 
 
-def mark_current_counts(collection: Collection) -> None:
-    """Make current the latest counts of each case and group, less the readers who are named."""
-    if not (imports := stated_counts(collection)):
-        return
-    latest, panels = latest_counts(imports), named_panels(collection)
-    overlapping = collection.rating_imports.filter(may_overlap=True)
-    may_overlap = set(overlapping.values_list("pk", flat=True))
+class CountPlan(NamedTuple):
+    """The rows to change, worked out before the transaction, as that reads every named rating."""
+
+    basis: Basis
+    changes: dict[int | None, list[int]]  # by the votes that are named. None if not current
+
+
+def plan_counts(collection: Collection, basis: Basis) -> CountPlan:
+    """Plan to make current the latest counts of each case and group, less the named readers."""
     left: dict[tuple[int, str, str], Counter[str]] = {}
-    for record, counts in imports.items():
-        # Counts that came together with named ratings are of other readers.
-        if record in panels or not repeats_named_ratings(collection, counts):
-            among = [votes for other, votes in panels.items() if max(record, other) in may_overlap]
-            unnamed, _ = without_panels(counts, among)
-            left |= {(record, *key): unnamed[key] for key in latest[record]}
-    rows = RatingCount.with_replaced.filter(case__collection=collection)
-    current: dict[int, list[int]] = {}  # by the number of votes that are named
-    for pk, record, case, expertise, label, stated in rows.values_list(
-        "pk", "rating_import", "case__name", "expertise", "label__name", _STATED
-    ):
-        if votes := left.get((record, case, expertise), Counter())[label]:
-            current.setdefault(stated - votes, []).append(pk)
-    rows.update(current=False, votes=_STATED, named_votes=0)
-    for named, ids in current.items():
-        for start in range(0, len(ids), 500):
-            RatingCount.with_replaced.filter(pk__in=ids[start : start + 500]).update(
-                current=True, votes=F("votes") - named, named_votes=named
-            )
+    if imports := stated_counts(collection, basis):
+        latest, named = latest_counts(imports), NamedRatings(collection, basis)
+        overlapping = RatingImport.with_hidden.filter(collection=collection, may_overlap=True)
+        may_overlap = set(overlapping.values_list("pk", flat=True))
+        panels = named.panels
+        for record, counts in imports.items():
+            # Counts that came together with named ratings are of other readers.
+            if record in panels or not named.add_up_to(counts):
+                among = [
+                    each for other, each in panels.items() if max(record, other) in may_overlap
+                ]
+                unnamed, _ = without_panels(counts, among)
+                left |= {(record, *key): unnamed[key] for key in latest[record]}
+    changes: dict[int | None, list[int]] = {None: []}  # first, to make room for the others
+    columns = "pk", "rating_import", "case__name", "expertise", "label__name", "current"
+    rows = _counts_of(collection).values_list(*columns, "named_votes", _STATED)
+    for pk, record, case, expertise, label, current, named_now, stated in rows:
+        votes = left.get((record, case, expertise), Counter())[label]
+        if (wanted := stated - votes if votes else None) != (named_now if current else None):
+            changes.setdefault(wanted, []).append(pk)
+    return CountPlan(basis, changes)
+
+
+def mark_current_counts(collection: Collection, plan: CountPlan | None = None) -> None:
+    """Bring the counts in line with a change, in its transaction. Lock the collection first.
+
+    Without a plan that still holds, and beside many ratings, a job does so instead.
+    """
+    if not _counts_of(collection).exists():
+        return
+    basis = Basis.of(collection)
+    if not plan or plan.basis != basis:
+        tables = Rating.with_replaced, RatingCount.with_replaced
+        if any(rows.filter(rating_import__in=basis.imports)[FEW_ROWS:].exists() for rows in tables):
+            undone = RatingCount.objects.exclude(IsShown("rating_import"))
+            undone.filter(case__collection=collection).update(**_NOT_CURRENT)
+            step = Step(JOB_KIND, "Comparing counts with ratings", {"collection_id": collection.pk})
+            enqueue(step, subject=collection.subject, lock=collection.subject)
+            return
+        plan = plan_counts(collection, basis)
+    for named, ids in plan.changes.items():
+        current = {"current": True, "votes": _STATED - (named or 0), "named_votes": named}
+        for start in range(0, len(ids), LARGEST_BATCH):
+            rows = RatingCount.with_replaced.filter(pk__in=ids[start : start + LARGEST_BATCH])
+            rows.update(**_NOT_CURRENT if named is None else current)
+
+
+def _counts_of(collection: Collection) -> QuerySet[RatingCount]:
+    return RatingCount.with_replaced.filter(case__collection=collection)

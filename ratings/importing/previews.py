@@ -198,7 +198,7 @@ def _note_overlap(preview: Preview, readers: Sequence[str]) -> None:
 
 def _stored_ratings(collection: Collection) -> Ratings:
     stored: Ratings = {}
-    rows = Rating.objects.filter(reader__collection=collection)
+    rows = Rating.objects.filter(case__collection=collection)
     for reader, case, label, subtype in rows.values_list(
         "reader__name", "case__name", "label__name", "subtype__name"
     ):
@@ -249,10 +249,12 @@ def _labels(answers: Mapping[str, Diagnosis]) -> dict[str, str]:
 
 def _compare_counts(collection: Collection, preview: Preview) -> None:
     given, references = counts.by_group(preview.findings.tallies), preview.catalogue.references
-    latest = counts.latest_counts(counts.stated_counts(collection))
+    basis = counts.Basis.of(collection)
+    latest = counts.latest_counts(counts.stated_counts(collection, basis))
     stored = {key: votes for rows in latest.values() for key, votes in rows.items()}
-    repeated = counts.repeats_named_ratings(collection, given)
-    panels = [] if repeated or preview.new_readers else [*counts.named_panels(collection).values()]
+    ratings = counts.NamedRatings(collection, basis)
+    repeated = ratings.add_up_to(given)
+    panels = [] if repeated or preview.new_readers else [*ratings.panels.values()]
     unnamed, named = counts.without_panels(given, panels)
     _note_overlap(preview, named)
     readers: Counter[str] = Counter()

@@ -4,18 +4,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from django.db import transaction
 from django.db.models import F
 
 from accounts.models import User
-from cases.collections.services import lock_collection
 from cases.models import Collection
 from common import limits
 from common.errors import Refusal
 from common.text import fold, quoted, tidy
 from ratings.importing.counts import by_import
 from ratings.importing.previews import catalogue_of
-from ratings.importing.storing import fill_import
+from ratings.importing.storing import store_import
 from ratings.layouts.catalogue import Catalogue, Diagnosis
 from ratings.layouts.counts import MAX_READERS
 from ratings.layouts.findings import Entry, VoteCount
@@ -38,7 +36,7 @@ class RatingSet(NamedTuple):
 
 def current_ratings(collection: Collection) -> RatingSet:
     """Return the ratings and counts in use, in an order that is the same on every database."""
-    named = Rating.objects.filter(reader__collection=collection).values_list(
+    named = Rating.objects.filter(case__collection=collection).values_list(
         "case__name", "reader__name", "reader__expertise", "label__name", "subtype__name"
     )
     imports = by_import(RatingCount.objects.filter(case__collection=collection), F("votes"))
@@ -49,7 +47,6 @@ def current_ratings(collection: Collection) -> RatingSet:
     )
 
 
-@transaction.atomic
 def store_rating_set(
     collection: Collection, name: str, given: RatingSet, user: User | None = None
 ) -> RatingImport | None:
@@ -60,7 +57,6 @@ def store_rating_set(
     ratings, counts = given
     if len(ratings) + len(counts) > limits.MAX_RATINGS:
         raise Refusal(f"There are more than {limits.MAX_RATINGS:,} ratings.")
-    lock_collection(collection)
     if fault := next(_faults(given, catalogue_of(collection, Choices())), None):
         raise Refusal(f"The ratings were not stored. {fault}")
     known = {fold(reader.name): reader for reader in collection.readers.all()}
@@ -77,14 +73,14 @@ def store_rating_set(
         counted[count.case] += count.readers
     if not (total := len(entries) + counted.total()):
         return None
-    record = RatingImport.objects.create(
+    record = RatingImport(
         collection=collection,
         name=tidy(name),
         count=total,
         readers=len(expertise) + max(counted.values(), default=0),
         user=user,
     )
-    fill_import(record, expertise, entries, counts)
+    store_import(record, expertise, entries, counts)
     return record
 
 

@@ -27,17 +27,18 @@ def redact_file_names(collection: Collection, redact: Callable[[str], str]) -> N
     with transaction.atomic():
         _redact_readers(collection, redact)
         for model in (RatingImport, RatingUpload):
-            rows = model.objects.filter(collection=collection)
+            rows = model._base_manager.filter(collection=collection)
             for pk, name in list(rows.values_list("pk", "name")):
                 if (redacted := redact(name)) != name:
                     rows.filter(pk=pk).update(name=redacted)
 
 
 def _redact_readers(collection: Collection, redact: Callable[[str], str]) -> None:
-    files = _redacted_files(collection.rating_imports.values_list("name", flat=True), redact)
+    imports = RatingImport.with_hidden.filter(collection=collection)
+    files = _redacted_files(imports.values_list("name", flat=True), redact)
     known = [re.escape(file) for file in sorted(files, key=len, reverse=True)]
     suffix = re.compile(rf" \(({'|'.join([*known, _ANY_FILE])})(?:, \d+)?\)")
-    readers = list(collection.readers.order_by("pk"))
+    readers = list(Reader.with_hidden.filter(collection=collection).order_by("pk"))
     names = {name for reader in readers for name in (reader.name, reader.imported_as)}
     found = {match[0]: match[1] for name in names for match in suffix.finditer(name)}
     used = set(map(fold, names))
@@ -58,7 +59,7 @@ def _redact_readers(collection: Collection, redact: Callable[[str], str]) -> Non
             reader.name = reader.name.replace(old, new)
             reader.imported_as = reader.imported_as.replace(old, new)
         changed |= set(panel)
-    Reader.objects.bulk_update(changed, ["name", "imported_as"], batch_size=500)
+    Reader.with_hidden.bulk_update(changed, ["name", "imported_as"], batch_size=500)
 
 
 def _redacted_files(files: Iterable[str], redact: Callable[[str], str]) -> dict[str, str]:

@@ -1,9 +1,9 @@
 """Rating files that wait to be previewed and confirmed."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -63,26 +63,27 @@ def preview_upload(upload: RatingUpload, choices: Choices | None = None) -> Prev
 
 
 def confirm_upload(upload: RatingUpload, preview: Preview, user: User) -> RatingImport | None:
-    with transaction.atomic():
-        record = store_ratings(upload.collection, preview, user)
+    def use_up() -> None:
         if not discard_upload(upload):
             raise Conflict("That file has just been imported or discarded.")
-    return record
+
+    return store_ratings(upload.collection, preview, user, on_switch=use_up)
 
 
-def discard_uploads_naming(patient: Patient) -> int:
-    """Delete the unconfirmed files that name the patient or their cases, and count them."""
-    uploads = RatingUpload.objects.filter(collection=patient.collection)
+def uploads_naming(patient: Patient, known: Mapping[int, bool]) -> dict[int, bool]:
+    """Say of each unconfirmed file, by id, whether it names the patient or their cases.
+
+    Reading one can take many seconds, so those that are `known` are not read again.
+    """
+    uploads = RatingUpload.objects.filter(collection=patient.collection).exclude(pk__in=list(known))
     if not uploads.exists():
-        return 0
+        return dict(known)
     cases = patient.cases.values_list("name", flat=True)
     mentions = Mentions(patient.pseudonym, cases, catalogue_of(patient.collection, Choices()))
-    naming = [
-        upload.pk
+    return dict(known) | {
+        upload.pk: mentions.in_file(_tables(upload), choices_of(upload))
         for upload in uploads.iterator(chunk_size=1)
-        if mentions.in_file(_tables(upload), choices_of(upload))
-    ]
-    return uploads.filter(pk__in=naming).delete()[0]
+    }
 
 
 def discard_upload(upload: RatingUpload) -> bool:

@@ -1,17 +1,20 @@
 from ratings.models.ratings import (
     MAX_STORED_NAME,
     Expertise,
+    IsShown,
     Rating,
     RatingCount,
     RatingImport,
     RatingUpload,
     Reader,
+    delete_idle_readers,
 )
 from ratings.models.rounds import Reading, ReadingItem, Round
 
 __all__ = [
     "MAX_STORED_NAME",
     "Expertise",
+    "IsShown",
     "Rating",
     "RatingCount",
     "RatingImport",
@@ -20,4 +23,5 @@ __all__ = [
     "Reading",
     "ReadingItem",
     "Round",
+    "delete_idle_readers",
 ]

@@ -1,14 +1,13 @@
-from typing import TypeVar
+from typing import Any
 
-from django.db import models
-from django.db.models import Q
+from django.db import models, transaction
+from django.db.models import Exists, Func, OuterRef, Q
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
 from cases.models import Case, Collection, Label, Subtype
-
-Row = TypeVar("Row", bound=models.Model)
+from jobs.hiding import Hideable, Presence, ShownManager
 
 MAX_STORED_NAME = 255  # of a reader
 
@@ -16,6 +15,14 @@ MAX_STORED_NAME = 255  # of a reader
 class Expertise(models.TextChoices):
     EXPERT = "expert", "Expert"
     NON_EXPERT = "non_expert", "Non-expert"
+
+
+class ShownReaderManager(models.Manager["Reader"]):
+    """A manager that hides readers whom only an unfinished or an undone import has."""
+
+    def get_queryset(self) -> models.QuerySet["Reader"]:
+        own = Rating.with_replaced.filter(IsShown("rating_import"), reader=OuterRef("pk"))
+        return super().get_queryset().filter(Exists(own))
 
 
 class Reader(models.Model):
@@ -26,6 +33,9 @@ class Reader(models.Model):
     imported_as = models.CharField(
         max_length=MAX_STORED_NAME, blank=True, default="", db_default=""
     )
+
+    objects = ShownReaderManager()
+    with_hidden = models.Manager["Reader"]()
 
     class Meta:
         db_table = "difficulty_reader"
@@ -38,7 +48,7 @@ class Reader(models.Model):
         return self.name
 
 
-class RatingImport(models.Model):
+class RatingImport(Hideable):
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="rating_imports")
     name = models.TextField()
     layout = models.CharField(max_length=30, blank=True)
@@ -50,6 +60,9 @@ class RatingImport(models.Model):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
+    objects = ShownManager["RatingImport"]()
+    with_hidden = models.Manager["RatingImport"]()
+
     class Meta:
         db_table = "difficulty_ratingimport"
         ordering = ["-pk"]
@@ -57,27 +70,72 @@ class RatingImport(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def after_purge(self) -> None:
+        delete_idle_readers(self.collection_id)
 
-class CurrentManager(models.Manager[Row]):
-    """A manager that hides rows replaced by a later import. They are kept for an undo.
 
-    A join would bypass this manager, so no relation to these rows has a reverse name.
+@transaction.atomic
+def delete_idle_readers(collection_id: int) -> None:
+    # An import finds a reader and stores their first ratings under this lock.
+    Collection.with_hidden.filter(pk=collection_id).select_for_update(no_key=True).exists()
+    has_ratings = Exists(Rating.with_replaced.filter(reader=OuterRef("pk")))
+    Reader.with_hidden.filter(~has_ratings, collection=collection_id).delete()
+
+
+# Plain SQL, since for every answer, composing these would cost more than running them.
+_HIDDEN = f"(SELECT id FROM difficulty_ratingimport WHERE presence <> '{Presence.SHOWN}')"
+
+
+class IsShown(Func):
+    """Whether an import, given by id, is complete and not undone."""
+
+    template = f"%(expressions)s NOT IN {_HIDDEN}"
+    output_field = models.BooleanField()
+
+
+class IsLatest(Func):
+    """Whether a rating's import is shown, and no later such import has its case and reader."""
+
+    output_field = models.BooleanField()
+
+    def __init__(self) -> None:
+        super().__init__("case", "reader", "rating_import")
+
+    def as_sql(self, compiler: Any, connection: Any, *rest: Any, **options: Any) -> Any:
+        case, reader, record = (compiler.compile(each)[0] for each in self.source_expressions)
+        later = (
+            f"SELECT 1 FROM difficulty_rating later WHERE later.case_id = {case} "
+            f"AND later.reader_id = {reader} AND later.rating_import_id > {record} "
+            f"AND later.rating_import_id NOT IN {_HIDDEN}"
+        )
+        return f"({record} NOT IN {_HIDDEN} AND NOT EXISTS ({later}))", ()
+
+
+class CurrentRatingManager(models.Manager["Rating"]):
+    """A manager that hides ratings replaced by a later import. They are kept for an undo.
+
+    That is worked out on reading, so one update of its import brings in or undoes a million.
+    A join would bypass this manager, so no relation to ratings or counts has a reverse name.
     """
 
-    def get_queryset(self) -> models.QuerySet[Row]:
+    def get_queryset(self) -> models.QuerySet["Rating"]:
+        return super().get_queryset().filter(IsLatest())
+
+
+class CurrentCountManager(models.Manager["RatingCount"]):
+    def get_queryset(self) -> models.QuerySet["RatingCount"]:
         return super().get_queryset().filter(current=True)
 
 
 class Rating(models.Model):
     case = models.ForeignKey(Case, models.CASCADE, related_name="+", db_index=False)
-    reader = models.ForeignKey(Reader, models.CASCADE, related_name="+")
+    reader = models.ForeignKey(Reader, models.CASCADE, related_name="+", db_index=False)
     label = models.ForeignKey(Label, models.RESTRICT, related_name="+")
     subtype = models.ForeignKey(Subtype, models.SET_NULL, null=True, related_name="+")
     rating_import = models.ForeignKey(RatingImport, models.CASCADE, related_name="+")
-    current = models.BooleanField(default=True)
 
-    with_replaced = models.Manager["Rating"]()
-    objects = CurrentManager["Rating"]()
+    with_replaced = models.Manager["Rating"]()  # and with those of hidden imports
+    objects = CurrentRatingManager()
 
     class Meta:
         db_table = "difficulty_rating"
@@ -85,10 +143,8 @@ class Rating(models.Model):
             models.UniqueConstraint(
                 fields=["case", "reader", "rating_import"], name="one_rating_an_import"
             ),
-            models.UniqueConstraint(
-                fields=["case", "reader"], condition=Q(current=True), name="one_current_rating"
-            ),
         ]
+        indexes = [models.Index(fields=["reader", "rating_import"], name="ratings_by_reader")]
 
     def __str__(self) -> str:
         return f"{self.reader}: {self.case} is {self.label}"
@@ -107,7 +163,7 @@ class RatingCount(models.Model):
     current = models.BooleanField(default=True)
 
     with_replaced = models.Manager["RatingCount"]()
-    objects = CurrentManager["RatingCount"]()
+    objects = CurrentCountManager()
 
     class Meta:
         db_table = "difficulty_ratingcount"

@@ -65,7 +65,8 @@ def follow_edit(reading: Reading, changed: Container[str]) -> None:
     name = reader.name
     expertise = reading.expertise if "expertise" in changed else reader.expertise
     if "name" in changed:
-        elsewhere = Rating.with_replaced.filter(reader=OuterRef("pk")).exclude(rating_import=record)
+        others = reading.collection.rating_imports.exclude(pk=record.pk)
+        elsewhere = Rating.with_replaced.filter(reader=OuterRef("pk"), rating_import__in=others)
         known = _named(reading.collection.readers.filter(Exists(elsewhere)), reading.name)
         name, expertise = (
             (known.name, expertise or known.expertise) if known else (reading.name, expertise)

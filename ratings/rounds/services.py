@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from random import Random
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from django.db import transaction
 from django.db.models import Count, Q
@@ -19,9 +20,12 @@ from cases.models import Collection
 from common import limits
 from common.errors import Conflict, Refusal
 from common.text import counted, fold, listed, plain_name, quoted, tidy
+from jobs.batches import insert_rows
+from jobs.hiding import purge_if_small
+from ratings.importing.storing import discard_import
 from ratings.models import Rating, Reading, ReadingItem, Round
 from ratings.rounds.dealing import deal, deal_to_latecomer
-from ratings.rounds.ratings import follow_edit, lock_reading, remove_ratings, rename_imports
+from ratings.rounds.ratings import follow_edit, lock_reading, rename_imports
 
 _ROUND_GONE = "That round has just been deleted."
 
@@ -159,9 +163,12 @@ def replace_link(reading: Reading) -> None:
 def delete_readings(collection: Collection, readings: Iterable[Reading]) -> None:
     """Delete them with their answers, and the ratings that were made of those."""
     lock_collection(collection)
-    for reading in collection.readings.filter(pk__in=[reading.pk for reading in readings]):
-        remove_ratings(reading)
-        reading.delete()
+    found = collection.readings.filter(pk__in=[reading.pk for reading in readings])
+    imports = list(collection.rating_imports.filter(reading__in=found))
+    for each in imports:
+        discard_import(each)
+    found.delete()
+    purge_if_small(*imports)
 
 
 def _round_names(collection: Collection) -> set[str]:
@@ -218,9 +225,9 @@ def _already_rated(round: Round, readings: Sequence[Reading]) -> set[tuple[int, 
 
 
 def _store_items(hands: dict[int, list[int]]) -> None:
-    items = [
-        ReadingItem(reading_id=reading, case_id=case, position=position)
+    rows = [
+        (uuid4().hex, reading, case, position, "")
         for reading, cases in hands.items()
         for position, case in enumerate(cases, 1)
     ]
-    ReadingItem.objects.bulk_create(items, batch_size=2000)
+    insert_rows(ReadingItem, ("id", "reading", "case", "position", "confidence"), rows)

@@ -6,6 +6,7 @@ import pytest
 
 from common.errors import Conflict
 from ratings.importing.previews import preview_ratings, rating_tables
+from ratings.importing.rating_sets import NamedRating, RatingSet, store_rating_set
 from ratings.importing.storing import import_ratings, rename_reader, store_ratings, undo_import
 from ratings.layouts.layout import Choices
 from ratings.lists import readers_of
@@ -154,7 +155,9 @@ def test_a_preview_from_before_a_renaming_is_not_stored(collection, bring, previ
 
 def test_readers_are_listed_in_natural_order(collection):
     names = ["5", "49", "50", "ann", "Émile", "Reader 2", "reader 10"]
-    Reader.objects.bulk_create(Reader(collection=collection, name=name) for name in names[::-1])
+    case = collection.cases.first()
+    ratings = [NamedRating(case.name, name, "", case.label.name) for name in names[::-1]]
+    store_rating_set(collection, "names", RatingSet(ratings))
     assert [reader.name for reader in readers_of(collection)] == names
 
 

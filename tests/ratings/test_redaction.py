@@ -19,7 +19,11 @@ def redact(text):
 
 
 def names(collection):
-    return list(collection.readers.order_by("pk").values_list("name", flat=True))
+    return list(
+        Reader.with_hidden.filter(collection=collection)
+        .order_by("pk")
+        .values_list("name", flat=True)
+    )
 
 
 def test_the_name_goes_from_imports_uploads_and_readers_of_one_collection():
