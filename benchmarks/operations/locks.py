@@ -7,6 +7,7 @@ The cases and ratings are synthetic, and the answers simulated.
 """
 
 import argparse
+import gc
 import json
 import multiprocessing
 import os
@@ -58,6 +59,7 @@ class Probe:
 
     @contextmanager
     def during(self, operation: str) -> Iterator[None]:
+        gc.collect()  # or one operation would pay for the garbage of the one before
         self.waits()
         began = time.monotonic()
         yield

@@ -56,8 +56,7 @@ def run_all(during: During, cases: int, folder: Path) -> None:
     for verb, seed in (("Importing", 0), ("Replacing", 1)):
         data = rating_file(cases, seed)
         with during(f"{verb} {total:,} ratings: the upload, then its confirmation"):
-            upload = uploads.receive_ratings(collection, data, "ratings.csv")
-            uploads.confirm_upload(upload, uploads.preview_upload(upload), admin)
+            upload_and_confirm(collection, data, admin)
             run_jobs(but=FITTING)
     with during("Undoing the second import"):
         undo_import(RatingImport.objects.latest("pk"))
@@ -94,6 +93,11 @@ def run_all(during: During, cases: int, folder: Path) -> None:
     with during(f"Importing a package of {cases:,} cases and {total:,} ratings"):
         import_package(folder / "package.zip")
     assert Rating.objects.count() == total
+
+
+def upload_and_confirm(collection: Collection, data: bytes, user: User) -> None:
+    upload = uploads.receive_ratings(collection, data, "ratings.csv")
+    uploads.confirm_upload(upload, uploads.preview_upload(upload), user)
 
 
 def use_a_round(during: During, collection: Collection) -> None:
