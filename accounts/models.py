@@ -8,6 +8,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 
 from accounts.audit.models import AuditEvent  # noqa: F401 (Django looks for models here)
+from accounts.mail.models import Mail  # noqa: F401
 from accounts.names import NAME_RULE, NameKeyField, name_key, normalize_name
 from accounts.sso.models import Identity  # noqa: F401
 

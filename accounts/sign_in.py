@@ -2,6 +2,7 @@
 
 A link is signed over the account's `last_login`, so recording a sign-in spends it. Mail scanners
 open links too. So opening one signs in and leaves `last_login`; the session's first POST sets it.
+A link that is mailed is also signed over the address, and spending it confirms that address.
 """
 
 from datetime import datetime
@@ -21,10 +22,12 @@ from django.middleware.csrf import rotate_token
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import base36_to_int
 
 from accounts.access import current_user
 from accounts.audit.recording import Kind, record
 from accounts.lockout import forget_sign_in_attempts
+from accounts.mail.addresses import address_stamp, confirm_address
 from accounts.models import User
 
 # Keys of the session.
@@ -40,18 +43,56 @@ class LinkTokens(PasswordResetTokenGenerator):
         return f"{super()._make_hash_value(user, timestamp)}{user.role}{user.last_login}"
 
 
-_link_tokens = LinkTokens()
+class MailedTokens(LinkTokens):
+    key_salt = "accounts.sign_in.mailed"
+
+    def _make_hash_value(self, user: Any, timestamp: int) -> str:
+        return f"{super()._make_hash_value(user, timestamp)}{address_stamp(user)}"
+
+
+class ResetTokens(MailedTokens):
+    """Tokens that anyone can cause to be mailed, and so last only an hour."""
+
+    key_salt = "accounts.sign_in.reset"
+
+    def check_token(self, user: Any, token: str | None) -> bool:
+        if not (token and super().check_token(user, token)):
+            return False
+        return self._num_seconds(self._now()) - base36_to_int(token.partition("-")[0]) <= 3600
+
+
+_link_tokens, _mailed_tokens, _reset_tokens = LinkTokens(), MailedTokens(), ResetTokens()
 
 
 def sign_in_path(user: User) -> str:
     """Return a link that works until the user's next recorded sign-in, or for a week."""
-    return reverse("accounts:sign_in_link", args=[user.pk, _link_tokens.make_token(user)])
+    return _path(user, _link_tokens)
+
+
+def mailed_sign_in_path(user: User) -> str:
+    return _path(user, _mailed_tokens)
+
+
+def mailed_reset_path(user: User) -> str:
+    return _path(user, _reset_tokens)
+
+
+def _path(user: User, tokens: LinkTokens) -> str:
+    return reverse("accounts:sign_in_link", args=[user.pk, tokens.make_token(user)])
+
+
+def _is_mailed(user: User, token: str) -> bool:
+    return _mailed_tokens.check_token(user, token) or _reset_tokens.check_token(user, token)
+
+
+def _is_valid(user: User, token: str) -> bool:
+    return _link_tokens.check_token(user, token) or _is_mailed(user, token)
 
 
 def open_link(request: HttpRequest, user_id: int, token: str) -> bool:
     """Sign in by a link without spending it. Return whether it was valid."""
     user = User.objects.filter(pk=user_id, is_active=True).first()
-    if not (user and _link_tokens.check_token(user, token)):
+    if not (user and _is_valid(user, token)):
         return False
     # What Django's `login` does, less recording the sign-in.
     if request.user != user:
@@ -76,6 +117,11 @@ def link_is_unspent(request: HttpRequest) -> bool:
     return _UNSPENT_LINK in request.session
 
 
+def must_give_password(request: HttpRequest) -> bool:
+    """Return whether changing the password, or where resets go, needs the present password."""
+    return current_user(request).has_usable_password() and not request.session.get(CAME_BY_LINK)
+
+
 def is_password_reset(request: HttpRequest) -> bool:
     """Return whether a password set now would regain, by a link, an account that was in use."""
     in_use = request.session.get(_USED_BEFORE) or current_user(request).has_usable_password()
@@ -96,7 +142,8 @@ class SpendLink(MiddlewareMixin):
         if request.method in ("GET", "HEAD", "OPTIONS") or not link_is_unspent(request):
             return
         if request.user.is_authenticated and request.path != reverse("accounts:leave_link"):
-            _spend(current_user(request), _opened_at(request))
+            token = request.session[_UNSPENT_LINK]["token"]
+            _spend(current_user(request), token, _opened_at(request))
             _settle(request)
             if not request.user.is_authenticated:  # another session was first
                 raise PermissionDenied
@@ -112,16 +159,18 @@ def _settle(request: HttpRequest) -> None:
     # The recorded time says which session spent the link, even to its simultaneous requests.
     if user.last_login == _opened_at(request):
         del request.session[_UNSPENT_LINK]
-    elif not _link_tokens.check_token(user, request.session[_UNSPENT_LINK]["token"]):
+    elif not _is_valid(user, request.session[_UNSPENT_LINK]["token"]):
         logout(request)
         messages.info(request, "Your sign-in link was used elsewhere, or has expired.")
 
 
-def _spend(user: User, opened_at: datetime) -> None:
+def _spend(user: User, token: str, opened_at: datetime) -> None:
     """Record the sign-in unless another session just has, and load whichever was recorded."""
     account = User.objects.filter(pk=user.pk)
     unchanged = account.filter(last_login=user.last_login, password=user.password)
     if unchanged.update(last_login=opened_at):
         forget_sign_in_attempts(user)
+        if _is_mailed(user, token):
+            confirm_address(user)
     stored = account.values_list("last_login", "password").first()
     user.last_login, user.password = stored or (None, "")  # no row if just erased

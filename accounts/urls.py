@@ -3,6 +3,7 @@ from django.urls import path
 
 from accounts import people_views, views
 from accounts.audit import views as audit
+from accounts.mail import urls as mail
 from accounts.sso import urls as sso
 
 app_name = "accounts"
@@ -10,6 +11,7 @@ urlpatterns = [
     path("sign-in/", views.SignIn.as_view(), name="sign_in"),
     path("sign-in/<int:user_id>/<token>/", views.sign_in_link, name="sign_in_link"),
     *sso.urlpatterns,
+    *mail.urlpatterns,
     path("sign-out/", LogoutView.as_view(), name="sign_out"),
     path("account/", views.account, name="account"),
     path("account/welcome/", views.welcome, name="welcome"),

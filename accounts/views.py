@@ -2,6 +2,7 @@
 
 import secrets
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -16,9 +17,16 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import current_user
 from accounts.audit.recording import Kind, record
 from accounts.forms import PASSWORD_RULE, SignInForm
+from accounts.mail.addresses import distrust_address
 from accounts.models import User
 from accounts.people import new_token, revoke_tokens, save_password, tokens_of
-from accounts.sign_in import CAME_BY_LINK, is_password_reset, link_is_unspent, open_link
+from accounts.sign_in import (
+    CAME_BY_LINK,
+    is_password_reset,
+    link_is_unspent,
+    must_give_password,
+    open_link,
+)
 from accounts.sso.identities import unlink
 from accounts.sso.models import Identity
 from common.errors import Refusal
@@ -60,8 +68,9 @@ def sign_in_link(request: HttpRequest, user_id: int, token: str) -> HttpResponse
     if request.user.pk == user_id:  # people come back by the same mail
         return redirect("/")
     record(Kind.SIGN_IN_FAILED, "link", person=User.objects.filter(pk=user_id).first())
+    or_reset = "choose “Forgot your password?” there, " if settings.MAIL else ""
     raise Refusal(
-        "This link has been used or has expired. Sign in with your password, "
+        f"This link has been used or has expired. Sign in with your password, {or_reset}"
         "or ask your instructor or admin for a new link."
     )
 
@@ -124,7 +133,7 @@ def revoke_token(request: HttpRequest, key: str) -> HttpResponse:
 
 def _password_form(request: HttpRequest, data: QueryDict | None) -> "SetPasswordForm[User]":
     user = current_user(request)
-    knows_old = user.has_usable_password() and not request.session.get(CAME_BY_LINK)
+    knows_old = must_give_password(request)
     form = (PasswordChangeForm if knows_old else SetPasswordForm)(user, data)
     if knows_old:  # the page is also for tokens
         del form.fields["old_password"].widget.attrs["autofocus"]
@@ -137,6 +146,8 @@ def _save_password(request: HttpRequest, form: "SetPasswordForm[User]") -> None:
     user, password = current_user(request), form.cleaned_data["new_password1"]
     is_reset = is_password_reset(request)
     unlinked = is_reset and unlink(_linked_before(request))
+    # Whoever had got in may have set the address too. A link mailed to it has just confirmed it.
+    distrusted = is_reset and user.last_login and distrust_address(user, user.last_login)
     revoked = save_password(user, password, is_reset=is_reset)
     request.session.pop(CAME_BY_LINK, None)
     update_session_auth_hash(request, user)
@@ -147,6 +158,8 @@ def _save_password(request: HttpRequest, form: "SetPasswordForm[User]") -> None:
         message += " Your API tokens still work."
     if unlinked:
         message += " Single sign-on is unlinked. You can link it again under your name."
+    if distrusted and settings.MAIL:
+        message += " Check your e-mail address under your name: it must be confirmed again."
     messages.success(request, message)
 
 

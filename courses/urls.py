@@ -18,6 +18,7 @@ course = [
     path("trainees/<int:trainee_id>/remove/", views.remove_trainee, name="remove_trainee"),
     path("enrol/", enrolment.enrolment, name="enrolment"),
     path("enrol/links.csv", enrolment.sign_in_links, name="sign_in_links"),
+    path("enrol/mail/", enrolment.mail_links, name="mail_links"),
     path("enrol/invite/", enrolment.invite, name="invite"),
     path("enrol/<int:invitation_id>/revoke/", enrolment.revoke, name="revoke_invitation"),
     path("assignments/", assignments.assignments, name="assignments"),

@@ -1,12 +1,16 @@
 """Job handlers that span apps: rebuilding, recalibrating and removing erased files."""
 
+from accounts.mail.letters import WRITERS
+from accounts.mail.models import Purpose
 from accounts.models import TEACHING_ROLES
 from cases.marks.services import request_all_following
 from cases.models import Collection
+from courses.enrolment.mail import write_roster_letter
 from difficulty.checking import check_against_answers
 from difficulty.fitting import activate_model, fit_model, prune_models, recalibrate
 from endoquiz.demo import tasks as demo_tasks  # noqa: F401 (registers the demo's jobs)
 from endoquiz.erasure import scrubbing
+from endoquiz.rounds.mail import write_reader_letter
 from jobs.attempt import Attempt
 from jobs.hiding import purge_discarded
 from jobs.registry import Step, handler
@@ -22,6 +26,8 @@ from retrieval.indexing import (
 )
 from retrieval.mosaic_cache import request_mosaics
 from retrieval.radius.choosing import choose_radius
+
+WRITERS.update({Purpose.ROSTER: write_roster_letter, Purpose.READER: write_reader_letter})
 
 
 @handler("rebuild")

@@ -9,7 +9,7 @@ from hypothesis import settings as hypothesis_settings
 from quiz.banks import clear_bank_cache
 from tests.support.factories import make_user
 
-pytest_plugins = ["tests.support.browser"]
+pytest_plugins = ["tests.support.browser", "tests.support.mail"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")

@@ -7,6 +7,7 @@ class Kind(models.TextChoices):
     SIGN_IN = "sign_in", "Signed in"
     SIGN_IN_FAILED = "sign_in_failed", "Sign-in failed"
     LINK_GIVEN = "link_given", "Link given out"
+    MAIL = "mail", "Mail"
     ACCOUNT_ADDED = "account_added", "Account added"
     ACCOUNT_CHANGED = "account_changed", "Account changed"
     ROLE_CHANGED = "role_changed", "Role changed"

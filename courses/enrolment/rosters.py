@@ -6,10 +6,13 @@ that rosters create get links, and strangers join by invitation, which is their 
 
 from dataclasses import dataclass, field
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from accounts.audit.recording import Kind, record
+from accounts.mail.addresses import set_address
+from accounts.mail.syntax import wire_form
 from accounts.models import Role, User
 from accounts.names import name_key
 from accounts.people import add_user, find_user, validate
@@ -32,6 +35,8 @@ class RosterOutcome:
     repeated: list[RosterEntry] = field(default_factory=list)
     taken: list[RosterEntry] = field(default_factory=list)  # by someone outside the courses
     mismatched: list[tuple[RosterEntry, User]] = field(default_factory=list)  # another full name
+    readdressed: list[User] = field(default_factory=list)  # unused, and given another address
+    bad_addresses: list[RosterEntry] = field(default_factory=list)
 
 
 def import_roster(course: Course, importer: User, data: bytes, name: str) -> RosterOutcome:
@@ -52,7 +57,25 @@ def import_roster(course: Course, importer: User, data: bytes, name: str) -> Ros
                 raise Refusal(f"{name}, row {entry.row}: {refusal} Nobody was added.") from refusal
         for user in outcome.created + outcome.renewed + outcome.known:
             enrol(course, user)
+        if settings.MAIL:
+            _store_addresses(course, entries, outcome)
     return outcome
+
+
+def _store_addresses(course: Course, entries: list[RosterEntry], outcome: RosterOutcome) -> None:
+    """Give rows' addresses to the accounts whose links the instructor may see anyway."""
+    addressed = {name_key(entry.username): entry for entry in entries if entry.email}
+    open_to_change = unused_accounts(course).filter(mail_address__confirmed_at=None)
+    present = dict(open_to_change.values_list("pk", "mail_address__address"))
+    for user in outcome.created + outcome.renewed + outcome.known + outcome.already_enrolled:
+        if user.pk not in present or not (entry := addressed.get(user.name_key)):
+            continue
+        if not wire_form(entry.email):
+            outcome.bad_addresses.append(entry)
+        elif entry.email != present[user.pk]:
+            set_address(user, entry.email)
+            if present[user.pk]:
+                outcome.readdressed.append(user)
 
 
 def _place(entry: RosterEntry, course: Course, importer: User, outcome: RosterOutcome) -> None:
@@ -65,6 +88,7 @@ def _place(entry: RosterEntry, course: Course, importer: User, outcome: RosterOu
     courses, full_names = Course.objects.taken_by(user), (entry.full_name, user.first_name)
     if _renew_leftover(user, entry.full_name):
         record(Kind.ACCOUNT_CHANGED, "unused, and taken over by a roster", person=user)
+        set_address(user, "")  # it may be a namesake's
         outcome.renewed.append(user)
     elif not (importer.is_admin or courses.taught_by(importer).exists()):
         outcome.taken.append(entry)

@@ -1,5 +1,6 @@
 """Invitation links and rosters."""
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
@@ -11,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
 from accounts.audit.recording import Kind, exported, record
+from accounts.mail.mailing import mailing_page
 from accounts.models import User
 from accounts.sign_in import sign_in_path
 from common.limits import MAX_TABLE_BYTES
@@ -19,6 +21,7 @@ from common.web.pages import csv_download, paginate
 from courses.access import taught_course
 from courses.enrolment import invitations, rosters
 from courses.enrolment.forms import InvitationForm, RosterForm, SignUpForm
+from courses.enrolment.mail import roster_mailing
 from courses.models import Course
 from courses.services import enrol
 
@@ -62,6 +65,11 @@ def sign_in_links(request: HttpRequest, course_id: int) -> HttpResponse:
     return exported(file, f"sign-in links of course {course.pk}")
 
 
+def mail_links(request: HttpRequest, course_id: int) -> HttpResponse:
+    course = taught_course(current_user(request), course_id)
+    return mailing_page(request, roster_mailing(course), "courses/mail.html", {"course": course})
+
+
 def _link(request: HttpRequest, user: User) -> str:
     return request.build_absolute_uri(sign_in_path(user))
 
@@ -87,6 +95,7 @@ def _page(
         ],
         "page": page,
         "links": [(user, _link(request, user)) for user in page],
+        "mailing": settings.MAIL and roster_mailing(course),
     }
     return render(request, "courses/enrolment.html", context)
 

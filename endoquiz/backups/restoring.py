@@ -17,6 +17,7 @@ from django.core.management.commands import migrate
 from django.db import DataError, IntegrityError, connection, transaction
 
 from accounts.audit.recording import Kind, record
+from accounts.mail.outbox import give_up_after_restore
 from common.errors import Refusal
 from common.files import atomic_write
 from common.limits import MIB
@@ -58,6 +59,7 @@ def restore(source: Path, report: ProgressReporter = no_report) -> Contents:
             _load_tables(archive, contents, schema.models(), report)
             # Django's own command, since ours would back up what was just loaded.
             call_command(migrate.Command(), verbosity=0, skip_checks=True)
+            give_up_after_restore()
             made = datetime.fromisoformat(contents.created_at)
             record(Kind.RESTORED, f"the backup of {made:%Y-%m-%d %H:%M} UTC")
             for path, member in files.items():

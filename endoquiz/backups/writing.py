@@ -23,8 +23,9 @@ from endoquiz.backups.schema import Models, Schema, applied_migrations
 from endoquiz.database import has_pending_migrations
 from jobs.hiding import Presence, purge_discarded
 
-# Who is signed in and which workers run is true only of the installation that they came from.
-LEFT_OUT = {"django_session", "jobs_worker"}
+# Who is signed in, which workers run and what was asked in the last hour is true only of the
+# installation that they came from.
+LEFT_OUT = {"django_session", "jobs_worker", "accounts_mailrequest"}
 ATTEMPTS = 3
 ERASABLE_TABLES = ("cases_user", "cases_collection", "cases_case", "cases_media")
 FILE_COLUMNS = ("key", "trim_start", "trim_end", "original", "playable", "poster")

@@ -5,6 +5,7 @@ from endoquiz.rounds import api, reader, views
 round = [
     path("", views.round_page, name="round"),
     path("cases/", views.cases, name="round_cases"),
+    path("mail/", views.mail_links, name="mail_round"),
     path("edit/", views.edit, name="edit_round"),
     path("answers.csv", views.download, name="download_round"),
     path("withdraw/", views.withdraw_all, name="withdraw_round"),

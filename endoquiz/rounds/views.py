@@ -11,6 +11,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import current_user
 from accounts.audit.recording import exported
+from accounts.mail.mailing import mailing_page
+from accounts.mail.models import Delivery, Mail
 from cases.access import managed, managed_collection
 from cases.models.cases import CaseQuerySet
 from common.text import counted
@@ -20,6 +22,7 @@ from endoquiz.erasure.services import erase_reading, erase_round
 from endoquiz.rounds.exposure import exposures
 from endoquiz.rounds.forms import EditRoundForm, NewRoundForm, ReadersForm, ReadingForm
 from endoquiz.rounds.links import link_of
+from endoquiz.rounds.mail import readers_mailing
 from ratings.models import Reading, ReadingItem, Round
 from ratings.rounds import services
 from ratings.rounds.progress import Progress, ReadingStatus, answer_rows, progress_of
@@ -105,8 +108,16 @@ def round_page(request: HttpRequest, round_id: int) -> HttpResponse:
         "case_count": round.cases.count(),
         "has_reserved": _has_reserved(round.cases.all()),
         "is_local": not settings.PUBLIC_URL,
+        "mailing": settings.MAIL and readers_mailing(rows),
     }
     return render(request, "rounds/round.html", context)
+
+
+def mail_links(request: HttpRequest, round_id: int) -> HttpResponse:
+    round = managed(request, _ROUNDS, round_id)
+    mailing = readers_mailing(progress_of(round.readings.all()))
+    context = {"collection": round.collection, "round": round}
+    return mailing_page(request, mailing, "rounds/mail.html", context)
 
 
 @require_safe
@@ -170,7 +181,14 @@ def reading_page(request: HttpRequest, reading_id: int) -> HttpResponse:
     form = ReadingForm(posted(request), initial=stored)
     if form.is_valid():
         with form_errors(form):
+            gone = [Delivery.SENT, Delivery.UNKNOWN]
+            was_mailed = Mail.objects.filter(reading=reading, state__in=gone).exists()
             services.edit_reading(reading, **form.changes)
+            if was_mailed and reading.token and "email" in form.changes:
+                text = (
+                    "Their link was mailed to the old address. If that is not theirs, withdraw it."
+                )
+                messages.warning(request, text)
             return _back(request, reading, "Saved.")
     context = {"collection": reading.collection, "reading": reading, "form": form}
     return render(request, "rounds/reading.html", context)

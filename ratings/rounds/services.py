@@ -15,6 +15,7 @@ from django.db import transaction
 from django.db.models import Count, Q
 
 from accounts.audit.recording import Kind, record
+from accounts.mail.models import Mail
 from cases.collections.services import lock_collection, lock_row
 from cases.models import Collection
 from common import limits
@@ -137,6 +138,8 @@ def edit_reading(reading: Reading, **changes: Any) -> None:
         changes["name"] = _checked([Invitee(changes["name"])], list(others))[0].name
     row = Reading.objects.filter(pk=reading.pk)
     row.update(**changes)
+    if "email" in changes:
+        Mail.objects.filter(reading=reading).exclude(address=changes["email"]).delete()
     if changes.keys() & {"name", "expertise"}:
         reading.refresh_from_db()
         follow_edit(reading, changes)
@@ -156,6 +159,7 @@ def replace_link(reading: Reading) -> None:
     lock_reading(reading)
     reading.token = _new_token()
     reading.save(update_fields=["token"])
+    Mail.objects.filter(reading=reading).delete()  # or the new link would be shown as sent
     record(Kind.LINK_GIVEN, f"new link of reading {reading.pk}", collection=reading.collection)
 
 

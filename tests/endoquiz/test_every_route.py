@@ -29,7 +29,7 @@ AUDIENCES = [
     (ANYONE, ["healthz", "sign-in/*", "join/*"]),
     (ANYONE, ["read/*"]),
     (MANAGERS, ["rounds/*", "readings/*"]),
-    (ADMIN, ["people/*", "audit/*", "*/erase/", "*/hand-over/"]),
+    (ADMIN, ["people/*", "audit/*", "mail/", "*/erase/", "*/hand-over/"]),
     (
         SIGNED_IN,
         ["", "sign-out/", "account/*", "schema/", "progress/*", "courses/", "quizzes/", "exams/"],
