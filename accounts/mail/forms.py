@@ -38,7 +38,9 @@ class PersonsAddressForm(EditForm, forms.Form):
 
 
 class OwnAddressForm(forms.Form):
-    address = AddressField(required=False, help_text="Leave it empty to remove it.")
+    address = AddressField(
+        required=False, help_text="Saving mails it a link to confirm. Leave it empty to remove it."
+    )
     password = forms.CharField(
         label="Your password",
         strip=False,

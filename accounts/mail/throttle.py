@@ -14,7 +14,10 @@ HOUR = timedelta(hours=1)
 
 @transaction.atomic
 def admit(limits: dict[str, int]) -> bool:
-    """Count a request under every key, unless one of them has had its limit within the hour."""
+    """Count a request under every key, unless one of them has had its limit within the hour.
+
+    It locks the table until the transaction ends, so call it before any other write.
+    """
     hashed = {_digest(key): limit for key, limit in limits.items()}
     if connection.vendor == "postgresql":  # one at a time, as on SQLite
         with connection.cursor() as cursor:

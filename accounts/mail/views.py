@@ -55,16 +55,18 @@ def own_address(request: HttpRequest) -> HttpResponse:
 
 @transaction.atomic
 def _save_own(request: HttpRequest, user: User, text: str) -> None:
-    changed = addresses.set_address(user, text)
-    if not (stored := addresses.address_of(user)) or stored.confirmed_at:
-        messages.success(request, "The address is removed." if changed else "Nothing changed.")
-        return
-    queued = outbox.queue(
-        [Mail(purpose=Purpose.CONFIRMATION, user=user, address=text, asked_by=user)]
-    )
-    if queued and not admit({f"confirmation {user.pk}": PER_ACCOUNT}):
+    stored = addresses.address_of(user)
+    if stored and stored.confirmed_at and stored.address == text:
+        messages.info(request, "That address is already confirmed.")
+    elif not text:
+        addresses.set_address(user, "")
+        messages.success(request, "No address is stored for you now.")
+    elif admit({f"confirmation {user.pk}": PER_ACCOUNT}):
+        addresses.set_address(user, text)
+        mail = Mail(purpose=Purpose.CONFIRMATION, user=user, address=text, asked_by=user)
+        report_queued(request, outbox.queue([mail]))
+    else:
         raise Refusal("You have asked too often, so nothing was changed. Try again in an hour.")
-    report_queued(request, queued)
 
 
 @require_safe

@@ -1,8 +1,11 @@
 """Forgotten passwords, and the addresses that they depend on."""
 
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import datetime, timedelta
 
 import pytest
+from django.db import connection
 from django.db.models import F
 from django.test import Client
 
@@ -222,3 +225,17 @@ def test_an_admin_sets_an_address_and_mails_a_link(trainee, inbox, admin, client
     with_address(trainee, "unseen@example.org", confirmed=False)
     stale = client.post(page, {"address": EVA, "initial-address": EVA, "send": ""})
     assert "has changed since" in stale.text and not address_of(trainee).confirmed_at
+
+
+@pytest.mark.django_db(transaction=True)
+def test_simultaneous_requests_keep_to_the_limit_and_queue_one_mail(start_smtp):
+    start_smtp()
+    with_address(make_user("trainee", "eva"), EVA)
+
+    def request(_):
+        with closing(connection):
+            return Client().post("/sign-in/forgot/", {"name": "eva"}).status_code
+
+    with ThreadPoolExecutor(6) as pool:
+        assert sorted(pool.map(request, range(6))) == [302] * 3 + [429] * 3
+    assert states() == {EVA: "waiting"}
