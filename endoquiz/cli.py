@@ -7,11 +7,20 @@ import signal
 import socket
 import sys
 from contextlib import suppress
+from itertools import takewhile
+
+from endoquiz import __version__
 
 SPELT_OUT = str.maketrans({"−": "-", "α": "alpha", "β": "beta", "κ": "kappa", "χ": "chi"})
 
 
 def main() -> None:
+    arguments = sys.argv[1:] or ["help"]
+    options = takewhile(lambda argument: argument != "--", arguments)
+    # Every command takes --version, and Django would answer with its own.
+    if arguments[0] == "version" or "--version" in options:
+        print(__version__)
+        return
     # Imports wait until here, because each decoding process imports this module too.
     import django
     from django.core.management import execute_from_command_line
@@ -29,7 +38,6 @@ def main() -> None:
     os.environ.setdefault("PYTHONWARNINGS", "ignore:resource_tracker")
     # As Ctrl-C does, so that a stopped command removes its temporary files.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
-    arguments = sys.argv[1:] or ["help"]
     try:
         django.setup()
         from endoquiz.database import prepare_for_command
