@@ -15,7 +15,8 @@ from courses.statistics.trend import MIN_ANSWERS, WINDOW, Trend, trend
 from quiz.banks import current_bank
 from quiz.learning.guessing import guessing_accuracy
 from quiz.learning.learner import expected_accuracy
-from quiz.level_names import Level, level_of
+from quiz.learning.scale import Level
+from quiz.level_names import level_of
 from quiz.models import Ability, Answer
 from quiz.models.answers import CORRECT
 

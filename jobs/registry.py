@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeVar
+
+from django.utils.module_loading import autodiscover_modules
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,15 @@ AnyHandler = TypeVar("AnyHandler", bound=Handler)
 HANDLERS: dict[str, Handler] = {}
 # Every worker calls these every ten minutes. They must be quick.
 CLEANUPS: list[Callable[[], None]] = []
+
+
+@cache
+def load_handlers() -> None:
+    """Fill `HANDLERS` and `CLEANUPS` from each app's `tasks.py`.
+
+    Only a process that runs jobs does this, because they import the numerical and video libraries.
+    """
+    autodiscover_modules("tasks")
 
 
 def handler(kind: str) -> Callable[[AnyHandler], AnyHandler]:

@@ -12,7 +12,7 @@ from common.errors import Refusal
 from jobs.attempt import Attempt, Superseded
 from jobs.models import UNFINISHED, Job, JobQuerySet, State, Worker
 from jobs.queue import wake_workers
-from jobs.registry import HANDLERS, Step
+from jobs.registry import HANDLERS, Step, load_handlers
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +22,7 @@ KEEP_ENDED = timedelta(days=30)
 
 def run_next(jobs: JobQuerySet | None = None) -> bool:
     """Run the first of `jobs` that is ready. False if none is."""
+    load_handlers()
     while job := (Job.objects.all() if jobs is None else jobs).ready().first():
         if attempt := Attempt.claim(job):
             with attempt.leased():

@@ -16,7 +16,7 @@ from django.db import Error, connection
 from django.utils import timezone
 
 from jobs.models import Worker
-from jobs.registry import CLEANUPS
+from jobs.registry import CLEANUPS, load_handlers
 from jobs.running import delete_old_jobs, sweep
 
 logger = logging.getLogger(__name__)
@@ -26,6 +26,7 @@ SWEEPS_PER_CLEANUP = 300
 
 
 def run_worker(threads: int) -> None:
+    load_handlers()
     name = f"{os.getpid()}@{socket.gethostname()}"
     if hasattr(os, "nice"):
         os.nice(10)  # trainees' requests come first

@@ -1,25 +1,9 @@
-"""The names of the levels, and the level of a trainee or a case."""
-
-from typing import NamedTuple
+"""The level of a trainee or a case."""
 
 from quiz.learning.bank import Bank
 from quiz.learning.levels import class_targets, level_targets, nearest_level
+from quiz.learning.scale import LEVELS, Level
 from quiz.models import Ability
-
-
-class Level(NamedTuple):
-    number: int
-    name: str
-    meaning: str
-
-
-LEVELS = [
-    Level(1, "Textbook", "clear examples of each diagnosis"),
-    Level(2, "Typical", "clear cases, a little short of the textbook"),
-    Level(3, "Mixed", "cases with clear and doubtful signs together"),
-    Level(4, "Subtle", "cases that resemble another diagnosis"),
-    Level(5, "Hardest", "the cases most likely to be misread"),
-]
 
 
 def level_of(ability: Ability, bank: Bank) -> Level | None:

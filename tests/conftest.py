@@ -6,6 +6,7 @@ import pytest
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 
+from jobs.registry import load_handlers
 from quiz.banks import clear_bank_cache
 from tests.support.factories import make_user
 
@@ -22,6 +23,11 @@ def pytest_collection_modifyitems(items):
             item.add_marker("browser")
         if used & {"db", "transactional_db", "site"} or item.get_closest_marker("django_db"):
             item.add_marker("database")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def job_kinds():
+    load_handlers()  # as a worker does
 
 
 @pytest.fixture(autouse=True, scope="module")

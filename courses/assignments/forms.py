@@ -9,8 +9,8 @@ from common.limits import MAX_ASSIGNED_CASES
 from common.templatetags.times import with_zone
 from common.web.forms import EditForm
 from courses.models import Assignment, Policy, describe_policy
+from quiz.learning.scale import LEVELS
 from quiz.lessons.services import first_lesson
-from quiz.level_names import LEVELS
 from quiz.models import Lesson
 
 # One list offers the policies and the levels.

@@ -20,7 +20,7 @@ from courses.models import REPEAT_WINDOW, Assignment, Course, Policy, Trial
 from courses.trials import guards
 from courses.trials.locking import locked as locked_trial
 from quiz.banks import current_bank
-from quiz.level_names import LEVELS
+from quiz.learning.scale import LEVELS
 from quiz.models import Lesson, Quiz
 from quiz.taking.starting import start_quiz
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from cases.models import Collection
 from courses.models.courses import Course
-from quiz.level_names import LEVELS
+from quiz.learning.scale import LEVELS
 from quiz.models.lessons import Lesson
 from quiz.models.quizzes import Quiz
 

@@ -12,7 +12,8 @@ from cases.models import Case, Correction, Kind, Label, Media, Shown
 from common.prepared import prepared
 from quiz.banks import current_bank
 from quiz.case_files import describe_answered, files_json
-from quiz.level_names import Level, level_at
+from quiz.learning.scale import Level
+from quiz.level_names import level_at
 from quiz.models import Answer, Dispute, Item
 from quiz.taking.choices import classes_of
 from quiz.visibility import case_files, require_feedback, trainee_cases

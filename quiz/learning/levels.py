@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from common.arrays import Flags, Floats, Integers
+from quiz.learning import scale
 from quiz.learning.bank import Bank, class_counts
 
-LEVELS = 5
+LEVELS = len(scale.LEVELS)
 # A pool further than this from its target does not match it.
 TOLERANCE = 0.03
 # The extreme pools must still have this share of each class to draw from.

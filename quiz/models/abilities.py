@@ -1,10 +1,14 @@
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.utils import timezone
 
 from accounts.models import User
 from cases.models import Collection
-from quiz.learning.learner import LearnerState, Skill
 from quiz.models.frozen import FrozenBank
+
+if TYPE_CHECKING:
+    from quiz.learning.learner import LearnerState, Skill
 
 
 class Ability(models.Model):
@@ -32,9 +36,12 @@ class Ability(models.Model):
         return f"{self.trainee} in {self.collection}"
 
     @property
-    def state(self) -> LearnerState:
+    def state(self) -> "LearnerState":
+        # Every command loads the models, and few need NumPy and SciPy.
+        from quiz.learning.learner import LearnerState, Skill
+
         answered_at = self.answered_at.timestamp() if self.answered_at else None
         return LearnerState(Skill.from_dict(self.skill), answered_at)
 
-    def skill_now(self) -> Skill:
+    def skill_now(self) -> "Skill":
         return self.state.skill_at(timezone.now().timestamp())

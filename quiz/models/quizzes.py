@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from cases.models import Case, Collection, Label
-from quiz.learning.levels import LEVELS
+from quiz.learning.scale import LEVELS
 from quiz.models.abilities import Ability
 from quiz.models.frozen import FrozenBank
 
@@ -71,7 +71,7 @@ class Quiz(models.Model):
         ]
         constraints = [
             models.CheckConstraint(condition=Q(answered__lte=F("length")), name="within_length"),
-            models.CheckConstraint(condition=Q(level__range=(1, LEVELS)), name="known_level"),
+            models.CheckConstraint(condition=Q(level__range=(1, len(LEVELS))), name="known_level"),
         ]
 
     def __str__(self) -> str:

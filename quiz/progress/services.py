@@ -16,7 +16,8 @@ from quiz.figures import Classes
 from quiz.learning.bank import Bank
 from quiz.learning.guessing import guessing_accuracy
 from quiz.learning.learner import accuracy_range
-from quiz.level_names import Level, level_of
+from quiz.learning.scale import Level
+from quiz.level_names import level_of
 from quiz.models import Ability, Answer, Confidence
 from quiz.models.answers import CORRECT, CORRECT_AS_ASKED, Call
 from quiz.visibility import trainee_cases, without_reserved

@@ -14,7 +14,8 @@ from jobs.models import Job
 from quiz.banks import current_bank
 from quiz.learning.bank import Bank
 from quiz.learning.memory import Memory
-from quiz.level_names import Level, level_of
+from quiz.learning.scale import Level
+from quiz.level_names import level_of
 from quiz.models import Ability, Quiz
 from quiz.models.quizzes import PRACTICE_MODES
 from quiz.visibility import blinded_among, confined_among, cover_files, trainee_cases

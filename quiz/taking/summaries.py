@@ -9,7 +9,8 @@ from cases.models import Label
 from common.confusion import Confusion
 from quiz.banks import bank_of
 from quiz.figures import Classes
-from quiz.level_names import Level, level_of
+from quiz.learning.scale import Level
+from quiz.level_names import level_of
 from quiz.models import Answer, Confidence, Quiz
 from quiz.models.answers import Call
 from quiz.taking.offers import missed_count

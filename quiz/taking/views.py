@@ -12,7 +12,7 @@ from cases.models import Collection
 from common.errors import Refusal
 from common.web.files import send_file
 from common.web.pages import paginate
-from quiz.level_names import LEVELS
+from quiz.learning.scale import LEVELS
 from quiz.models import Mode
 from quiz.taking.ending import end_quiz
 from quiz.taking.offers import COVERS, offers_to

@@ -10,6 +10,7 @@ from endoquiz.backups.writing import back_up, record_backup
 
 class Command(BaseCommand):
     help = "Write the database and the media to one archive. The server may keep running."
+    requires_system_checks = []  # they import every page, and so the numerical libraries
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", type=Path, help="the zip to create")
