@@ -1,0 +1,126 @@
+"""What `./run` would install on each system, by a dry run of its own choice through pip.
+
+It asks the index that pip is set up for. With pip 25.3 or newer, an index that serves wheels'
+metadata need send no wheel. It fails if a result differs from what docs/installing.md states.
+"""
+
+import argparse
+import json
+import runpy
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+
+RUN = runpy.run_path(str(Path(__file__).parents[1] / "run"))
+PYTHONS = ("3.11", "3.12", "3.13", "3.14", "3.15")
+# Even with --platform, pip evaluates environment markers for the machine that it runs on.
+PIP_WITH_MARKERS = """
+import json, runpy, sys
+from pip._vendor.packaging import markers
+environment = markers.default_environment() | json.loads(sys.argv.pop(1))
+markers.default_environment = environment.copy
+runpy.run_module("pip", run_name="__main__")
+"""
+
+
+@dataclass(frozen=True)
+class System:
+    tags: list[str]
+    sys_platform: str
+    machine: str
+    works: bool = True
+
+    def markers(self, python: str) -> dict[str, str]:
+        names = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
+        return {
+            "os_name": "nt" if self.sys_platform == "win32" else "posix",
+            "sys_platform": self.sys_platform,
+            "platform_system": names[self.sys_platform],
+            "platform_machine": self.machine,
+            "python_version": python,
+            "python_full_version": f"{python}.0",
+            "implementation_version": f"{python}.0",
+        }
+
+
+def linux(machine: str) -> System:
+    """Linux with glibc 2.28. pip adds the tags of older systems by itself only for macOS."""
+    tags = [f"manylinux_2_{minor}_{machine}" for minor in range(28, 16, -1)]
+    return System([*tags, f"manylinux2014_{machine}"], "linux", machine)
+
+
+def macos(version: int, machine: str, works: bool = True) -> System:
+    return System([f"macosx_{version}_0_{machine}"], "darwin", machine, works)
+
+
+SYSTEMS = {
+    "linux-x86": linux("x86_64"),
+    "linux-arm": linux("aarch64"),
+    "windows-x86": System(["win_amd64"], "win32", "AMD64"),
+    "windows-arm": System(["win_arm64"], "win32", "ARM64", works=False),
+    **{f"macos{each}-x86": macos(each, "x86_64", each >= 12) for each in (15, 14, 13, 12, 11)},
+    **{f"macos{each}-arm": macos(each, "arm64", each >= 14) for each in (15, 14, 13)},
+}
+
+
+@dataclass
+class DryRun:
+    """Stands in for `pip_install` in `run`, and keeps the versions that pip chose last."""
+
+    system: System
+    python: str
+    versions: dict[str, str] = field(default_factory=dict)
+
+    def __call__(self, arguments: list[str]) -> str:
+        pip = [sys.executable, "-c", PIP_WITH_MARKERS, json.dumps(self.system.markers(self.python))]
+        target = [f"--platform={tag}" for tag in self.system.tags]
+        target += [f"--python-version={self.python}", "--dry-run", "--ignore-installed"]
+        with tempfile.TemporaryDirectory() as folder:
+            command = [*pip, *RUN["PIP_INSTALL"], *target, "--target", folder, "--report=-"]
+            done = subprocess.run([*command, *arguments], capture_output=True, encoding="utf-8")
+        if done.returncode:
+            return done.stderr or "pip failed."
+        chosen = [each["metadata"] for each in json.loads(done.stdout)["install"]]
+        self.versions = {RUN["package_name"](each["name"]): each["version"] for each in chosen}
+        if (
+            self.system.sys_platform == "win32"
+            and len(chosen) > 1
+            and "tzdata" not in self.versions
+        ):
+            sys.exit("This pip ignored the markers: Django needs tzdata on Windows.")
+        return ""
+
+
+def check(system: System, python: str) -> tuple[bool, str]:
+    """Return whether EndoQuiz installs, and how that differs from the tested versions."""
+    pins, pip = RUN["read_pins"](RUN["PINS"]), DryRun(system, python)
+    try:
+        RUN["install_closest"](pins, pip)
+    except RUN["NoWheels"] as error:
+        return False, f"no wheel of {RUN['without_wheel'](str(error)) or 'some package'}"
+    tested = {RUN["package_name"](pin): pin.partition("==")[2] for pin in pins}
+    others = [
+        f"{name} {pip.versions[name]}" for name in tested if pip.versions[name] != tested[name]
+    ]
+    return True, ", ".join(others) or "the tested versions"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--system", nargs="+", choices=SYSTEMS, default=list(SYSTEMS))
+    parser.add_argument("--python", nargs="+", default=PYTHONS)
+    options = parser.parse_args()
+    surprises = 0
+    for name in options.system:
+        for python in options.python:
+            works, result = check(SYSTEMS[name], python)
+            surprise = works != SYSTEMS[name].works
+            surprises += surprise
+            print(f"{name}, Python {python}: {result}{' (unexpected)' * surprise}", flush=True)
+    sys.exit(1 if surprises else 0)
+
+
+if __name__ == "__main__":
+    main()
