@@ -3,12 +3,12 @@
 import logging
 from datetime import timedelta
 
-from celery import current_app
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
 from common.errors import Conflict
+from jobs.broker import app
 from jobs.models import LEASE, Job, JobQuerySet, State, Worker
 from jobs.registry import Step
 
@@ -80,7 +80,7 @@ def wake_workers() -> None:
     unsent = [pk for pk, sent_at in first if not sent_at or sent_at < now - LEASE]
     try:
         for pk in unsent:
-            current_app.send_task("jobs.run", [pk], retry=False)
+            app.send_task("jobs.run", [pk], retry=False)
     except Exception as error:  # each transport has errors of its own
         logger.warning("The broker cannot be reached, so jobs wait: %s", error)
     else:

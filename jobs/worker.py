@@ -10,11 +10,11 @@ import time
 from contextlib import closing, suppress
 from types import FrameType
 
-from celery import current_app
 from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 
+from jobs.broker import app
 from jobs.models import Worker
 from jobs.registry import CLEANUPS, load_handlers
 from jobs.running import delete_old_jobs, sweep
@@ -41,7 +41,7 @@ def run_worker(threads: int) -> None:
         signal.signal(number, stop)
     threading.Thread(target=_keep_sweeping, args=[name], daemon=True).start()
     # Threads suffice, and work on Windows: decoding runs in child processes of its own.
-    current_app.WorkController(
+    app.WorkController(
         hostname=name,
         pool_cls="threads",
         concurrency=threads,

@@ -53,6 +53,10 @@ def test_help_loads_no_numerical_or_video_library(run, line, printed):
     assert loaded & HEAVY == set()
 
 
+def test_the_list_of_commands_does_without_celery(run):
+    assert "celery" not in run("help")[1]
+
+
 @pytest.mark.parametrize("line", ["--version", "version", "start --port 1 --version"])
 def test_the_version_is_our_own_and_needs_no_data_folder(run, line, tmp_path):
     output, loaded = run(line)

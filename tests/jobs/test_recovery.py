@@ -62,9 +62,9 @@ def test_a_message_that_could_not_be_sent_is_sent_by_the_sweep(db, monkeypatch):
     def down(*arguments, **options):
         raise ConnectionError
 
-    monkeypatch.setattr(queue.current_app, "send_task", down)
+    monkeypatch.setattr(queue.app, "send_task", down)
     sweep()
-    monkeypatch.setattr(queue.current_app, "send_task", lambda name, ids, retry: sent.extend(ids))
+    monkeypatch.setattr(queue.app, "send_task", lambda name, ids, retry: sent.extend(ids))
     sweep()
     sweep()
     assert sent == [job.pk]

@@ -18,6 +18,7 @@ from django.core.management import call_command
 from django.db import transaction
 from django.test import Client
 from django.utils import timezone
+from django.utils.module_loading import autodiscover_modules
 
 
 def set_clock(moment):
@@ -45,6 +46,7 @@ def rows(name):
 
 def run_jobs():
     """Deliver one broker message, on which a worker runs every job that is ready."""
+    autodiscover_modules("tasks")
     current_app.tasks["jobs.run"](0)
 
 
