@@ -1,7 +1,7 @@
 """What `./run` would install on each system, by a dry run of its own choice through pip.
 
-It asks the index that pip is set up for. With pip 25.3 or newer, an index that serves wheels'
-metadata need send no wheel. It fails if a result differs from what docs/installing.md states.
+It asks the index that pip is set up for. It fails if a system installs that should not, or the
+reverse: docs/installing.md must then change too.
 """
 
 import argparse
@@ -30,7 +30,7 @@ class System:
     tags: list[str]
     sys_platform: str
     machine: str
-    works: bool = True
+    pythons: tuple[str, ...] = PYTHONS  # those that should work
 
     def markers(self, python: str) -> dict[str, str]:
         names = {"linux": "Linux", "darwin": "Darwin", "win32": "Windows"}
@@ -52,14 +52,14 @@ def linux(machine: str) -> System:
 
 
 def macos(version: int, machine: str, works: bool = True) -> System:
-    return System([f"macosx_{version}_0_{machine}"], "darwin", machine, works)
+    return System([f"macosx_{version}_0_{machine}"], "darwin", machine, PYTHONS if works else ())
 
 
 SYSTEMS = {
     "linux-x86": linux("x86_64"),
     "linux-arm": linux("aarch64"),
     "windows-x86": System(["win_amd64"], "win32", "AMD64"),
-    "windows-arm": System(["win_arm64"], "win32", "ARM64", works=False),
+    "windows-arm": System(["win_arm64"], "win32", "ARM64", PYTHONS[2:]),
     **{f"macos{each}-x86": macos(each, "x86_64", each >= 12) for each in (15, 14, 13, 12, 11)},
     **{f"macos{each}-arm": macos(each, "arm64", each >= 14) for each in (15, 14, 13)},
 }
@@ -97,13 +97,11 @@ def check(system: System, python: str) -> tuple[bool, str]:
     """Return whether EndoQuiz installs, and how that differs from the tested versions."""
     pins, pip = RUN["read_pins"](RUN["PINS"]), DryRun(system, python)
     try:
-        RUN["install_closest"](pins, pip)
+        ranges = RUN["install_closest"](pins, pip)
     except RUN["NoWheels"] as error:
         return False, f"no wheel of {RUN['without_wheel'](str(error)) or 'some package'}"
-    tested = {RUN["package_name"](pin): pin.partition("==")[2] for pin in pins}
-    others = [
-        f"{name} {pip.versions[name]}" for name in tested if pip.versions[name] != tested[name]
-    ]
+    loosened = sorted(map(RUN["package_name"], ranges))
+    others = [f"{name} {pip.versions[name]}" for name in loosened if name in pip.versions]
     return True, ", ".join(others) or "the tested versions"
 
 
@@ -116,7 +114,7 @@ def main() -> None:
     for name in options.system:
         for python in options.python:
             works, result = check(SYSTEMS[name], python)
-            surprise = works != SYSTEMS[name].works
+            surprise = works != (python in SYSTEMS[name].pythons)
             surprises += surprise
             print(f"{name}, Python {python}: {result}{' (unexpected)' * surprise}", flush=True)
     sys.exit(1 if surprises else 0)

@@ -51,7 +51,11 @@ def test_every_dependency_is_pinned_within_its_range(script, pins):
     ranges = script.read_ranges()
     assert sorted(map(script.package_name, pins)) == sorted(ranges)
     for pin in pins:
-        assert pin.partition("==")[2] in Requirement(ranges[script.package_name(pin)]).specifier
+        pinned, allowed = Requirement(pin), Requirement(ranges[script.package_name(pin)])
+        [exact] = pinned.specifier
+        assert exact.operator == "=="
+        assert exact.version in allowed.specifier
+        assert (pinned.extras, pinned.marker) == (allowed.extras, allowed.marker)
 
 
 def test_the_pins_come_first(script, pins):
