@@ -1,6 +1,7 @@
 """The `endoquiz` command."""
 
 import codecs
+import gc
 import io
 import os
 import signal
@@ -21,6 +22,7 @@ def main() -> None:
     if arguments[0] == "version" or "--version" in options:
         print(__version__)
         return
+    gc.disable()  # loading makes many objects and little garbage
     # Imports wait until here, because each decoding process imports this module too.
     import django
     from django.core.management import execute_from_command_line
@@ -42,6 +44,8 @@ def main() -> None:
         django.setup()
         from endoquiz.database import prepare_for_command
 
+        gc.freeze()
+        gc.enable()
         prepare_for_command(*arguments)
         execute_from_command_line(["endoquiz", *arguments])
     except KeyboardInterrupt:

@@ -43,13 +43,19 @@ def run(tmp_path):
         ("help", "import_cases"),
         ("start --help", "--port"),
         ("add_user --help", "--role"),
-        ("backup --help", "the zip to create"),
     ],
 )
 def test_help_loads_no_numerical_or_video_library(run, line, printed):
     output, loaded = run(line)
     assert printed in output
     assert "django" in loaded
+    assert loaded & HEAVY == set()
+
+
+def test_a_backup_loads_none_either(run, tmp_path):
+    run("migrate --skip-checks")
+    output, loaded = run(f"backup {tmp_path / 'backup.zip'}")
+    assert "Backed up" in output
     assert loaded & HEAVY == set()
 
 

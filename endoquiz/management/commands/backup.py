@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.core.checks import Tags
 from django.core.management.base import BaseCommand
 
 from common.progress import terminal_report
@@ -10,7 +11,7 @@ from endoquiz.backups.writing import back_up, record_backup
 
 class Command(BaseCommand):
     help = "Write the database and the media to one archive. The server may keep running."
-    requires_system_checks = []  # they import every page, and so the numerical libraries
+    requires_system_checks = [Tags.models]  # the others import every page, and so NumPy
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", metavar="FILE", type=Path, help="the zip to create")
