@@ -18,10 +18,10 @@ def mail_is_on() -> bool:
 
 
 @register.simple_tag
-def mail_nav_text() -> str:
-    """Name the admins' Mail page. Nobody else hears of a reset that failed."""
-    failed = failed_resets().count()
-    return f"Mail ({failed:,} failed)" if failed else "Mail"
+def with_failed_mail(text: str) -> str:
+    """Add the number of failed resets to an admin's link. Nobody else hears of them."""
+    failed = failed_resets().count() if settings.MAIL else 0
+    return f"{text} ({failed:,} not sent)" if failed else text
 
 
 @register.simple_tag

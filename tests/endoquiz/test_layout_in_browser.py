@@ -16,7 +16,8 @@ def test_a_phones_header_is_one_row_with_a_menu(open_page, admin):
     page = open_page(admin, PHONE | {"color_scheme": "dark"})
     page.goto("/")
     assert page.get_by_role("banner").bounding_box()["height"] == 48
-    people, menu = page.get_by_role("link", name="People"), page.get_by_role("button", name="Menu")
+    people = page.get_by_role("link", name="Admin", exact=True)
+    menu = page.get_by_role("button", name="Menu")
     expect(people).to_be_hidden()
     menu.tap()
     expect(page.get_by_role("button", name="Sign out")).to_be_in_viewport()

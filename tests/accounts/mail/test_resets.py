@@ -158,7 +158,8 @@ def test_admins_see_a_failed_reset_and_send_it_again(eva, inbox, admin, client_o
     inbox.on_recipient = lambda to: "552 <b>Full</b>"
     ask("eva")
     client = client_of(admin)
-    assert "Mail (1 failed)" in client.get("/people/").text
+    assert "Admin (1 not sent)" in client.get("/account/").text
+    assert "Mail (1 not sent)" in client.get("/people/").text
     assert "552 &lt;b&gt;Full" in client.get("/mail/").text
     inbox.behave()
     again = {"again": Mail.objects.get().pk}
@@ -166,7 +167,7 @@ def test_admins_see_a_failed_reset_and_send_it_again(eva, inbox, admin, client_o
         client.post("/mail/", again)
         deliver()
     assert len(inbox.messages) == 1 and opens(inbox.path())
-    assert "failed)" not in client.get("/people/").text
+    assert "not sent)" not in client.get("/people/").text
 
 
 def test_an_admins_test_gets_its_verdict_at_once(inbox, admin, client_of):
