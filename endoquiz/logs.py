@@ -1,14 +1,15 @@
 """What goes to standard error: a line for each request, and errors.
 
 No erasure reaches a log, and whoever reads a link can use it. So a request is named by its route,
-never by its path or query. Settings load this module, so it imports no model.
+never by its path or query, and an exception by its type. Settings load this module, so it imports
+no model.
 """
 
 import logging
 import re
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
@@ -21,7 +22,19 @@ _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
 _PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
 _QUERY = re.compile(r"\?[\w%.-]+=[^\s'\"]*")
 _LONG_WORD = re.compile(r"[\w-]{20,}", re.ASCII)
-_IDENTIFIER = re.compile(r"_*[a-z]+(_+[a-z0-9]+)+_*|[A-Z]+(_[A-Z]+)+|([A-Z]{1,4}[a-z]{2,})+")
+_IDENTIFIER = re.compile(
+    r"_*[a-z]+(_+[a-z0-9]+)+_*|[a-z]+(-[a-z]+)+|[A-Z]+(_[A-Z]+)+|([A-Z]{1,4}[a-z]{2,})+"
+)
+_MAIL_ADDRESS = re.compile(r"[\w.%+'-]{0,63}\w@[\w.-]+")
+_FRAME = re.compile(r'^  File ".+", line \d+, in \S+$', re.MULTILINE)
+# Their messages speak of the program or a connection. By name, as each driver has its own classes.
+_IMPERSONAL_ERRORS = {
+    "AttributeError",
+    "ImportError",
+    "InterfaceError",
+    "NameError",
+    "OperationalError",
+}
 _WAITRESS_FAULT = "Exception while serving"  # which the path follows
 
 
@@ -63,14 +76,38 @@ class SafeFormatter(logging.Formatter):
         changes: dict[str, Any] = {"exc_text": None}
         if record.name.startswith("django.security."):  # the request's fault, which it would quote
             changes["exc_info"] = None
+        if isinstance(record.args, tuple):
+            changes["args"] = tuple(
+                _summary(each) if isinstance(each, BaseException) else each for each in record.args
+            )
         return super().format(logging.makeLogRecord(vars(record) | changes))
 
     def formatException(self, exc_info: Any) -> str:
-        parts = (
-            part if part.startswith("  File ") else _scrub(part.strip("\n")) + "\n"
-            for part in traceback.format_exception(*exc_info)
-        )
-        return "\n".join(f"  {line}" for line in "".join(parts).splitlines())
+        return "\n".join(f"  {line}" for line in _traceback_lines(exc_info[1], set()))
+
+
+def _traceback_lines(error: BaseException | None, seen: set[int]) -> Iterator[str]:
+    """Yield the frames and summary of an exception, after those of its causes."""
+    if error is None or id(error) in seen:
+        return
+    cause = error.__cause__ if error.__suppress_context__ else error.__context__
+    yield from _traceback_lines(cause, seen | {id(error)})
+    yield "Traceback (most recent call last):"
+    if type(error).__name__ == "RemoteTraceback":  # a child process's, which arrives as text
+        yield from _FRAME.findall(str(error))
+    else:
+        yield from "".join(traceback.format_tb(error.__traceback__)).splitlines()
+        yield _scrub(_summary(error))
+
+
+def _summary(error: BaseException) -> str:
+    """Return an exception's type, with its message only where that cannot quote anyone's data."""
+    name = type(error).__name__
+    if _IMPERSONAL_ERRORS.intersection(each.__name__ for each in type(error).__mro__):
+        return f"{name}: {error}"
+    if isinstance(error, OSError) and error.errno and error.strerror:  # less the file's name
+        return f"{name}: {error.strerror}"
+    return name
 
 
 def _without_request(record: logging.LogRecord) -> str:
@@ -87,8 +124,9 @@ def _without_request(record: logging.LogRecord) -> str:
 
 
 def _scrub(text: str) -> str:
-    """Hide queries and any long word that may be a token, and escape control characters."""
-    text = _LONG_WORD.sub(_hide_token, _QUERY.sub("?[hidden]", text))
+    """Hide queries, e-mail addresses and what may be a token, and escape control characters."""
+    text = _MAIL_ADDRESS.sub("[hidden]", _QUERY.sub("?[hidden]", text))
+    text = _LONG_WORD.sub(_hide_token, text)
     return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 

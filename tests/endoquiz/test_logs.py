@@ -2,15 +2,18 @@
 
 import io
 import logging
+import os
 import re
 
 import pytest
 from django.core.management import call_command
+from django.db import OperationalError
 from django.test import Client
 
 from accounts.audit.models import AuditEvent
 from accounts.people import new_token
 from accounts.sign_in import sign_in_path
+from jobs.isolation import isolated
 from tests.accounts.signing import sign_in
 from tests.support.world import make_world, routes
 
@@ -73,7 +76,7 @@ def test_a_fault_keeps_its_traceback_and_loses_its_secrets(stderr, trainee, monk
     token, link = new_token(trainee), sign_in_path(trainee)
 
     def fail(request, *_):
-        raise ValueError(f"FileNotFoundErrorHandler {request.get_full_path()} {token}\nforged")
+        raise NameError(f"FileNotFoundErrorHandler {request.get_full_path()} {token}\nforged")
 
     monkeypatch.setattr("accounts.views.open_link", fail)
     Client(raise_request_exception=False).get(f"{link}?name=Meier")
@@ -85,20 +88,43 @@ def test_a_fault_keeps_its_traceback_and_loses_its_secrets(stderr, trainee, monk
     assert len([line for line in log.splitlines() if not line.startswith("  ")]) == 2
 
 
+def test_no_exception_quotes_a_name(stderr):
+    name, logger = "Meier", logging.getLogger("other")
+    try:
+        try:
+            isolated(os.path.getsize, f"/no/{name}.mp4")
+        except OSError as error:
+            logger.warning("Failed: %s", error)
+            int(name)
+    except ValueError:
+        logger.exception("Failed again")
+    logger.error("Database error: %s", OperationalError("database is locked"))
+    log = stderr.getvalue()
+    assert name not in log
+    assert "Failed: FileNotFoundError: No such file or directory\n" in log
+    assert ", in getsize\n" in log and "\n  ValueError\n" in log
+    assert log.endswith("database is locked\n")
+
+
 def test_other_libraries_messages_are_cleaned(stderr):
     logging.getLogger("waitress").error("Exception while serving /read/short/Meier")
     logging.getLogger("other").warning("Bad header: %s", "a\r\nforged\x1b[2J\u2028")
+    logging.getLogger("other").warning("'e.meier@example.org' at /openid-configuration")
     assert messages(stderr) == [
         "Exception while serving",
         r"Bad header: a\r\nforged\x1b[2J\u2028",
+        "[hidden]' at /openid-configuration",
     ]
 
 
-def test_the_demos_links_are_recorded_and_stay_on_the_screen(stderr, monkeypatch):
+def test_the_demos_links_are_recorded_and_stay_on_the_screen(stderr, monkeypatch, settings):
     def serve(*arguments):
+        # As `get_wsgi_application` does.
+        logging.getLogger("endoquiz.requests").setLevel(logged["level"])
         arguments[-1]("http://localhost")
         Client().get("/healthz")
 
+    monkeypatch.setitem(logged := settings.LOGGING["loggers"]["endoquiz.requests"], "level", "INFO")
     monkeypatch.setattr("os.environ", environment := {})
     monkeypatch.setattr("endoquiz.management.commands.start.serve", serve)
     monkeypatch.setattr("endoquiz.management.commands.demo.start_demo", lambda: "Demo")

@@ -1,4 +1,3 @@
-import logging
 import os
 from typing import Any
 
@@ -20,7 +19,8 @@ class Command(start.Command):
         # Lines for requests would scroll the links away. Other web processes read the variable.
         if "ENDOQUIZ_LOG_REQUESTS" not in os.environ:
             os.environ["ENDOQUIZ_LOG_REQUESTS"] = "0"
-            request_logger.setLevel(logging.WARNING)
+            # In the settings, since starting the web server sets logging up afresh.
+            settings.LOGGING["loggers"][request_logger.name]["level"] = "WARNING"
         super().handle(**options)
 
     def _announce(self, url: str) -> None:
