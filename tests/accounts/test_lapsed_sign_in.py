@@ -1,6 +1,9 @@
 import pytest
+from django.contrib.sessions.models import Session
 from django.test import Client
+from django.utils import timezone
 
+from jobs.registry import CLEANUPS, load_handlers
 from tests.support.factories import make_user
 from tests.support.world import make_world, routes
 
@@ -62,3 +65,13 @@ def test_a_lapsed_csrf_cookie_matters_only_to_someone_signed_in(trainee):
     assert client.post("/sign-in/").status_code == 403
     client.force_login(trainee, "django.contrib.auth.backends.ModelBackend")
     assert client.post("/account/tokens/").status_code == 403
+
+
+def test_a_worker_deletes_expired_sessions(trainee, admin, client_of):
+    client_of(trainee)
+    Session.objects.update(expire_date=timezone.now())
+    current = client_of(admin)
+    load_handlers()
+    for clean_up in CLEANUPS:
+        clean_up()
+    assert Session.objects.get().pk == current.cookies["sessionid"].value
