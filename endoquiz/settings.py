@@ -11,6 +11,7 @@ import environ
 from csp.constants import NONE, SELF
 from django.contrib.messages import constants as message_levels
 
+from accounts.audit.config import read_audit_days
 from accounts.mail.config import read_mail_config
 from accounts.sso.config import read_config
 from endoquiz.data_folder import open_data_folder, secret_key
@@ -35,7 +36,7 @@ NGINX_MEDIA_LOCATION = env.str("ENDOQUIZ_NGINX_MEDIA", default="")
 OIDC = read_config(os.environ)  # not `env`, which expands a secret that begins with $
 MAIL = read_mail_config(os.environ)
 DINOV2_MODEL = env.str("ENDOQUIZ_DINOV2", default="") or "facebook/dinov2-small"
-AUDIT_DAYS = min(max(env.int("ENDOQUIZ_AUDIT_DAYS", default=730), 0), 36_500)  # 0: for ever
+AUDIT_DAYS = read_audit_days(os.environ)
 LOG_REQUESTS = env.bool("ENDOQUIZ_LOG_REQUESTS", default=True)
 
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]

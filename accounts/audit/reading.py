@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from accounts.audit.models import AuditEvent
 from accounts.models import User
+from jobs.hiding import Presence
 
 ERASED = "[erased]"
 COLUMNS = [
@@ -30,6 +31,7 @@ _NAMES = {
     "collection": "collection__name",
     "case": "case__name",
 }
+_PRESENCE = "collection__presence"
 _BATCH = 2000
 
 
@@ -92,8 +94,10 @@ class Search:
 
 def _newest(events: QuerySet[AuditEvent], count: int) -> Iterator[Line]:
     fields = ["at", "kind", "detail", "times", "channel", "address", "id", "references"]
-    rows = events.order_by("-at", "-id").values_list(*fields, *_NAMES.values())[:count]
-    for at, kind, detail, times, channel, address, pk, references, *names in rows:
+    rows = events.order_by("-at", "-id").values_list(*fields, *_NAMES.values(), _PRESENCE)[:count]
+    for at, kind, detail, times, channel, address, pk, references, *names, presence in rows:
+        if presence == Presence.DISCARDED:  # erased, though a job has yet to delete its rows
+            names[2:] = None, None
         actor, person, collection, case = (
             name or (ERASED if field in references else "")
             for field, name in zip(_NAMES, names, strict=True)

@@ -22,6 +22,7 @@ from accounts.sign_in import must_give_password
 from common.errors import Refusal
 from common.web.forms import form_errors, posted
 from common.web.pages import paginate
+from jobs.hiding import Presence
 
 
 @login_not_required
@@ -131,7 +132,9 @@ def overview(request: HttpRequest) -> HttpResponse:
         When(~Q(problem=""), then=2),
         default=3,
     )
-    mails = Mail.objects.select_related("user", "reading").order_by(urgency, "-pk")
+    # An erased collection's readers are there until a job has deleted them.
+    mails = Mail.objects.exclude(reading__collection__presence=Presence.DISCARDED)
+    mails = mails.select_related("user", "reading").order_by(urgency, "-pk")
     context = {
         "config": settings.MAIL,
         "public_url": settings.PUBLIC_URL,

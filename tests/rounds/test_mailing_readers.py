@@ -1,6 +1,9 @@
 import pytest
 from django.test import Client
+from django.urls import reverse
 
+from accounts.audit.reading import Search
+from accounts.audit.recording import Kind, record
 from accounts.mail.models import Mail
 from jobs.models import Job
 from ratings.rounds.services import edit_reading
@@ -70,3 +73,20 @@ def test_an_address_that_mail_cannot_carry_fails_alone(teacher, readings, inbox)
     send(teacher, readings)
     deliver()
     assert inbox.recipients == [BO, CY] and Mail.objects.get(reading=readings[0]).has_failed
+
+
+def test_a_large_collections_readers_and_cases_leave_admins_pages_at_once(
+    teacher, readings, collection, admin, client_of, monkeypatch
+):
+    monkeypatch.setattr("jobs.hiding.FEW_ROWS", 0)
+    send(teacher, readings)
+    deliver()
+    record(Kind.CORRECTED, collection=collection, case=collection.cases.first())
+    client = client_of(admin)
+    assert ANN in client.get("/mail/").text
+    client.post(reverse("erase_collection", args=[collection.pk]))
+    assert Mail.objects.exists() and ANN not in client.get("/mail/").text
+    [line] = Search(Kind.CORRECTED).lines(9)
+    assert (line.collection, line.case) == ("[erased]", "[erased]")
+    deliver()
+    assert not Mail.objects.exists()

@@ -7,10 +7,12 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts.audit.config import read_audit_days
 from accounts.audit.models import AuditEvent, Kind
 from accounts.sign_in import sign_in_path
 from cases.editing.services import edit_case
 from cases.models import Case
+from common.errors import Refusal
 from endoquiz.erasure import services as erasure
 from jobs.registry import CLEANUPS
 from tests.accounts.audit.lines import lines, recorded
@@ -87,3 +89,10 @@ def test_a_worker_removes_old_lines(settings, days, kept):
     for clean_up in CLEANUPS:
         clean_up()
     assert [line.detail for line in lines()] == kept
+
+
+def test_the_days_are_a_number_or_refused():
+    assert [read_audit_days({"ENDOQUIZ_AUDIT_DAYS": text}) for text in ("", " 0")] == [730, 0]
+    for text in ("ten", "-3", "1.5", "100000"):
+        with pytest.raises(Refusal, match="number of days"):
+            read_audit_days({"ENDOQUIZ_AUDIT_DAYS": text})
