@@ -18,6 +18,7 @@ from accounts.access import current_user
 from accounts.audit.recording import Kind, record
 from accounts.forms import PASSWORD_RULE, SignInForm
 from accounts.mail.addresses import distrust_address
+from accounts.mail.confirming import remind_of_address
 from accounts.models import User
 from accounts.people import new_token, revoke_tokens, save_password, tokens_of
 from accounts.sign_in import (
@@ -43,6 +44,8 @@ class SignIn(LoginView):
     def form_valid(self, form: AuthenticationForm) -> HttpResponse:
         response = super().form_valid(form)
         record(Kind.SIGN_IN, "password", person=form.get_user())
+        if self.get_success_url() == "/":  # not on the way back to an exam, or to confirming
+            remind_of_address(self.request)
         return response
 
     def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
@@ -147,7 +150,8 @@ def _save_password(request: HttpRequest, form: "SetPasswordForm[User]") -> None:
     is_reset = is_password_reset(request)
     unlinked = is_reset and unlink(_linked_before(request))
     # Whoever had got in may have set the address too. A link mailed to it has just confirmed it.
-    distrusted = is_reset and user.last_login and distrust_address(user, user.last_login)
+    if is_reset and user.last_login:
+        distrust_address(user, user.last_login)
     revoked = save_password(user, password, is_reset=is_reset)
     request.session.pop(CAME_BY_LINK, None)
     update_session_auth_hash(request, user)
@@ -158,9 +162,8 @@ def _save_password(request: HttpRequest, form: "SetPasswordForm[User]") -> None:
         message += " Your API tokens still work."
     if unlinked:
         message += " Single sign-on is unlinked. You can link it again under your name."
-    if distrusted and settings.MAIL:
-        message += " Check your e-mail address under your name: it must be confirmed again."
     messages.success(request, message)
+    remind_of_address(request)
 
 
 def _linked_before(request: HttpRequest) -> QuerySet[Identity]:

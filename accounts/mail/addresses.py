@@ -60,13 +60,12 @@ def confirm_address(user: User) -> None:
 
 
 @transaction.atomic
-def distrust_address(user: User, confirmed_by: datetime) -> bool:
-    """Unconfirm the address unless it was confirmed after that time. Return whether it was."""
+def distrust_address(user: User, confirmed_by: datetime) -> None:
+    """Unconfirm the address unless it was confirmed after that time."""
     older = MailAddress.objects.filter(user=user, confirmed_at__lte=confirmed_by)
-    if changed := bool(older.update(confirmed_at=None)):
+    if older.update(confirmed_at=None):
         Mail.objects.filter(user=user, purpose=Purpose.CONFIRMATION).delete()
         record(Kind.ACCOUNT_CHANGED, "e-mail address no longer confirmed", person=user)
-    return changed
 
 
 def confirmation_path(address: MailAddress) -> str:

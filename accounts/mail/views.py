@@ -12,11 +12,11 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import admin_required, current_user
 from accounts.mail import addresses, outbox
+from accounts.mail.confirming import request_confirmation, unable_to_reset
 from accounts.mail.forms import OwnAddressForm, PersonsAddressForm, ResetForm, TestForm
 from accounts.mail.mailing import report_queued
 from accounts.mail.models import Mail, Purpose
-from accounts.mail.resets import PER_ACCOUNT, failed_resets, request_reset
-from accounts.mail.throttle import admit
+from accounts.mail.resets import failed_resets, request_reset
 from accounts.models import User
 from accounts.sign_in import must_give_password
 from common.errors import Refusal
@@ -35,6 +35,7 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
         form.add_error(None, "This has been asked too often. Try in an hour, or ask your admin.")
         status = 429
     context = {"form": form, "asked": "asked" in request.GET and not form.is_bound}
+    context["has_sso"] = bool(settings.OIDC)
     return render(request, "accounts/mail/forgot_password.html", context, status=status)
 
 
@@ -62,12 +63,8 @@ def _save_own(request: HttpRequest, user: User, text: str) -> None:
     elif not text:
         addresses.set_address(user, "")
         messages.success(request, "No address is stored for you now.")
-    elif admit({f"confirmation {user.pk}": PER_ACCOUNT}):
-        addresses.set_address(user, text)
-        mail = Mail(purpose=Purpose.CONFIRMATION, user=user, address=text, asked_by=user)
-        report_queued(request, outbox.queue([mail]))
     else:
-        raise Refusal("You have asked too often, so nothing was changed. Try again in an hour.")
+        report_queued(request, request_confirmation(user, text))
 
 
 @require_safe
@@ -138,6 +135,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     context = {
         "config": settings.MAIL,
         "public_url": settings.PUBLIC_URL,
+        "unable_to_reset": unable_to_reset().count(),
         "form": form,
         "page": paginate(request, mails),
         "waiting": outbox.waiting().exists(),

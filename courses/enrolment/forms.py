@@ -1,9 +1,11 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib.auth.forms import BaseUserCreationForm, UsernameField
 
 from accounts.forms import PASSWORD_RULE
+from accounts.mail.forms import AddressField
 from accounts.models import User
 from accounts.names import NAME_RULE
 
@@ -32,3 +34,6 @@ class SignUpForm(BaseUserCreationForm[User]):
         del self.fields["username"].widget.attrs["autofocus"]
         self.fields["password1"].help_text = PASSWORD_RULE
         self.fields["password2"].help_text = ""
+        if settings.MAIL:
+            why = "Optional. With it, you can reset a forgotten password."
+            self.fields["address"] = AddressField(required=False, help_text=why)

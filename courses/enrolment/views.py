@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import current_user
 from accounts.audit.recording import Kind, exported, record
+from accounts.mail.confirming import request_confirmation
 from accounts.mail.mailing import mailing_page
 from accounts.models import User
 from accounts.sign_in import sign_in_path
@@ -115,6 +116,9 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
             invitations.sign_up(course, newcomer)
             login(request, newcomer, "django.contrib.auth.backends.ModelBackend")
             record(Kind.SIGN_IN, "invitation", person=newcomer)
+            if address := form.cleaned_data.get("address"):
+                request_confirmation(newcomer, address)
+                messages.info(request, f"To confirm {address}, open the link that we will mail it.")
             return _welcome(request, course)
     return render(request, "courses/join.html", {"course": course, "form": form})
 

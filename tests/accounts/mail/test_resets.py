@@ -18,13 +18,16 @@ from accounts.mail.throttle import forget_old_requests
 from accounts.models import User
 from accounts.people import new_token
 from accounts.sso.config import OidcConfig
+from courses.enrolment.invitations import invite
 from tests.accounts.signing import PASSWORD, choose_password, sign_in, token_works, with_password
-from tests.support.factories import make_user
+from tests.support.courses import make_course
+from tests.support.factories import make_collection, make_user
 from tests.support.mail import deliver, let_pass, states, with_address
 
 pytestmark = pytest.mark.django_db
 
 EVA, NEW, ISSUER = "Eva@example.org", "a new pass phrase", "https://login.example.org"
+REMINDER = '<a href="/account/address/">confirm an e-mail address</a>'
 
 
 @pytest.fixture
@@ -200,6 +203,43 @@ def test_ones_own_address_needs_the_password_and_then_the_link(member, inbox, cl
     assert not address_of(member) and not Mail.objects.exists()
 
 
+def test_someone_invited_can_give_an_address_and_later_reset(instructor, inbox):
+    invitation = invite(make_course(instructor, [], make_collection(2)), 7).get_absolute_url()
+    client, form = Client(), {"username": "eva", "password1": PASSWORD, "password2": PASSWORD}
+    assert "valid email" in client.post(invitation, form | {"address": "eva@"}).text
+    client.post(invitation, form | {"address": EVA})
+    deliver()
+    client.get(inbox.path())
+    ask(EVA)
+    reset_by(inbox.path())
+    assert sign_in("eva", NEW) == 302
+    assert Client().post(invitation, form | {"username": "bo", "address": ""}).status_code == 302
+
+
+def test_whoever_could_not_reset_is_told_on_signing_in(member, inbox, settings, admin, client_of):
+    def is_reminded(**more):
+        form = {"username": member.username, "password": PASSWORD, **more}
+        return REMINDER in Client().post("/sign-in/", form, follow=True).text
+
+    assert is_reminded() and not is_reminded(next="/account/")
+    with_address(member, EVA, confirmed=False)
+    assert is_reminded() and "1 person has a password" in client_of(admin).get("/mail/").text
+    with_address(member, EVA)
+    assert not is_reminded()
+    with_address(member, "")
+    settings.MAIL = None
+    assert not is_reminded()
+
+
+def test_a_reset_is_offered_to_someone_locked_out_and_ends_the_pause(eva, inbox):
+    for _ in range(5):
+        page = Client().post("/sign-in/", {"username": "eva", "password": "wrong"})
+    assert page.status_code == 429 and "/sign-in/forgot/" in page.text
+    ask("eva")
+    reset_by(inbox.path())
+    assert sign_in("eva", NEW) == 302
+
+
 def test_confirmations_cannot_be_used_to_flood_others(trainee, inbox, client_of):
     client = client_of(trainee)
     for number in range(5):
@@ -213,7 +253,7 @@ def test_confirmations_cannot_be_used_to_flood_others(trainee, inbox, client_of)
 
 def test_a_reset_by_an_admins_link_distrusts_an_address_that_an_intruder_may_have_set(eva, inbox):
     client = reset_by(links.sign_in_path(eva))
-    assert "must be confirmed again" in client.get("/account/").text
+    assert REMINDER in client.get("/account/").text
     ask("eva")
     assert not inbox.messages
 
