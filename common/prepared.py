@@ -4,9 +4,10 @@ The ORM spends several times longer composing a small query than the database sp
 This reaches into its compiler, so tests/common/test_prepared.py matters when Django is upgraded.
 """
 
+import re
+import threading
 from collections.abc import Callable, Collection, Mapping
-from copy import copy
-from functools import cache, wraps
+from functools import partial, wraps
 from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
@@ -16,6 +17,7 @@ from django.db.models import BigIntegerField, Expression, Model, QuerySet, UUIDF
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
 
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NO_IDS = "SELECT 0 WHERE 1 = 0"
 _UUID: "UUIDField[UUID, UUID]" = UUIDField()
 
@@ -34,54 +36,61 @@ class _Placeholder(Expression):
 def prepared(compose: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Arguments, list[Row]]:
     """Turn a function that returns a queryset into one that returns its rows. No row is cached.
 
-    It is called only once, with placeholders for its positional arguments. So it may only pass
-    those to lookups, and must not read the clock. They are ids, or collections of ids for `__in`.
+    Each thread calls it only once, with placeholders for its positional arguments. So it may only
+    pass those to lookups. They are ids, or collections of ids for `__in`.
     Keyword arguments are passed as they are, and each combination is composed once.
     """
-
-    @cache
-    def compiled(count: int, **constants: Any) -> tuple[Any, Any, list[str], Any]:
-        placeholders: Any = map(_Placeholder, range(count))
-        queryset = compose(*placeholders, **constants)
-        compiler = queryset.query.get_compiler(queryset.db)
-        sql, parameters = compiler.as_sql()
-        converters = compiler.get_converters([column for column, *_ in compiler.select])
-        compiler.get_converters = lambda _: converters
-        return queryset, compiler, sql.split("%s"), parameters
+    of_thread = threading.local()
 
     @wraps(compose)
     def run(*arguments: Any, **constants: Any) -> list[Row]:
-        queryset, compiler, pieces, parameters = compiled(len(arguments), **constants)
-        # Copies, since threads share the originals and each has a connection of its own.
-        queryset, compiler = queryset.all(), copy(compiler)
-        compiler.connection = connections[compiler.using]
-        statement = _bind(pieces, parameters, arguments, compiler.connection)
-        compiler.as_sql = lambda: statement
-        queryset.query.get_compiler = lambda *_, **__: compiler
-        return list(queryset)
+        queries, key = vars(of_thread), repr((len(arguments), constants))
+        if key not in queries:
+            placeholders: Any = map(_Placeholder, range(len(arguments)))
+            queries[key] = _ComposedQuery(compose(*placeholders, **constants))
+        return queries[key].rows(arguments)
 
     return run
 
 
-def _bind(
-    pieces: list[str], parameters: Any, arguments: tuple[Any, ...], connection: Any
-) -> tuple[str, list[Any]]:
-    sql = [pieces[0]]
-    values: list[Any] = []
-    for parameter, piece in zip(parameters, pieces[1:], strict=True):
-        if isinstance(parameter, _Placeholder):
-            argument = arguments[parameter.position]
-            ids = argument if isinstance(argument, Collection) else [argument]
-            values += (_stored_id(each, connection) for each in ids)
-            sql.append(", ".join(["%s"] * len(ids)) or _NO_IDS)
-        elif isinstance(parameter, str) and parameter.isidentifier():
-            # A constant word. Bound, it may decide on a partial index, so SQLite would plan anew.
-            sql.append(f"'{parameter}'")
-        else:
-            values.append(parameter)
-            sql.append("%s")
-        sql.append(piece)
-    return "".join(sql), values
+class _ComposedQuery:
+    """A queryset that keeps its SQL and its compiler. It is for one thread."""
+
+    def __init__(self, queryset: Any) -> None:
+        if queryset._prefetch_related_lookups:
+            raise TypeError("A prepared query cannot prefetch.")
+        self.queryset = queryset = queryset.all()
+        self.compiler = compiler = queryset.query.get_compiler(queryset.db)
+        sql, self.parameters = compiler.as_sql()
+        if any(_DATE.match(str(each)) for each in self.parameters):
+            raise TypeError("A prepared query cannot read the clock: it would keep that time.")
+        self.pieces = sql.split("%s")
+        converters = compiler.get_converters([column for column, *_ in compiler.select])
+        compiler.get_converters = lambda _: converters
+        queryset.query.get_compiler = lambda *_, **__: compiler
+
+    def rows(self, arguments: tuple[Any, ...]) -> list[Any]:
+        self.compiler.connection = connections[self.compiler.using]
+        self.compiler.as_sql = partial(self._bind, arguments)
+        return list(self.queryset._iterable_class(self.queryset))
+
+    def _bind(self, arguments: tuple[Any, ...]) -> tuple[str, list[Any]]:
+        sql = [self.pieces[0]]
+        values: list[Any] = []
+        for parameter, piece in zip(self.parameters, self.pieces[1:], strict=True):
+            if isinstance(parameter, _Placeholder):
+                argument = arguments[parameter.position]
+                ids = argument if isinstance(argument, Collection) else [argument]
+                values += [_stored_id(each, self.compiler.connection) for each in ids]
+                sql.append(", ".join(["%s"] * len(ids)) or _NO_IDS)
+            elif isinstance(parameter, str) and parameter.isidentifier():
+                # A constant word. Bound, it may decide on a partial index: SQLite would plan anew.
+                sql.append(f"'{parameter}'")
+            else:
+                values.append(parameter)
+                sql.append("%s")
+            sql.append(piece)
+        return "".join(sql), values
 
 
 def _stored_id(value: int | UUID, connection: Any) -> Any:

@@ -47,6 +47,19 @@ def test_it_finds_a_uuid_and_no_number_that_is_too_large():
     assert prepared(lambda pk: Media.objects.filter(pk=pk))(10**30) == []
 
 
+@pytest.mark.parametrize(
+    ("compose", "fault"),
+    [
+        (lambda: Case.objects.filter(created_at__lt=timezone.now()), "clock"),
+        (lambda: Case.objects.filter(created_at__date=timezone.localdate()), "clock"),
+        (lambda: Case.objects.prefetch_related("media"), "prefetch"),
+    ],
+)
+def test_it_refuses_a_query_that_it_would_get_wrong(compose, fault):
+    with pytest.raises(TypeError, match=fault):
+        prepared(compose)()
+
+
 @pytest.mark.django_db(transaction=True)
 def test_threads_share_it_but_not_their_arguments_or_connections():
     names = dict(make_collection(4).cases.values_list("pk", "name"))
