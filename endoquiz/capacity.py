@@ -24,6 +24,8 @@ def web_processes(asked: int | None) -> int:
     """Return how many to run: by default one for each core, if memory and the database allow."""
     room = _room_in_database()
     if asked is None:
+        if sys.platform == "win32":  # where processes that share a socket can block in accept()
+            return 1
         return max(1, min(_cores(), _MOST_BY_DEFAULT, _room_in_memory(), room))
     if asked > max(room, 1):
         logger.warning(
