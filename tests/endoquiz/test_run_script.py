@@ -7,6 +7,7 @@ import sys
 import threading
 import venv
 from importlib.machinery import SourceFileLoader
+from importlib.metadata import distributions
 
 import pytest
 from packaging.requirements import Requirement
@@ -49,13 +50,27 @@ class Pip:
 
 def test_every_dependency_is_pinned_within_its_range(script, pins):
     ranges = script.read_ranges()
-    assert sorted(map(script.package_name, pins)) == sorted(ranges)
-    for pin in pins:
-        pinned, allowed = Requirement(pin), Requirement(ranges[script.package_name(pin)])
+    by_name = {script.package_name(pin): pin for pin in pins}
+    assert len(by_name) == len(pins)
+    for name, allowed_versions in ranges.items():
+        pinned, allowed = Requirement(by_name[name]), Requirement(allowed_versions)
         [exact] = pinned.specifier
         assert exact.operator == "=="
         assert exact.version in allowed.specifier
         assert (pinned.extras, pinned.marker) == (allowed.extras, allowed.marker)
+
+
+def test_what_the_pins_need_is_pinned_too(script, pins):
+    needed = set()
+    for pin in map(Requirement, pins):
+        # On some systems a pin gives way, or is not installed.
+        for installed in distributions(name=pin.name):
+            if installed.version in pin.specifier:
+                needs = map(Requirement, installed.requires or [])
+                needed |= {n.name for n in needs if not n.marker or n.marker.evaluate()}
+    unpinned = set(map(script.package_name, needed)) - set(map(script.package_name, pins))
+    assert needed
+    assert unpinned <= {"certifi", "tzdata", "pydantic-core"}
 
 
 def test_the_pins_come_first(script, pins):
@@ -75,7 +90,9 @@ def test_a_conflict_frees_every_pin(script, pins):
     def pip(arguments):
         return "ERROR: ResolutionImpossible" if set(arguments) & set(pins) else ""
 
-    assert sorted(script.install_closest(pins, pip)) == sorted(script.read_ranges().values())
+    freed = script.install_closest(pins, pip)
+    assert len(freed) == len(pins)
+    assert {*script.read_ranges().values(), "wrapt"} <= set(freed)
 
 
 def test_an_index_that_is_away_is_not_taken_for_a_lack_of_wheels(script, pins):
