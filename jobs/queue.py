@@ -16,12 +16,16 @@ logger = logging.getLogger(__name__)
 
 # A woken worker thread keeps going until the queue is empty, so a few messages wake them all.
 MESSAGES_AT_ONCE = 32
+LAST_DEPTH = 100  # jobs are taken by depth, and no step lies this deep
 
 
-def enqueue(step: Step, *, subject: str = "", lock: str = "", delay: float = 0) -> Job:
+def enqueue(
+    step: Step, *, subject: str = "", lock: str = "", delay: float = 0, can_wait: bool = False
+) -> Job:
     """Queue a job as part of the current transaction, or reuse an equal one not yet begun.
 
     Jobs that share a lock take effect in order, so of those only the last of its kind is reused.
+    One that `can_wait` comes after all other work, even what is queued later, and so do its steps.
     """
     now = timezone.now()
     due_at = now + timedelta(seconds=delay)
@@ -36,7 +40,10 @@ def enqueue(step: Step, *, subject: str = "", lock: str = "", delay: float = 0) 
     if duplicate and pending.filter(pk=duplicate.pk).update(due_at=min(duplicate.due_at, due_at)):
         job = duplicate
     else:
-        job = Job.objects.create(**vars(step), subject=subject, lock=lock, due_at=due_at)
+        depth = LAST_DEPTH if can_wait else 0
+        job = Job.objects.create(
+            **vars(step), subject=subject, lock=lock, due_at=due_at, depth=depth
+        )
     if not delay:
         transaction.on_commit(wake_workers, robust=True)
     return job

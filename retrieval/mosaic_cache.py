@@ -13,10 +13,10 @@ from retrieval.vision.derived import remove_other_mosaics, store_mosaics
 
 
 def request_mosaics(collection: Collection) -> None:
-    """Queue the mosaics that are missing, if any are. Their lock holds up no rebuild."""
+    """Queue the mosaics that are missing, if any are. They hold up no other job."""
     if _lacking(collection, _cases_with_clips(collection)):
         step = Step(MOSAICS, "Making mosaics for the atlas", {"collection_id": collection.pk})
-        enqueue(step, subject=collection.subject, lock=f"mosaics:{collection.pk}")
+        enqueue(step, subject=collection.subject, lock=f"mosaics:{collection.pk}", can_wait=True)
 
 
 def mosaic_steps(collection: Collection) -> list[Step]:

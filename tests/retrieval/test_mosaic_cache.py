@@ -59,6 +59,16 @@ def test_mosaics_hold_up_no_rebuild(clip):
     assert not Job.objects.unfinished().filter(kind="rebuild")
 
 
+def test_a_later_clip_can_be_asked_before_earlier_mosaics_are_made(clip):
+    rebuild_only(clip.collection)
+    assert run_next(Job.objects.filter(kind="mosaics"))  # its steps are now first in the queue
+    later = make_clip_case(clip.collection, "later", sweep(straight(6)))
+    request_rebuild(clip.collection)
+    while later.pk not in current_bank(clip.collection_id).case_ids:
+        assert run_next()
+    assert Job.objects.get(kind="mosaic").state == State.QUEUED
+
+
 def test_a_command_leaves_no_mosaic_to_be_made(clip):
     call_command("rebuild", clip.collection.name)
     assert source_of(clip.lead).mosaics()
