@@ -7,6 +7,8 @@ from django.db.models.sql.compiler import SQLCompiler
 from django.test.utils import CaptureQueriesContext
 
 from cases.models import Collection
+from quiz.models import Answer
+from quiz.taking.starting import start_exam_quiz
 
 SIGN_IN = 4  # the session and its user, for each of the two requests
 
@@ -54,3 +56,12 @@ def test_the_pages_answer_brings_the_feedback_unless_that_is_closed(player):
     assert first == answer().text == player.client.get(f"{item}/feedback/").text
     player.next(player.start(length=5))
     assert (answer().status_code, answer().text) == (204, "")
+
+
+def test_the_pages_answer_in_an_exam_is_stored_and_brings_nothing(player, trainee):
+    exam = start_exam_quiz(trainee, player.collection, player.collection.cases.all()[:2])
+    for count in (1, 2):  # the last one ends the exam
+        item = player.client.get(f"/api/v1/quizzes/{exam.pk}/next/").json()["item"]
+        url, body = f"/items/{item}/answer/", {"choice": "benign", "confidence": "high"}
+        reply = player.client.post(url, body, "application/json")
+        assert (reply.status_code, reply.text, Answer.objects.count()) == (204, "", count)
