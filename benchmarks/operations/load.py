@@ -28,6 +28,7 @@ from tests.support.services import listening, wait_until
 PASSWORD = "crypts and vessels"
 QUIZ_LENGTH = 20
 GIVE_UP_SECONDS = 600
+REBUILD_TITLE = "Finding similar cases and difficulty"
 
 
 @dataclass
@@ -103,13 +104,20 @@ def train(browser: Browser, seed: int, pause: float, stop: threading.Event, tall
                 question = browser.api(next_case)
 
 
+def rebuilds(admin: Client) -> list[dict[str, Any]]:
+    """Return the newest rebuilds. Other jobs may stay queued for as long as those go on."""
+    if found := [job for job in admin.jobs() if job["title"] == REBUILD_TITLE]:
+        return found
+    raise RuntimeError(f"No job is called “{REBUILD_TITLE}”.")
+
+
 def keep_rebuilding(admin: Client, stop: threading.Event, tally: Tally) -> None:
     """Rename one case's patient again and again, so that a real rebuild is always under way."""
     collection = admin.call("GET", "collections/")["results"][0]["id"]
     case = admin.call("GET", f"collections/{collection}/cases/")["results"][0]["id"]
     while not stop.wait(1):
         with tally.noting_errors():
-            if all(job["state"] != "queued" or "trainees" in job["title"] for job in admin.jobs()):
+            if all(job["state"] != "queued" for job in rebuilds(admin)):
                 admin.call("PATCH", f"cases/{case}/", {"patient": f"p-{time.monotonic_ns()}"})
 
 
@@ -185,8 +193,8 @@ def run_hall(site: Installation, token: str, options: argparse.Namespace) -> Tal
 
 
 def await_rebuild(admin: Client) -> None:
-    """Wait for the jobs that are now due, among which is the rebuild with the new ratings."""
-    due = [job["id"] for job in admin.jobs() if "trainees" not in job["title"]]
+    """Wait for the rebuilds that are now due, among which is that with the new ratings."""
+    due = [job["id"] for job in rebuilds(admin)]
     deadline = time.monotonic() + GIVE_UP_SECONDS
     for job in due:
         while admin.call("GET", f"jobs/{job}/")["state"] not in ("done", "failed"):
