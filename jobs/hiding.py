@@ -14,16 +14,18 @@ from django.apps import apps
 from django.conf import settings
 from django.db import Error, IntegrityError, connection, models, transaction
 from django.db.models import CASCADE, PROTECT, RESTRICT, ForeignObjectRel, QuerySet
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from common.errors import Conflict
 from jobs.batches import in_batches
+from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.registry import Step
 
 PURGE = "purge"  # the job's kind, and the lock of every job that purges
 FEW_ROWS = 2000  # a request purges up to this many itself
 _PURGE_ATTEMPTS = 5
+_PURGING = Step(PURGE, "Deleting what was undone or erased")
 
 Row = TypeVar("Row", bound="Hideable")
 
@@ -96,13 +98,25 @@ def show(row: Hideable, otherwise: str) -> None:
 def discard(row: Hideable) -> None:
     """Hide the row for good, and queue its purge."""
     _set(row, Presence.DISCARDED)
-    enqueue(Step(PURGE, "Deleting what was undone or erased"), lock=PURGE)
+    enqueue(_PURGING, lock=PURGE)
+
+
+def is_purging() -> bool:
+    """Return whether anything that was discarded is still in the tables."""
+    return bool(_hidden(Presence.DISCARDED))
+
+
+def resume_purges() -> None:
+    """Queue the purge of what was abandoned, and of what a failed job has left."""
+    discard_abandoned()
+    if is_purging() and not Job.objects.unfinished().filter(lock=PURGE).exists():
+        enqueue(_PURGING, lock=PURGE)
 
 
 def discard_abandoned() -> None:
     """Discard the staged rows whose writer was killed, or that came with a backup."""
     for row in _hidden(Presence.STAGED):
-        with suppress(Timeout):
+        with suppress(OSError):  # its writer has the lock, or the disk is full
             (lock := _writers_lock(row)).acquire()
             try:
                 # Its writer may have shown it just before letting go.
@@ -147,7 +161,7 @@ def _purge(row: Hideable) -> None:
             with transaction.atomic():
                 if not itself.select_for_update(no_key=True).exists():  # two purges take turns
                     return
-                rows.model._base_manager.filter(pk__in=batch).delete()
+                rows.model._base_manager.filter(pk__in=batch).only("pk").delete()
                 if rows is itself:
                     row.after_purge()
 

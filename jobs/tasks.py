@@ -7,7 +7,7 @@ from jobs.models import Job
 from jobs.registry import CLEANUPS, handler
 from jobs.running import run_next
 
-CLEANUPS.append(hiding.discard_abandoned)
+CLEANUPS.append(hiding.resume_purges)
 
 
 @shared_task(name="jobs.run")

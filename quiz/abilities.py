@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from django.db import connection
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from accounts.models import Role, User
@@ -21,6 +21,8 @@ from quiz.models.quizzes import PRACTICE_MODES
 
 # bulk_update would hold the write lock for seconds while it built its CASE expression.
 _REWRITE_CURVE = f"UPDATE {Answer._meta.db_table} SET ability = %s, ability_sd = %s WHERE id = %s"
+# An erased patient's cases leave the collection at once, but answers to them wait for a purge.
+_NOT_ERASED = Q(item__case__collection=F("item__quiz__collection"))
 
 
 def mark_seen(user: User, collection: Collection, case_ids: Iterable[int]) -> None:
@@ -105,7 +107,7 @@ def _replay(ability_id: int, logits: dict[int, tuple[float, float]], classes: li
 def _answers_after(ability: Ability, pk: int) -> list[tuple]:
     return list(
         Answer.objects.in_practice()
-        .filter(item__quiz__ability=ability, pk__gt=pk)
+        .filter(_NOT_ERASED, item__quiz__ability=ability, pk__gt=pk)
         .order_by("pk")
         .values_list(
             "pk",
@@ -129,7 +131,7 @@ def first_answers(collection: Collection) -> list[FirstAnswer]:
     by_trainee = Q(by_trainee=True) | Q(by_trainee=None, item__quiz__trainee__role=Role.TRAINEE)
     quiz = "item__quiz__trainee", "item__quiz__mode", "item__quiz__level"
     rows = (
-        Answer.objects.filter(by_trainee, item__quiz__collection=collection)
+        Answer.objects.filter(by_trainee, _NOT_ERASED, item__quiz__collection=collection)
         .order_by("pk")
         .values_list(*quiz, "item__case", CORRECT, "weight")
     )

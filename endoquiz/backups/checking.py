@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cases.media.decoding import count_frames
-from cases.models import Media
+from cases.models import Collection, Media
 from common.errors import Refusal
 from common.progress import ProgressReporter, no_report
 from jobs.isolation import isolated
@@ -13,7 +13,8 @@ from jobs.isolation import isolated
 
 def file_faults(report: ProgressReporter = no_report) -> Iterator[str]:
     """Yield a line for each original that fails its checksum and each copy that fails to decode."""
-    files = Media.objects.select_related("collection", "case").defer("case__features")
+    files = Media.objects.filter(collection__in=Collection.objects.all())  # none that is erased
+    files = files.select_related("collection", "case").defer("case__features")
     files = files.order_by("collection__name", "case__name", "position")
     for done, media in enumerate(files):
         report(done, len(files), "Files")

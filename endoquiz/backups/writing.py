@@ -21,13 +21,20 @@ from endoquiz.backups import tables
 from endoquiz.backups.layout import MEDIA, SECRET, Contents, table_member
 from endoquiz.backups.schema import Models, Schema, applied_migrations
 from endoquiz.database import has_pending_migrations
-from jobs.hiding import Presence, purge_discarded
+from jobs.hiding import Presence, is_purging, purge_discarded
 
 # Who is signed in, which workers run and what was asked in the last hour is true only of the
 # installation that they came from.
 LEFT_OUT = {"django_session", "jobs_worker", "accounts_mailrequest"}
 ATTEMPTS = 3
-ERASABLE_TABLES = ("cases_user", "cases_collection", "cases_case", "cases_media")
+ERASABLE_TABLES = (
+    "cases_user",
+    "cases_collection",
+    "cases_case",
+    "cases_media",
+    "ratings_round",
+    "ratings_reading",
+)
 FILE_COLUMNS = ("key", "trim_start", "trim_end", "original", "playable", "poster")
 
 
@@ -49,14 +56,15 @@ def back_up(target: Path, report: ProgressReporter = no_report) -> list[Path]:
                     migrations, models = _current_schema()
                     rows = _add_tables(archive, models, report)
                     needed, erasable = _case_files(models), _erasable(models)
-                    keys = _folder_keys(models)
+                    keys, unpurged = _folder_keys(models), up_to_date and is_purging()
                 added = _add_media(archive, keys, report)
                 Contents(timezone.now().isoformat(), migrations, rows, len(added)).write(archive)
             # After a trim, rows and files disagree. After an erasure, a restore would undo it.
             now = _case_files(models)
             trimmed = any(now.get(path, trim) != trim for path, trim in needed.items())
-            erasing = up_to_date and Collection.with_hidden.filter(presence=Presence.DISCARDED)
-            if not erasing and erasable <= _erasable(models) and not trimmed:
+            hidden = Collection.with_hidden.filter(presence=Presence.DISCARDED)
+            erased = (up_to_date and hidden.exists()) or erasable - _erasable(models)
+            if not (unpurged or erased or trimmed):
                 return sorted(needed.keys() - added)
         raise Refusal("Cases kept changing while the backup was made. Try again later.")
 

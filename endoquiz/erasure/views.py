@@ -5,12 +5,12 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import admin_required, current_user
 from accounts.models import User
-from cases.access import managed_collection, managed_file
+from cases.access import managed, managed_collection, managed_file
 from cases.models import Collection, Patient
 from common.errors import Refusal
 from common.text import counted, listed, quoted
-from endoquiz.backups.writing import upgrade_backups_folder
 from endoquiz.erasure import services
+from endoquiz.erasure.reporting import report_erasure
 
 
 @admin_required
@@ -18,7 +18,7 @@ from endoquiz.erasure import services
 def erase_person(request: HttpRequest, user_id: int) -> HttpResponse:
     person = get_object_or_404(User, pk=user_id)
     inherited = services.erase_person(person, heir=current_user(request))
-    _report(request, "The person and their answers are erased.")
+    report_erasure(request, "The person", "The person and their answers are erased.")
     if inherited:
         names = listed([*map(quoted, inherited)])
         messages.warning(request, f"You now own {names}. Hand each over under its Settings.")
@@ -28,9 +28,11 @@ def erase_person(request: HttpRequest, user_id: int) -> HttpResponse:
 @admin_required
 @require_POST
 def erase_patient(request: HttpRequest, patient_id: int) -> HttpResponse:
-    patient = get_object_or_404(Patient.objects.select_related("collection"), pk=patient_id)
+    patient = managed(request, Patient.objects.select_related("collection"), patient_id)
     discarded = services.erase_patient(patient)
-    _report(request, "The patient's cases, files, ratings and answers are erased.")
+    report_erasure(
+        request, "The patient", "The patient's cases, files, ratings and answers are erased."
+    )
     if discarded:
         files = counted(discarded, "unconfirmed rating file")
         messages.warning(request, f"Also discarded, for naming this patient's cases: {files}.")
@@ -41,7 +43,7 @@ def erase_patient(request: HttpRequest, patient_id: int) -> HttpResponse:
 @require_POST
 def erase_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
     services.erase_collection(get_object_or_404(Collection, pk=collection_id))
-    _report(request, "The collection is erased.")
+    report_erasure(request, "The collection", "The collection is erased.")
     return redirect("cases:collections")
 
 
@@ -52,7 +54,7 @@ def delete_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
     if not (user.is_admin or collection.owner == user):
         raise Refusal("This collection has no owner, so only an admin can erase it.")
     services.erase_collection(collection, owner=user)
-    _report(request, "The collection is deleted.")
+    report_erasure(request, "The collection", "The collection is deleted.")
     return redirect("cases:collections")
 
 
@@ -60,12 +62,5 @@ def delete_collection(request: HttpRequest, collection_id: int) -> HttpResponse:
 def remove_file(request: HttpRequest, media_id: int) -> HttpResponse:
     media = managed_file(request, media_id)
     services.erase_file(media)
-    _report(request, "The file is removed.")
+    report_erasure(request, "The file", "The file is removed.")
     return redirect("cases:case", media.case_id)
-
-
-def _report(request: HttpRequest, outcome: str) -> None:
-    message = f"{outcome} Earlier backups are unchanged"
-    if current_user(request).is_admin and any(upgrade_backups_folder().glob("*.zip")):
-        message += f", including those made before upgrades, in {upgrade_backups_folder()}"
-    messages.success(request, f"{message}.")

@@ -18,6 +18,7 @@ from cases.models.cases import CaseQuerySet
 from common.text import counted
 from common.web.forms import form_errors, posted
 from common.web.pages import csv_download, paginate
+from endoquiz.erasure.reporting import report_erasure
 from endoquiz.erasure.services import erase_reading, erase_round
 from endoquiz.rounds.exposure import exposures
 from endoquiz.rounds.forms import EditRoundForm, NewRoundForm, ReadersForm, ReadingForm
@@ -171,7 +172,9 @@ def withdraw_all(request: HttpRequest, round_id: int) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, round_id: int) -> HttpResponse:
     erase_round(round := managed(request, _ROUNDS, round_id))
-    messages.success(request, "The round is deleted, with its answers and their ratings.")
+    report_erasure(
+        request, "The round", "The round is deleted, with its answers and their ratings."
+    )
     return redirect("rounds", round.collection_id)
 
 
@@ -224,7 +227,8 @@ def undo(request: HttpRequest, reading_id: int) -> HttpResponse:
 @require_POST
 def delete_reading(request: HttpRequest, reading_id: int) -> HttpResponse:
     erase_reading(reading := managed(request, _READINGS, reading_id))
-    return _back(request, reading, "The reader is erased, with their answers and ratings.")
+    report_erasure(request, "The reader", "The reader is erased, with their answers and ratings.")
+    return redirect("round", reading.round_id)
 
 
 def _back(request: HttpRequest, reading: Reading, message: str) -> HttpResponse:

@@ -48,6 +48,12 @@ class Basis(NamedTuple):
             dict(readers.values_list("pk", "expertise")),
         )
 
+    def matches(self, other: "Basis") -> bool:
+        """Return whether both give the same counts. Readers of hidden imports may come and go."""
+        both = self.expertise.keys() & other.expertise.keys()
+        same = all(self.expertise[pk] == other.expertise[pk] for pk in both)
+        return same and self.imports == other.imports
+
 
 class NamedRatings:
     """The named readers' ratings, to compare counts with."""
@@ -187,7 +193,7 @@ def mark_current_counts(collection: Collection, plan: CountPlan | None = None) -
     if not _counts_of(collection).exists():
         return
     basis = Basis.of(collection)
-    if not plan or plan.basis != basis:
+    if not (plan and plan.basis.matches(basis)):
         tables = Rating.with_replaced, RatingCount.with_replaced
         if any(rows.filter(rating_import__in=basis.imports)[FEW_ROWS:].exists() for rows in tables):
             undone = RatingCount.objects.exclude(IsShown("rating_import"))

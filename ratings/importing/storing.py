@@ -119,6 +119,9 @@ def store_import(
             before_switch()
             _set_levels(record, levels)
             show(record, _CHANGED)
+            has_counts = RatingCount.with_replaced.filter(rating_import=record).exists()
+            if has_counts and plan and not plan.basis.matches(Basis.of(collection)):
+                raise Conflict(_CHANGED)  # or it would show without them until a job has run
             _finish(collection, plan)
 
 

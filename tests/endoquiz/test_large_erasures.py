@@ -9,19 +9,27 @@ from random import Random
 import pytest
 from django.conf import settings
 from django.db import connection
+from django.utils import timezone
 
-from cases.models import Case, Collection, Patient
+from cases.models import Case, Collection, Media, Patient
 from endoquiz.backups import writing
+from endoquiz.backups.checking import file_faults
 from endoquiz.erasure import scrubbing
-from endoquiz.erasure.services import erase_collection, erase_patient, erase_person
+from endoquiz.erasure.services import erase_collection, erase_patient, erase_person, erase_reading
 from jobs import hiding
+from jobs.models import Job, State, Worker
+from quiz.abilities import first_answers, replay_abilities
 from quiz.models import Answer
+from ratings.models import Reading
+from ratings.rounds.answering import Given, record_answer
+from ratings.rounds.ratings import store_as_ratings
+from ratings.rounds.services import Invitee, create_round
 from tests.support.factories import make_collection, run_jobs
 from tests.support.world import make_world, routes
 
 # What differs between two requests for one page.
 CHANGING = re.compile(rb'value="[^"]{40,}"|[A-Za-z0-9]{64}|\d\d:\d\d(:[\d.]+)?|Updated .* ago')
-# Pages that are slow and hold no one's answers, and the log to which reading pages adds.
+# Pages that are slow and hold no one's answers, and the log, to which reading pages adds.
 LEFT_OUT = re.compile("schema/|package/|figures/|audit")
 
 
@@ -47,6 +55,11 @@ def every_page(admin, client_of, rough_charts):
         return pages
 
     return world, read
+
+
+def make_reading(collection):
+    cases = collection.cases.values_list("pk", flat=True)
+    return create_round(collection, "", [Invitee("Ann Secret")], cases).readings.get()
 
 
 def assert_same(before, after):
@@ -96,6 +109,55 @@ def test_no_page_names_an_erased_patient_whose_answers_are_not_yet_purged(every_
     assert Collection.with_hidden.get() == world.collection
 
 
+def test_an_erased_collections_files_and_patients_are_not_looked_for(admin, client_of):
+    collection = make_collection(2)
+    patient = collection.patients.get()
+    erase_collection(collection)
+    for media in Media.objects.all():
+        media.original_path.unlink(missing_ok=True)
+    assert not list(file_faults())
+    assert client_of(admin).post(f"/patients/{patient.pk}/erase/").status_code == 404
+
+
+def test_a_rebuild_that_overtakes_the_purge_learns_nothing_from_erased_cases(db):
+    def learnt():
+        replay_abilities(world.collection)
+        abilities = world.collection.abilities.order_by("pk").values_list("answers", "skill")
+        return first_answers(world.collection), list(abilities)
+
+    world = make_world()
+    before = learnt()
+    erase_patient(world.item.case.patient)
+    early = learnt()
+    hiding.purge_discarded()
+    assert before != early == learnt()
+
+
+@pytest.mark.parametrize("few_rows", [0, 2000])
+@pytest.mark.parametrize("worker", [False, True])
+def test_an_erasure_is_called_done_only_once_its_rows_are_gone(
+    admin, client_of, monkeypatch, few_rows, worker
+):
+    monkeypatch.setattr(hiding, "FEW_ROWS", few_rows)
+    if worker:
+        Worker.objects.create(name="one", seen_at=timezone.now())
+    url = f"/collections/{make_collection(2).pk}/erase/"
+    page = client_of(admin).post(url, follow=True).text
+    assert Case.objects.exists() == (few_rows == 0)
+    assert ("The collection is erased." in page) == (few_rows > 0)
+    assert ("will delete what is still stored" in page) == (few_rows == 0)
+    assert ("No worker is running" in page) != worker
+
+
+def test_a_workers_clean_up_resumes_a_purge_whose_job_failed(db):
+    erase_collection(make_collection(2))
+    hiding.resume_purges()
+    assert Job.objects.update(state=State.FAILED) == 2
+    hiding.resume_purges()
+    run_jobs(allow_failure=True)
+    assert not Collection.with_hidden.exists()
+
+
 def test_an_erased_collections_name_is_free_at_once(db):
     erase_collection(make_collection(2, name="Polyps"))
     make_collection(name="Polyps")
@@ -121,6 +183,26 @@ def test_a_backup_holds_nothing_that_waits_to_be_purged(
     writing.back_up(tmp_path / "backup.zip")
     with zipfile.ZipFile(tmp_path / "backup.zip") as archive:
         assert b"patient-000" not in b"".join(map(archive.read, archive.namelist()))
+
+
+@pytest.mark.parametrize("step", ["purge_discarded", "_add_media"])
+def test_a_backup_holds_no_reader_who_is_erased_while_it_is_made(
+    transactional_db, tmp_path, monkeypatch, step
+):
+    reading, original = make_reading(make_collection(2)), getattr(writing, step)
+    record_answer(reading, reading.items.get(position=1).pk, Given("benign"))
+    assert store_as_ratings(reading)
+
+    def then_erase(*arguments):
+        result = original(*arguments)
+        if Reading.objects.exists():
+            erase_reading(reading)
+        return result
+
+    monkeypatch.setattr(writing, step, then_erase)
+    writing.back_up(tmp_path / "backup.zip")
+    with zipfile.ZipFile(tmp_path / "backup.zip") as archive:
+        assert b"Ann Secret" not in b"".join(map(archive.read, archive.namelist()))
 
 
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="Only the embedded database is rewritten")

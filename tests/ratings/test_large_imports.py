@@ -1,5 +1,7 @@
 """An import or an undo takes many transactions, and yet shows whole or not at all."""
 
+from contextlib import nullcontext
+
 import pytest
 from django.db import connection
 
@@ -160,3 +162,22 @@ def test_counts_switch_with_their_import_and_follow_an_edit_by_a_job(collection)
     assert totals() == 12
     undo_import(collection.rating_imports.exclude(pk=record.pk).get())
     assert (totals(), Rating.objects.count()) == (12, 0)
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_counts_never_come_later_than_their_import(collection, monkeypatch, edited):
+    undo_import(import_ratings(collection, SECOND, "second.csv"))
+
+    def plan_then_change(*arguments):
+        plan = counts.plan_counts(*arguments)
+        hiding.purge_discarded()  # which deletes a hidden reader
+        if edited:
+            set_expertise(collection.readers.first(), "non_expert")
+        return plan
+
+    monkeypatch.setattr(storing, "plan_counts", plan_then_change)
+    rows = [f"case-{n:03},1,4" for n in range(6)]
+    with pytest.raises(Conflict) if edited else nullcontext():
+        import_ratings(collection, "\n".join(["case,benign,neoplastic", *rows]).encode(), "n.csv")
+    in_use = [(record.name, record.in_use) for record in imports_of(collection)]
+    assert in_use == [("n.csv", 30)] * (not edited) + [("first.csv", 12)]
