@@ -1,7 +1,7 @@
 """Batched writes, so that a large one does not block trainees' answers."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ Row = TypeVar("Row")
 BATCH_SECONDS = 0.1
 LARGEST_BATCH = 10_000
 _MOST_PARAMETERS = 20_000  # in a statement. SQLite takes 32,766
+_CASES_IN_UPDATE = 200  # each row searches them all
 
 
 def in_batches(rows: Sequence[Row], size: int = 60) -> Iterator[Sequence[Row]]:
@@ -57,3 +58,18 @@ def insert_rows(model: type[Model], fields: Sequence[str], rows: Sequence[Sequen
         for start in range(0, len(rows), step):
             some = rows[start : start + step]
             cursor.execute(insert + ", ".join([placeholders] * len(some)), [*chain(*some)])
+
+
+def update_column(model: type[Model], name: str, values: Mapping[int, Any]) -> None:
+    """Set one field of these rows, by id, several times faster than `bulk_update`."""
+    field: Any = model._meta.get_field(name)
+    table, column = map(connection.ops.quote_name, (model._meta.db_table, field.column))
+    pairs = [(pk, field.get_db_prep_save(value, connection)) for pk, value in values.items()]
+    with connection.cursor() as cursor:
+        for start in range(0, len(pairs), _CASES_IN_UPDATE):
+            some = pairs[start : start + _CASES_IN_UPDATE]
+            cursor.execute(
+                f"UPDATE {table} SET {column} = CASE id {'WHEN %s THEN %s ' * len(some)}END "
+                f"WHERE id IN ({', '.join(['%s'] * len(some))})",
+                [*chain(*some), *(pk for pk, _ in some)],
+            )

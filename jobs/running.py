@@ -3,13 +3,15 @@
 import logging
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, OperationalError, connection
 from django.db.models import F
 from django.utils import timezone
 
 from common.errors import Refusal
 from jobs.attempt import Attempt, Superseded
+from jobs.batches import insert_rows
 from jobs.models import UNFINISHED, Job, JobQuerySet, State, Worker
 from jobs.queue import wake_workers
 from jobs.registry import HANDLERS, Step, load_handlers
@@ -74,11 +76,9 @@ def _end(attempt: Attempt, error: str = "") -> None:
 
 def _fan_out(attempt: Attempt, steps: Sequence[Step]) -> None:
     job = attempt.job
+    fields, rows = _rows_of(steps, job)  # before the lock is taken, as there may be thousands
     with attempt.committing():
-        Job.objects.bulk_create(
-            Job(**vars(step), subject=job.subject, parent=job, depth=job.depth + 1)
-            for step in steps
-        )
+        insert_rows(Job, fields, rows)
         attempt.update(
             state=State.WAITING if steps else State.QUEUED,
             stage=job.stage + 1,
@@ -89,6 +89,20 @@ def _fan_out(attempt: Attempt, steps: Sequence[Step]) -> None:
             sent_at=None,
         )
     wake_workers()
+
+
+def _rows_of(steps: Sequence[Step], parent: Job) -> tuple[list[str], list[list[Any]]]:
+    """Return the names of a job's fields, and the steps' values as the database takes them."""
+    fields = [field for field in Job._meta.concrete_fields if not field.primary_key]
+    jobs = (
+        Job(**vars(step), subject=parent.subject, parent=parent, depth=parent.depth + 1)
+        for step in steps
+    )
+    rows = [
+        [field.get_db_prep_save(getattr(job, field.attname), connection) for field in fields]
+        for job in jobs
+    ]
+    return [field.name for field in fields], rows
 
 
 def resume_parents(jobs: JobQuerySet) -> None:

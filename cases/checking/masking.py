@@ -12,6 +12,7 @@ from cases.editing.converting import request_masking
 from cases.models import Collection, Media
 from common.errors import Refusal
 from common.limits import MAX_MASK_BOXES
+from jobs.batches import update_column
 
 KEEP = "keep"
 Box = list[float]
@@ -41,18 +42,18 @@ class MaskEdit:
 def change_masks(collection: Collection, files: QuerySet[Media], edit: MaskEdit) -> int:
     """Queue the files whose mask this changes, which withholds them. Returns their number."""
     lock_collection(collection)
-    changed = []
-    for media in files.filter(collection=collection):
+    changed = {}
+    own = Media.objects.filter(collection=collection, pk__in=files.values("pk"))
+    for media in own.only("mask", "pending_mask"):
         mask, former = edit.applied_to(media), media.newest_mask
         if media.pending_mask or (mask["field"], mask["boxes"]) != (
             former["field"],
             former["boxes"],
         ):
             _check_leaves_something(mask)
-            media.pending_mask = mask
-            changed.append(media)
+            changed[media.pk] = mask
     if changed:
-        Media.objects.bulk_update(changed, ["pending_mask"], batch_size=100)
+        update_column(Media, "pending_mask", changed)
         request_masking(collection)
     return len(changed)
 

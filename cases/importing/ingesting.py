@@ -1,6 +1,7 @@
 """The second half of an import: turning staged entries into cases, in background jobs."""
 
 from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
 from cases.collections.services import lock_collection
@@ -11,6 +12,7 @@ from common.errors import Refusal
 from common.files import remove
 from common.text import fold
 from jobs.attempt import Attempt
+from jobs.batches import in_batches
 from jobs.isolation import isolated
 from jobs.registry import Step
 
@@ -24,7 +26,8 @@ def plan_entries(job: Attempt, upload: Upload) -> list[Step]:
     patients = {fold(patient.pseudonym): patient.pseudonym for patient in collection.patients.all()}
     entries = list(upload.entries.filter(outcome=Outcome.WAITING))
     steps, respelt = [], []
-    for number, entry in enumerate(entries):
+    # Each entry is a transaction, and without pauses between them no answer would get its turn.
+    for number, entry in enumerate(chain.from_iterable(in_batches(entries, 10))):
         job.report(number, len(entries), "Checking what is new")
         known = stored.get(fold(entry.name))
         spelling = (

@@ -3,10 +3,13 @@
 from contextlib import nullcontext
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
 
 from cases.models import Collection
 from common.errors import Conflict
+from endoquiz.backups.restoring import restore
+from endoquiz.backups.writing import back_up
 from endoquiz.erasure.services import erase_patient
 from jobs import batches, hiding
 from jobs.models import Job
@@ -119,6 +122,18 @@ def test_what_a_killed_import_left_is_purged(collection, between_batches, monkey
     hiding.discard_abandoned()
     run(hiding.PURGE)
     assert stored() == (12, 2, 1)
+
+
+def test_a_backup_made_midway_restores_without_the_import(collection, between_batches, tmp_path):
+    before, archive = shown(collection), tmp_path / "backup.zip"
+    between_batches(lambda: back_up(archive), once=True)
+    import_ratings(collection, SECOND, "second.csv")
+    call_command("flush", interactive=False)
+    restore(archive)
+    assert (shown(collection), stored()) == (before, (16, 3, 2))
+    hiding.resume_purges()
+    run(hiding.PURGE)
+    assert (shown(collection), stored()) == (before, (12, 2, 1))
 
 
 def test_the_clean_up_leaves_an_import_that_is_under_way(collection, between_batches):
