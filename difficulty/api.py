@@ -30,6 +30,9 @@ class ReportSerializer(serializers.Serializer[object]):
     classes = AnalysedClassSerializer(
         many=True, help_text="The order of `confusion` and `by_class`"
     )
+    outdated = serializers.BooleanField(
+        help_text="Whether the levels in use are newer than those that these figures describe"
+    )
 
 
 class DifficultyQuerySerializer(serializers.Serializer[object]):

@@ -1,7 +1,8 @@
-"""Storing the check of a model's prediction against trainees' answers."""
+"""Checking a stored model's prediction against trainees' answers."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
 
@@ -11,16 +12,17 @@ from difficulty.prediction.evidence import NO_READINGS, FirstAnswer, observation
 from difficulty.prediction.trust import assess_answers
 
 
-def check_against_answers(model: DifficultyModel, answers: Sequence[FirstAnswer]) -> None:
+def check_against_answers(model: DifficultyModel, answers: Sequence[FirstAnswer]) -> dict[str, Any]:
+    """Return the model's fields that hold the check."""
     columns = "case__name", "case", "case__label", "case__patient__pseudonym", "predicted"
     if not (rows := sorted(model.cases.values_list(*columns))):
-        return
+        return {}
     _, case_ids, labels, pseudonyms, predicted = zip(*rows, strict=True)
     classes, patients = (np.unique(each, return_inverse=True)[1] for each in (labels, pseudonyms))
     observed = observations(NO_READINGS, answers, case_ids, classes)
     check, found = check_prediction(np.array(predicted), classes, patients, observed)
     by_case = zip(*(column.tolist() for column in found), strict=True)
-    DifficultyModel.objects.filter(pk=model.pk).update(
-        answer_check=asdict(check) | {"trust": asdict(assess_answers(check))},
-        implied=[[case_ids[at], *figures] for at, *figures in by_case],
-    )
+    return {
+        "answer_check": asdict(check) | {"trust": asdict(assess_answers(check))},
+        "implied": [[case_ids[at], *figures] for at, *figures in by_case],
+    }

@@ -1,77 +1,94 @@
 """Fitting a difficulty model beside the live one, switching to it, and recalibrating it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from cases.models import Case, Collection
 from common.arrays import Floats, Integers
 from common.progress import ProgressReporter, no_report
 from difficulty.checking import check_against_answers
-from difficulty.lists import live_model
+from difficulty.lists import evaluated_models, live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
-from difficulty.prediction.attributes import compute_attributes
+from difficulty.prediction.attributes import Attributes, compute_attributes
 from difficulty.prediction.evidence import FirstAnswer, combine, observations, rating_value
 from difficulty.prediction.inputs import IndexedCases
+from difficulty.prediction.names import PANELS
 from difficulty.prediction.predictor import Predictor
 from difficulty.prediction.readings import ANONYMOUS, EXPERTISES, Readings
 from difficulty.prediction.regression import can_calibrate
-from difficulty.prediction.report import build_report
-from difficulty.prediction.validation import fit_panels
-from jobs.batches import delete_in_batches, in_batches
-from ratings.models import Rating
+from jobs.batches import delete_in_batches, in_batches, insert_rows
+from ratings.models import Rating, Reader
 from ratings.votes import anonymous_votes
 from retrieval.classes import StoredClass, current_classes, diagnoses_of
-from retrieval.evaluation import retrieval_figures
-from retrieval.lookup import IndexArrays, load_index
+from retrieval.lookup import IndexArrays, indexed_classes, load_index
 from retrieval.models import Index
+from retrieval.vision.storage import digest
 
-_WORKING_FIELDS = [
-    *("difficulty", "logit", "logit_sd", "rating_value", "expert_ratings", "expert_wrong"),
-    *("ratings", "ratings_wrong", "ratings_share", "answers", "answers_wrong", "answers_share"),
-]
+Columns = dict[str, Sequence[Any]]  # fields of CaseDifficulty, each with a value for every case
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The part of a fit that no rating or answer changes."""
+
+    case_ids: list[int]
+    classes: list[StoredClass]
+    attributes: Attributes
+    predictor: Predictor
+
+
+def basis_of(index: Index) -> Basis:
+    """Return an index's basis, which the process keeps for the next rating."""
+    # Cases can be erased from an index, and classes added to its collection.
+    return _basis(index, digest(index.digest, index.signatures.count(), indexed_classes(index)))
+
+
+@lru_cache(maxsize=4)
+def _basis(index: Index, version: str) -> Basis:
+    arrays, method = load_index(index), index.method
+    indexed = indexed_cases(arrays)
+    attributes = compute_attributes(indexed, method.alpha_k, method.positive_weight)
+    predictor = Predictor.of(indexed, method.seed)
+    return Basis(arrays.case_ids.tolist(), arrays.classes, attributes, predictor)
 
 
 def fit_model(
     index: Index, answers: Sequence[FirstAnswer] = (), report: ProgressReporter = no_report
 ) -> DifficultyModel:
-    """Fit and store a model, with all its statistics, without making it live."""
+    """Fit and store a model's levels, without making it live. statistics.py adds the rest."""
     report(0, 0, "Estimating difficulty")
-    arrays = load_index(index)
-    case_ids, indexed = arrays.case_ids.tolist(), indexed_cases(arrays)
-    readings, reader_names = load_readings(index.collection, case_ids, arrays.classes)
-    method = index.method
-    attributes = compute_attributes(indexed, method.alpha_k, method.positive_weight)
-    predictor, counts = Predictor.of(indexed, method.seed), readings.tally(indexed.classes)
-    predicted = predictor.predict(counts)
-    model = DifficultyModel(
-        collection=index.collection, index=index, calibrated=can_calibrate(counts)
+    basis = basis_of(index)
+    case_ids, classes = basis.case_ids, basis.predictor.diagnoses.classes
+    readings, _ = load_readings(index.collection, case_ids, basis.classes)
+    counts = readings.tally(classes)
+    predicted, beta = basis.predictor.predict(counts), basis.attributes.beta
+    fixed: Columns = {
+        "case": case_ids,
+        "alpha": basis.attributes.alpha.tolist(),
+        "beta": [None] * len(case_ids) if beta is None else beta.tolist(),
+        "predicted": predicted.tolist(),
+    }
+    working = working_columns(case_ids, predicted, classes, readings, answers)
+    model = DifficultyModel.objects.create(
+        collection=index.collection,
+        index=index,
+        calibrated=can_calibrate(counts),
+        ratings_digest=ratings_digest(case_ids, classes, readings),
     )
-    rows = [
-        CaseDifficulty(
-            model=model,
-            case_id=case_id,
-            alpha=float(attributes.alpha[case]),
-            beta=None if attributes.beta is None else float(attributes.beta[case]),
-            predicted=float(predicted[case]),
-        )
-        for case, case_id in enumerate(case_ids)
-    ]
-    set_working_difficulty(rows, indexed.classes, readings, answers)
-
-    # The levels are complete. The rest is for the dashboard, and takes most of the time.
-    panels = fit_panels(indexed, attributes, predictor, readings, method.seed, report)
-    model.report = build_report(indexed, readings, reader_names, panels)
-    model.report |= {"retrieval": retrieval_figures(index, arrays), "classes": arrays.classes}
-    for case, row in enumerate(rows):
-        row.panels = {
-            name: fit.point(case) for name, fit in panels.items() if fit.tally.readers[case]
-        }
-    model.save()
-    store(rows)
+    store(model, fixed, working)
     return model
+
+
+def ratings_digest(case_ids: list[int], classes: Integers, readings: Readings) -> str:
+    tallies = (readings.panel(name).tally(classes) for name in PANELS)
+    return digest(case_ids, [(each.readers.tolist(), each.wrong.tolist()) for each in tallies])
 
 
 def indexed_cases(arrays: IndexArrays) -> IndexedCases:
@@ -95,31 +112,50 @@ def activate_model(model: DifficultyModel) -> None:
 
 
 def prune_models(collection: Collection) -> None:
-    replaced = collection.difficulty_models.filter(live=False)
-    delete_in_batches(CaseDifficulty.objects.filter(model__in=replaced))
-    replaced.delete()
+    """Delete all but the live model, and the one whose statistics stand in for its own.
+
+    Only a rebuild may call this, since any other could delete the model that a rebuild is storing.
+    """
+    models = collection.difficulty_models.all()
+    kept = evaluated_models(collection).first()
+    if kept and _covers_removed(kept):
+        kept = None
+    delete_models(models.filter(live=False).exclude(pk=kept.pk if kept else 0))
+    delete_models(models.filter(cases=None))  # the last patient was erased
+
+
+def _covers_removed(model: DifficultyModel) -> bool:
+    """Whether its statistics count a case or name a reader that is gone, perhaps by erasure."""
+    readers = Reader.objects.filter(collection=model.collection_id).values_list("name", flat=True)
+    named = {reader["name"] for reader in model.report["readers"]}
+    return model.cases.count() < model.report["cases"] or not named.issubset(readers)
+
+
+def delete_models(models: QuerySet[DifficultyModel]) -> None:
+    if ids := list(models.values_list("pk", flat=True)):
+        doomed = DifficultyModel.objects.filter(pk__in=ids)
+        doomed.update(report={})  # so that the dashboard never finds one half deleted
+        delete_in_batches(CaseDifficulty.objects.filter(model__in=ids))
+        doomed.delete()
 
 
 def recalibrate(collection: Collection, answers: Sequence[FirstAnswer]) -> None:
     """Bring the live working difficulties and their check up to date. Predictions stay."""
     if not (model := live_model(collection)):
         return
-    stored = model.cases.values_list(
-        "case__name", "case__label", "case", "alpha", "beta", "predicted"
-    )
-    if not (found := sorted(stored)):
+    names = "case", "alpha", "beta", "predicted"
+    if not (found := sorted(model.cases.values_list("case__name", "case__label", *names))):
         return
-    rows = [
-        CaseDifficulty(model=model, case_id=case, alpha=alpha, beta=beta, predicted=predicted)
-        for _, _, case, alpha, beta, predicted in found
-    ]
+    _, labels, *values = zip(*found, strict=True)
+    fixed: Columns = dict(zip(names, values, strict=True))
+    case_ids, predicted = fixed["case"], np.array(fixed["predicted"])
     classes = current_classes(collection.pk)
-    readings, _ = load_readings(collection, [row.case_id for row in rows], classes)
-    diagnoses = diagnoses_of(classes, (row[1] for row in found))
-    set_working_difficulty(rows, diagnoses.classes, readings, answers)
-    store(rows)
-    check_against_answers(model, answers)
-    collection.difficulty_models.filter(pk=model.pk).update(recalibrated_at=timezone.now())
+    readings, _ = load_readings(collection, case_ids, classes)
+    numbers = diagnoses_of(classes, labels).classes
+    store(model, fixed, working_columns(case_ids, predicted, numbers, readings, answers))
+    checked = check_against_answers(model, answers)
+    row = collection.difficulty_models.filter(pk=model.pk)
+    row.update(recalibrated_at=timezone.now(), **checked)
 
 
 def load_readings(
@@ -153,15 +189,16 @@ def load_readings(
     return Readings(table[:, 0], table[:, 1], table[:, 2], table[:, 3:]), names
 
 
-def set_working_difficulty(
-    rows: list[CaseDifficulty],
+def working_columns(
+    case_ids: Sequence[int],
+    predicted: Floats,
     classes: Integers,
     readings: Readings,
     answers: Sequence[FirstAnswer],
-) -> None:
-    """Set each row's working difficulty from its prediction and from everyone's answers."""
-    observed = observations(readings, answers, [row.case_id for row in rows], classes)
-    working = combine(np.array([row.predicted for row in rows]), classes, observed)
+) -> Columns:
+    """Return each case's working difficulty, from its prediction and from everyone's answers."""
+    observed = observations(readings, answers, case_ids, classes)
+    working = combine(predicted, classes, observed)
     columns: dict[str, Floats | Integers] = {
         "difficulty": working.difficulty,
         "logit": working.logit,
@@ -170,30 +207,34 @@ def set_working_difficulty(
     }
     for source, chosen in (("ratings", ~observed.by_trainees), ("answers", observed.by_trainees)):
         count, wrong, information = (
-            np.bincount(observed.case[chosen], values[chosen], len(rows))
+            np.bincount(observed.case[chosen], values[chosen], len(case_ids))
             for values in (observed.answers, observed.wrong, working.information)
         )
         columns[source], columns[f"{source}_wrong"] = count.astype(int), wrong.astype(int)
         columns[f"{source}_share"] = information * working.logit_sd**2
     experts = readings.panel("expert").tally(classes)
     columns["expert_ratings"], columns["expert_wrong"] = experts.readers, experts.wrong
-    for name, values in columns.items():
-        for row, value in zip(rows, values.tolist(), strict=True):
-            setattr(row, name, value)
+    return {name: values.tolist() for name, values in columns.items()}
 
 
-def store(rows: list[CaseDifficulty]) -> None:
-    """Upsert the rows in batches, so that no trainee's answer waits for the database."""
+def store(model: DifficultyModel, fixed: Columns, working: Columns) -> None:
+    """Insert a model's rows, or update their `working` columns. `fixed` begins with the case.
+
+    They go in batches, so that no trainee's answer waits for the database.
+    """
+    columns = fixed | working
+    rows = [(*values, model.pk, "{}") for values in zip(*columns.values(), strict=True)]
     for some in in_batches(rows):
-        batch = {row.case_id: row for row in some}
+        batch = {row[0]: row for row in some}
         with transaction.atomic():
-            if (model := some[0].model).live:
+            if model.live:
                 model.collection.bump_bank_version()
             # A case may have been erased during the computation.
-            remaining = Case.objects.filter(pk__in=batch).values_list("pk", flat=True)
-            CaseDifficulty.objects.bulk_create(
-                [batch[case] for case in remaining],
-                update_conflicts=True,
-                unique_fields=["model", "case"],
-                update_fields=_WORKING_FIELDS,
+            cases = Case.objects.filter(pk__in=batch).values_list("pk", "collection")
+            insert_rows(
+                CaseDifficulty,
+                [*columns, "model", "panels"],
+                [batch[case] for case, owner in cases if owner == model.collection_id],
+                unique=["model", "case"],
+                update=list(working),
             )

@@ -6,6 +6,7 @@ from typing import Any
 from django.db.models import BooleanField, ExpressionWrapper, F, OrderBy, Q, QuerySet
 
 from cases.models import Collection
+from cases.rebuilds import STATISTICS, follow_ups
 from common.confusion import Confusion
 from common.errors import Conflict
 from common.text import quoted
@@ -50,6 +51,24 @@ def live_model(collection: Collection) -> DifficultyModel | None:
     return collection.difficulty_models.filter(live=True).defer("report", "implied").first()
 
 
+def evaluated_models(collection: Collection) -> QuerySet[DifficultyModel]:
+    """Return the models that have statistics, best first: the live one, or else one before it."""
+    models = collection.difficulty_models.all()
+    # A later one is from a rebuild of release 1 that was killed while it stored the rows.
+    live = models.filter(live=True).values("pk")
+    return models.filter(pk__lte=live, report__has_key="cases").order_by("-pk")
+
+
+def unevaluated(collection: Collection) -> Conflict:
+    """Return the refusal for a collection that has no statistics."""
+    name = quoted(collection.name)
+    if not live_model(collection):
+        return Conflict(f"{name} has not been analysed yet. Import cases, or rebuild it.")
+    if follow_ups(STATISTICS, collection.subject).unfinished().exists():
+        return Conflict(f"The statistics of {name} are being computed. Try again shortly.")
+    return Conflict(f"The statistics of {name} could not be computed. Rebuild it.")
+
+
 def live_difficulties(collection: Collection) -> QuerySet[CaseDifficulty]:
     rows = CaseDifficulty.objects.filter(
         model__collection=collection, model__live=True, case__retired=False
@@ -71,12 +90,10 @@ def listed_cases(collection: Collection, shown: str, search: str = "") -> QueryS
 
 
 def evaluation(collection: Collection) -> dict[str, Any]:
-    live = collection.difficulty_models.filter(live=True)
-    report, check = live.values_list("report", "answer_check").first() or (None, None)
-    if not report:
-        raise Conflict(
-            f"{quoted(collection.name)} has not been analysed yet. Import cases, or rebuild it."
-        )
+    found = evaluated_models(collection).values_list("report", "answer_check", "live").first()
+    if not found:
+        raise unevaluated(collection)
+    report, check, live = found
     classes = [
         {"name": each["name"], "positive": each["positive"]}
         for each in renamed(report["classes"], collection.pk)
@@ -88,13 +105,14 @@ def evaluation(collection: Collection) -> dict[str, Any]:
         "trust": verdicts(report, check)[0],
         "classes": classes,
         "trainees": check,
+        "outdated": not live,
     }
 
 
 def reader_confusion(collection: Collection) -> Confusion | None:
     """Return all readers' votes by true and chosen class, as last analysed."""
-    live = collection.difficulty_models.filter(live=True)
-    found = live.values_list("report__classes", "report__difficulty__all__confusion").first()
+    models = evaluated_models(collection)
+    found = models.values_list("report__classes", "report__difficulty__all__confusion").first()
     if not found or not found[1]:
         return None
     return named_confusion(renamed(found[0], collection.pk), found[1])

@@ -10,13 +10,19 @@ from retrieval.models import Index
 
 
 class DifficultyModel(models.Model):
-    """A difficulty fit to one index. Recalibration changes only what rests on answers."""
+    """A difficulty fit to one index. Recalibration changes only what rests on answers.
+
+    It goes live without its statistics: `report`, the check, and its cases' `panels`. Until they
+    follow, the model before it is kept for its own, and may outlive its index.
+    """
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="difficulty_models")
-    index = models.ForeignKey(Index, models.CASCADE, related_name="difficulty_models")
+    index = models.ForeignKey(Index, models.SET_NULL, null=True, related_name="difficulty_models")
     live = models.BooleanField(default=False)
     calibrated = models.BooleanField(default=False)  # enough ratings to set its scale
-    report = models.JSONField(default=dict)  # as `evaluate --json` prints it
+    # Of the cases and ratings behind the prediction, which its statistics must share.
+    ratings_digest = models.CharField(max_length=64, blank=True, default="", db_default="")
+    report = models.JSONField(default=dict)  # as `evaluate --json` prints it, or else empty
     # The prediction against trainees' answers: an AnswerCheck with its `trust`, and a row of
     # ImpliedDifficulty for each case, by id. Both are empty in release 1's models.
     answer_check = models.JSONField(null=True, blank=True)

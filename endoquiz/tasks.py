@@ -5,9 +5,10 @@ from accounts.mail.models import Purpose
 from accounts.models import TEACHING_ROLES
 from cases.marks.services import request_all_following
 from cases.models import Collection
+from cases.rebuilds import STATISTICS, request_follow_up
 from courses.enrolment.mail import write_roster_letter
-from difficulty.checking import check_against_answers
 from difficulty.fitting import activate_model, fit_model, prune_models, recalibrate
+from difficulty.statistics import complete_statistics
 from endoquiz.demo import tasks as demo_tasks  # noqa: F401 (registers the demo's jobs)
 from endoquiz.erasure import scrubbing
 from endoquiz.rounds.mail import write_reader_letter
@@ -40,16 +41,15 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
         request_all_following(collection)  # such as those that came with a package
         return list(description_steps(collection))
     if index := build_index(collection, job.report, job.committing):
-        answers = first_answers(collection)
-        model = fit_model(index, answers, job.report)
-        check_against_answers(model, answers)
+        model = fit_model(index, first_answers(collection), job.report)
         with job.committing():
             activate_index(index)
             activate_model(model)
+            request_follow_up(STATISTICS, collection)
         request_mosaics(collection)
         job.warning = warning_summary(index)
-        prune_models(collection)
         prune_indexes(collection)
+    prune_models(collection)
     replay_abilities(collection)
     return None
 
@@ -57,6 +57,12 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
 def _trainees_have_answered(collection: Collection) -> bool:
     answers = Answer.objects.filter(item__quiz__collection=collection)
     return answers.exclude(item__quiz__trainee__role__in=TEACHING_ROLES).exists()
+
+
+@handler(STATISTICS)
+def statistics(job: Attempt, collection_id: int) -> None:
+    if collection := Collection.objects.filter(pk=collection_id).first():
+        complete_statistics(job, collection, lambda: first_answers(collection))
 
 
 @handler("recalibrate")

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from datetime import timedelta
 from typing import Any
 
 from django.db import DatabaseError, IntegrityError, connection, transaction
@@ -13,11 +14,17 @@ from django.utils import timezone
 
 from jobs.models import LEASE, Job, JobQuerySet, State
 
+POSTPONEMENT = timedelta(seconds=2)
+
 in_job = ContextVar("in_job", default=False)  # whether this thread is running a job
 
 
 class Superseded(Exception):
     """The attempt may write no more: its lease ran out, or its job is outdated or deleted."""
+
+
+class Postponed(Exception):
+    """Raised by a handler that gives way to another job. Its stage runs again shortly."""
 
 
 class Attempt:
@@ -58,6 +65,13 @@ class Attempt:
     def requeue(self) -> None:
         """Give the job back, to run its present stage again."""
         self._row.update(state=State.QUEUED, sent_at=None)
+
+    def postpone(self) -> None:
+        """Give the job back with its lock, to run its present stage again after a pause."""
+        later = timezone.now() + POSTPONEMENT
+        self._row.update(
+            state=State.QUEUED, holds_lock=False, due_at=later, sent_at=None, done=0, total=0
+        )
 
     def report(self, done: int, total: int, note: str = "") -> None:
         if time.monotonic() - self._reported_at > 0.5:

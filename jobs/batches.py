@@ -44,20 +44,33 @@ def delete_in_batches(rows: QuerySet[Any]) -> None:
         rows.model.objects.filter(pk__in=batch).delete()
 
 
-def insert_rows(model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+def insert_rows(
+    model: type[Model],
+    fields: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    unique: Sequence[str] = (),
+    update: Sequence[str] = (),
+) -> None:
     """Insert tuples of plain values, several times faster than `bulk_create`. No default applies.
 
     Not by `executemany`, which waits for Python's own lock after every row, holding the database's.
+    A stored row with the same `unique` fields takes the new values of those in `update` instead.
     """
     quote, step = connection.ops.quote_name, _MOST_PARAMETERS // len(fields)
     columns = {field.name: str(field.column) for field in model._meta.concrete_fields}
     names = ", ".join(quote(columns[name]) for name in fields)
     insert = f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES "
     placeholders = f"({', '.join(['%s'] * len(fields))})"
+    conflict = ""
+    if update:
+        key, changed = ([quote(columns[name]) for name in each] for each in (unique, update))
+        assignments = ", ".join(f"{column} = excluded.{column}" for column in changed)
+        conflict = f" ON CONFLICT ({', '.join(key)}) DO UPDATE SET {assignments}"
     with connection.cursor() as cursor:
         for start in range(0, len(rows), step):
             some = rows[start : start + step]
-            cursor.execute(insert + ", ".join([placeholders] * len(some)), [*chain(*some)])
+            values = ", ".join([placeholders] * len(some))
+            cursor.execute(insert + values + conflict, [*chain(*some)])
 
 
 def update_column(model: type[Model], name: str, values: Mapping[int, Any]) -> None:

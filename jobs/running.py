@@ -10,7 +10,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from common.errors import Refusal
-from jobs.attempt import Attempt, Superseded
+from jobs.attempt import Attempt, Postponed, Superseded
 from jobs.batches import insert_rows
 from jobs.models import UNFINISHED, Job, JobQuerySet, State, Worker
 from jobs.queue import wake_workers
@@ -43,6 +43,8 @@ def _run(attempt: Attempt) -> None:
     except (Superseded, OperationalError, InterfaceError):
         # With the database away or full, nothing can be recorded. The sweep requeues the job.
         raise
+    except Postponed:
+        attempt.postpone()
     except Refusal as refusal:
         _end(attempt, str(refusal))
     except OSError as error:

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 
 from cases.models import Case, Collection, Kind, Media
-from cases.rebuilds import MOSAICS, unfinished_mosaics
+from cases.rebuilds import MOSAICS, follow_ups, request_follow_up
 from common.errors import Refusal
 from jobs.isolation import isolated
-from jobs.queue import enqueue
 from jobs.registry import Step
 from retrieval.description_cache import FileDescription, case_descriptions, source_of
 from retrieval.vision.derived import remove_other_mosaics, store_mosaics
@@ -15,8 +14,7 @@ from retrieval.vision.derived import remove_other_mosaics, store_mosaics
 def request_mosaics(collection: Collection) -> None:
     """Queue the mosaics that are missing, if any are. They hold up no other job."""
     if _lacking(collection, _cases_with_clips(collection)):
-        step = Step(MOSAICS, "Making mosaics for the atlas", {"collection_id": collection.pk})
-        enqueue(step, subject=collection.subject, lock=f"mosaics:{collection.pk}", can_wait=True)
+        request_follow_up(MOSAICS, collection, can_wait=True)
 
 
 def mosaic_steps(collection: Collection) -> list[Step]:
@@ -29,7 +27,8 @@ def mosaic_steps(collection: Collection) -> list[Step]:
 def awaits_mosaics(case: Case) -> bool:
     """Whether a job has still to make some of a case's mosaics."""
     collection = case.collection
-    return unfinished_mosaics(collection.subject).exists() and bool(_lacking(collection, [case]))
+    jobs = follow_ups(MOSAICS, collection.subject).unfinished()
+    return jobs.exists() and bool(_lacking(collection, [case]))
 
 
 def make_mosaics(media: Media) -> None:

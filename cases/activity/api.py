@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
@@ -8,7 +10,8 @@ from rest_framework.response import Response
 
 from accounts.access import InstructorView, current_user
 from cases.access import visible_jobs
-from jobs.models import Job
+from cases.rebuilds import STATISTICS, follow_up_of
+from jobs.models import Job, State
 from jobs.queue import retry
 
 
@@ -18,6 +21,16 @@ class JobSerializer(serializers.ModelSerializer[Job]):
     class Meta:
         model = Job
         fields = ["id", "title", "state", "done", "total", "error", "failed_steps", "created_at"]
+
+    def to_representation(self, instance: Job) -> dict[str, Any]:
+        """Show a rebuild as ended only with its statistics, which a script will read next."""
+        shown = super().to_representation(instance)
+        if instance.kind == "rebuild" and instance.state == State.DONE:
+            statistics = follow_up_of(instance, STATISTICS)
+            if statistics and statistics.state != State.DONE:
+                state = State.FAILED if statistics.finished else State.WAITING
+                shown |= {"state": state.value, "error": statistics.error}
+        return shown
 
 
 class Jobs(InstructorView, ListAPIView[Job]):

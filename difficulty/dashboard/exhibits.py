@@ -142,6 +142,9 @@ def figure(exhibit: Exhibit, study: Study, urls: Mapping[int, str] | None = None
         people = "with any simulated trainees" if by_trainees else "simulated readers"
         notes.append(f"Synthetic cases, {people}")
 
+    if study.outdated:
+        notes.append("earlier levels")
+
     def draw(axes: Axes) -> None:
         getattr(charts, exhibit.name)(axes, study)
         axes.figure.supxlabel(" · ".join(notes), x=0.99, ha="right", size=8, color=MUTED)

@@ -61,6 +61,7 @@ class Study:
     synthetic: bool
     answer_check: dict[str, Any] | None
     implied: list[ImpliedPoint]
+    outdated: bool = False  # newer levels are in use
 
     @property
     def has_split(self) -> bool:

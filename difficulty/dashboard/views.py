@@ -10,14 +10,15 @@ from django.views.decorators.http import require_safe
 from accounts.audit.recording import exported
 from cases.access import managed_collection
 from cases.models import Collection
+from cases.rebuilds import STATISTICS, follow_ups, unfinished_rebuilds
 from common.web.pages import csv_download, download, paginate
 from difficulty.dashboard.exhibits import EXHIBITS, Exhibit, figure
 from difficulty.dashboard.study import ImpliedPoint, Study, StudyCase
 from difficulty.dashboard.tables import class_correlations, setting_text
+from difficulty.lists import evaluated_models, live_model, unevaluated
 from difficulty.prediction import names
 from difficulty.prediction.answer_check import ANSWER_CORRELATIONS
 from difficulty.prediction.trust import verdicts
-from jobs.models import Job
 from ratings.models import Rating, RatingCount
 from retrieval.classes import NO_SPLIT, named_confusion, renamed
 
@@ -31,13 +32,12 @@ _COLUMNS = (
 def dashboard(request: HttpRequest, collection_id: int) -> HttpResponse:
     collection = managed_collection(request, collection_id)
     asked = request.GET.get("readers", "all")
+    progress = _progress(collection)  # first, so that a change meanwhile reloads the page
     study = load_study(collection, asked)
-    rebuilds = Job.objects.filter(subject=collection.subject, kind="rebuild")
     context: dict[str, Any] = {
-        "collection": collection,
+        **progress,
         "study": study,
         "exhibits": EXHIBITS,
-        "refitting": rebuilds.unfinished().exists(),
         "no_split": NO_SPLIT,
         "vote_confusion": study
         and named_confusion(study.classes, study.report["retrieval"]["confusion"]),
@@ -55,6 +55,30 @@ def dashboard(request: HttpRequest, collection_id: int) -> HttpResponse:
             for model in (Rating, RatingCount)
         )
     return render(request, "difficulty/dashboard.html", context)
+
+
+@require_safe
+def poll(request: HttpRequest, collection_id: int) -> HttpResponse:
+    """Reload the dashboard once it has other statistics to show, or none are coming."""
+    progress = _progress(managed_collection(request, collection_id))
+    if progress["refitting"] and request.GET.get("shown") == str(progress["shown"]):
+        return render(request, "difficulty/_dashboard_progress.html", progress)
+    return HttpResponse(headers={"HX-Refresh": "true"})
+
+
+def _progress(collection: Collection) -> dict[str, Any]:
+    # In the order of events, so that no change falls between two of these queries.
+    rebuilding = unfinished_rebuilds(collection).exists()
+    evaluating = follow_ups(STATISTICS, collection.subject).unfinished().exists()
+    shown = evaluated_models(collection).values_list("pk", flat=True).first()
+    live = live_model(collection)
+    behind = live is not None and live.pk != shown
+    return {
+        "collection": collection,
+        "shown": shown or 0,
+        "behind": behind,  # the levels in use have no statistics
+        "refitting": rebuilding or (evaluating and behind),
+    }
 
 
 @require_safe
@@ -77,10 +101,12 @@ def exhibit_data(request: HttpRequest, collection_id: int, name: str) -> HttpRes
 
 def _exhibit(request: HttpRequest, collection: Collection, name: str) -> tuple[Exhibit, Study, str]:
     exhibit, study = EXHIBITS.get(name), load_study(collection, request.GET.get("readers", "all"))
+    if exhibit and not study and live_model(collection):
+        raise unevaluated(collection)
     if not exhibit or not study or not exhibit.applies(study):
         raise Http404
     parts = [study.synthetic and "synthetic", collection.name, name]
-    parts.append(exhibit.by_panel and study.panel_name)
+    parts += [exhibit.by_panel and study.panel_name, study.outdated and "outdated"]
     return exhibit, study, "-".join(part for part in parts if part)
 
 
@@ -121,8 +147,8 @@ def _tables(study: Study) -> dict[str, Any]:
 
 
 def load_study(collection: Collection, panel_name: str = "all") -> Study | None:
-    """Load the live study; None until analysed. A panel with no ratings falls back to "all"."""
-    if not (model := collection.difficulty_models.filter(live=True).first()):
+    """Load the latest statistics, if any. A panel with no ratings falls back to "all"."""
+    if not (model := evaluated_models(collection).first()):
         return None
     rated = model.report["difficulty"].get(panel_name, {}).get("cases")
     cases = sorted(StudyCase(*row) for row in model.cases.values_list(*_COLUMNS))
@@ -136,6 +162,7 @@ def load_study(collection: Collection, panel_name: str = "all") -> Study | None:
         collection.synthetic,
         model.answer_check,
         [ImpliedPoint(case, *implied[case.id]) for case in cases if case.id in implied],
+        outdated=not model.live,
     )
 
 

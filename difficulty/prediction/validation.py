@@ -1,7 +1,9 @@
 """The dashboard's statistics: both predictors against a panel of readers. No level needs them."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -81,13 +83,13 @@ def fit_panels(
 ) -> dict[str, PanelFit]:
     fits: dict[str, PanelFit] = {}
     for done, name in enumerate(PANELS):
-        report(done, len(PANELS), "Estimating difficulty")
+        checkpoint = partial(report, done, len(PANELS), "")
         panel = readings.panel(name)
         if fits and len(panel.case) == len(readings.case):
             fits[name] = fits["all"]
         else:
             counts = panel.tally(indexed.classes)
-            fits[name] = fit_panel(indexed, attributes, predictor, counts, seed)
+            fits[name] = fit_panel(indexed, attributes, predictor, counts, seed, checkpoint)
     return fits
 
 
@@ -97,11 +99,14 @@ def fit_panel(
     predictor: Predictor,
     counts: ErrorCounts,
     seed: int,
+    checkpoint: Callable[[], None] = lambda: None,
 ) -> PanelFit:
+    """Compute one panel's statistics. `checkpoint` is called often, and may raise to stop that."""
     generator, folds = np.random.default_rng(seed), predictor.folds
     estimators: Counter[Estimator] = Counter()
 
     def paper_prediction(training: ErrorCounts) -> Floats:
+        checkpoint()
         fit = fit_paper(attributes.alpha, attributes.beta, training)
         estimators[fit.estimator] += 1
         return fit.predicted
@@ -112,13 +117,13 @@ def fit_panel(
     whole = fit_paper(attributes.alpha, attributes.beta, counts)
     rated = counts.rated
     resampling = Resampling(indexed.patients[rated], generator)
-    correlations = {
-        name: resampling.correlate(values[rated], counts.error[rated])
-        for name, values in (predictions | _baselines(indexed, counts, folds)).items()
-    }
+    correlations = {}
+    for name, values in (predictions | _baselines(indexed, counts, folds)).items():
+        checkpoint()
+        correlations[name] = resampling.correlate(values[rated], counts.error[rated])
     # Held-out class means rank the cases of a class exactly backwards, which says nothing.
     correlations["class_only"] = replace(correlations["class_only"], spearman=Estimate())
-    within_class, by_class = _within_class(indexed, counts, predictions, generator)
+    within_class, by_class = _within_class(indexed, counts, predictions, generator, checkpoint)
     validation = Validation(
         cases=int(rated.sum()),
         patients=len(np.unique(indexed.patients[rated])),
@@ -183,10 +188,12 @@ def _within_class(
     counts: ErrorCounts,
     predictions: dict[str, Floats],
     generator: np.random.Generator,
+    checkpoint: Callable[[], None],
 ) -> tuple[dict[str, dict[str, Correlation]], list[dict[str, Correlation]]]:
     """Return the correlations within classes, pooled by side and for each class."""
 
     def among(members: Flags) -> dict[str, Correlation]:
+        checkpoint()
         cases = members & counts.rated
         resampling, classes = Resampling(indexed.patients[cases], generator), indexed.classes[cases]
         observed = centre_classes(counts.error[cases], classes)

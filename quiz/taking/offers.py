@@ -8,7 +8,7 @@ from django.db.models import Count
 
 from accounts.models import User
 from cases.models import Collection, Subtype
-from cases.rebuilds import MOSAICS
+from cases.rebuilds import FOLLOW_UPS
 from difficulty.models import CaseDifficulty
 from jobs.models import Job
 from quiz.banks import current_bank
@@ -54,7 +54,7 @@ def offers_to(user: User, collections: Sequence[Collection]) -> list[Offer]:
     jobs = Job.objects.unfinished().filter(
         subject__in=[collection.subject for collection in collections], parent=None
     )
-    jobs = jobs.exclude(kind__in=["recalibrate", MOSAICS])
+    jobs = jobs.exclude(kind__in=["recalibrate", *FOLLOW_UPS])
     preparations = {job.subject: job for job in jobs.order_by("-pk")}
     subtypes = Subtype.objects.filter(label__collection__in=collections)
     with_subtypes = set(subtypes.values_list("label__collection", flat=True))

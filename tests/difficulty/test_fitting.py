@@ -78,7 +78,7 @@ def test_a_new_model_serves_nobody_until_it_is_activated():
     assert live_model(collection) == old
     fitting.activate_model(new)
     fitting.prune_models(collection)
-    assert list(DifficultyModel.objects.all()) == [new] == [live_model(collection)]
+    assert live_model(collection) == new
 
 
 def test_recalibration_takes_in_trainees_answers_as_a_rebuild_would():
@@ -106,9 +106,9 @@ def test_a_case_erased_during_recalibration_stays_erased(monkeypatch):
     collection = study_collection(rated=0)
     store = fitting.store
 
-    def erase_then_store(rows):
+    def erase_then_store(*arguments):
         collection.cases.filter(name="case-00").delete()
-        store(rows)
+        store(*arguments)
 
     monkeypatch.setattr(fitting, "store", erase_then_store)
     fitting.recalibrate(collection, [])

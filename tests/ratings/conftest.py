@@ -8,7 +8,8 @@ from django.core.management import call_command
 @pytest.fixture
 def command(monkeypatch):
     """The command's JSON, without waiting for the refit."""
-    monkeypatch.setattr("ratings.management.commands.import_ratings.wait_for", lambda job: None)
+    module = "ratings.management.commands.import_ratings"
+    monkeypatch.setattr(f"{module}.wait_for_rebuild", lambda rebuild, kinds: None)
 
     def run(collection, path, *options):
         output = io.StringIO()

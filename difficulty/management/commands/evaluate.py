@@ -6,12 +6,16 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from accounts.audit.recording import Kind, record
 from cases.collections.services import collection_named
+from cases.rebuilds import STATISTICS, follow_ups
 from common.templatetags.figures import fixed, percent
 from difficulty.lists import evaluation
 from difficulty.prediction.answer_check import ANSWER_CORRELATIONS
 from difficulty.prediction.names import ESTIMATORS, PANELS, prediction_titles
+from jobs.waiting import wait_for
 from retrieval.classes import NO_SPLIT, has_split, named_confusion
 from retrieval.radius.verdict import optimism_note
+
+OUTDATED = "These figures describe earlier levels than those in use. Rebuild to renew them."
 
 
 class Command(BaseCommand):
@@ -23,7 +27,12 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         collection = collection_named(options["collection"])
+        # Such a job is left over if the command that was waiting for it has been stopped.
+        for job in follow_ups(STATISTICS, collection.subject).unfinished().order_by("pk"):
+            wait_for(job)
         report = evaluation(collection)
+        if report["outdated"]:
+            self.stderr.write(OUTDATED, style_func=str)
         record(Kind.EXPORTED, "evaluation", collection=collection)
         if options["json"]:
             self.stdout.write(json.dumps(report, indent=2))

@@ -7,11 +7,10 @@ from typing import Any
 from django.core.management.base import BaseCommand
 
 from cases.collections.services import collection_named
-from cases.rebuilds import request_rebuild
+from cases.rebuilds import STATISTICS, request_rebuild, wait_for_rebuild
 from common.errors import Refusal
 from common.tables.reading import read_file
 from common.text import counted, fold, quoted
-from jobs.waiting import wait_for
 from ratings.importing.previews import preview_ratings, rating_tables
 from ratings.importing.storing import store_ratings
 from ratings.layouts.findings import Problem
@@ -54,7 +53,7 @@ class Command(BaseCommand):
         if not options["dry_run"]:
             store_ratings(collection, preview)
             # Also when nothing is new: an earlier run may have been stopped before its refit.
-            wait_for(request_rebuild(collection))
+            wait_for_rebuild(request_rebuild(collection), [STATISTICS])
         if options["json"]:
             self.stdout.write(json.dumps(preview.summary()))
             return
