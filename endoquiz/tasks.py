@@ -23,6 +23,7 @@ from retrieval.indexing import (
     build_index,
     description_steps,
     prune_indexes,
+    survey_cases,
     warning_summary,
 )
 from retrieval.mosaic_cache import request_mosaics
@@ -39,8 +40,10 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
     if job.stage == 0:
         choose_radius(job, collection, in_use=lambda: _trainees_have_answered(collection))
         request_all_following(collection)  # such as those that came with a package
-        return list(description_steps(collection))
-    if index := build_index(collection, job.report, job.committing):
+    survey = survey_cases(collection)
+    if job.stage == 0 and (steps := description_steps(collection, survey)):
+        return steps
+    if index := build_index(collection, job.report, job.committing, survey):
         model = fit_model(index, first_answers(collection), job.report)
         with job.committing():
             activate_index(index)

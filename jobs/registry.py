@@ -1,5 +1,6 @@
 """Job kinds by name. The names are stored in job rows, so they never change."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -32,6 +33,7 @@ def load_handlers() -> None:
     Only a process that runs jobs does this, because they import the numerical and video libraries.
     """
     autodiscover_modules("tasks")
+    gc.freeze()  # or each full collection would walk all those libraries
 
 
 def handler(kind: str) -> Callable[[AnyHandler], AnyHandler]:

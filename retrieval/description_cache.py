@@ -104,7 +104,7 @@ class CaseDescription:
     def compute(self, retry: bool = True) -> None:
         """Describe the files that are not yet, and refuse if none can be."""
         for file in self.files:
-            if retry or not file.failure:
+            if not file.path.exists() and (retry or not file.failure):
                 with suppress(Refusal):
                     file.compute()
         if not self.described:

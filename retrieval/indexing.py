@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
@@ -44,15 +45,25 @@ STILLS_PER_STEP = 12  # one takes less time than a job's own bookkeeping
 SignatureSet = tuple[bytes, list[Signature]]
 
 
-def description_steps(collection: Collection) -> list[Step]:
-    """Return the steps that compute the descriptions that `build_index` needs, in parallel."""
+class Survey(NamedTuple):
+    """The cases to index. Listing them is most of the work of finding an index up to date."""
+
+    cases: list[Case]
+    by_features: bool
+    descriptions: list[CaseDescription]  # none for features
+
+
+def survey_cases(collection: Collection) -> Survey:
     cases, by_features = indexable_cases(collection)
-    if by_features:
-        return []
-    parameters = collection.method
-    descriptions = case_descriptions(collection, cases, parameters)
+    descriptions = [] if by_features else case_descriptions(collection, cases, collection.method)
+    return Survey(cases, by_features, descriptions)
+
+
+def description_steps(collection: Collection, survey: Survey | None = None) -> list[Step]:
+    """Return the steps that compute the descriptions that `build_index` needs, in parallel."""
+    descriptions = (survey or survey_cases(collection)).descriptions
     missing = [description.case for description in descriptions if not description.is_complete]
-    if missing and parameters.descriptor == "dinov2":
+    if missing and collection.method.descriptor == "dinov2":
         isolated(check_model, settings.DINOV2_MODEL)  # one refusal, instead of one for each case
     # Long clips first, so that no worker is left with one at the end.
     missing.sort(key=lambda case: -sum(media.duration for media in case.questions))
@@ -74,16 +85,17 @@ def build_index(
     collection: Collection,
     report: ProgressReporter = no_report,
     committing: Callable[[], AbstractContextManager[None]] = transaction.atomic,
+    survey: Survey | None = None,
 ) -> Index | None:
     """Build an index, not yet live. Return the live one if up to date, or None with no cases."""
     parameters = collection.method
-    cases, by_features = indexable_cases(collection)
+    cases, by_features, descriptions = survey or survey_cases(collection)
     if not cases:
         return None
     if by_features:
         signatures_digest = digest([case.features for case in cases])
     else:
-        descriptions = _usable(case_descriptions(collection, cases, parameters))
+        descriptions = _usable(descriptions)
         cases = [description.case for description in descriptions]
         files = [[_stored_name(file) for file in each.described] for each in descriptions]
         signatures_digest = digest(files, parameters.words, parameters.seed)

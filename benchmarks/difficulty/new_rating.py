@@ -1,8 +1,8 @@
 """CPU time from one new rating to new levels, against another checkout in the same run.
 
 It is that of `import_ratings` with a file of one row, on SQLite, up to the switch of the levels.
-The process is new, so it has no classifier in memory. The cases are synthetic, and the readers and trainees simulated. The
-installations take turns, so that the machine's load affects them alike.
+The process is new, so it has no classifier in memory. The cases are synthetic, and the readers and
+trainees simulated. The installations take turns, so that the machine's load affects them alike.
 """
 
 import argparse

@@ -141,7 +141,7 @@ def test_renaming_a_subtype_to_another_merges_them(tab, admin, trainee, client_o
 @pytest.fixture
 def import_again(tmp_path, monkeypatch):
     """Imports four cases, of which c0 and c2 have a mistyped subtype, and can do so again."""
-    monkeypatch.setattr("endoquiz.tasks.description_steps", lambda collection: [])
+    monkeypatch.setattr("endoquiz.tasks.description_steps", lambda *arguments: [])
     monkeypatch.setattr("endoquiz.tasks.build_index", lambda *arguments: None)
     rows = [f"c{n},{n}.png,p{n},{('benign,hyperplstic', 'neoplastic,')[n % 2]}" for n in range(4)]
     text = "\n".join([f"{HEADER},subtype", *rows])
