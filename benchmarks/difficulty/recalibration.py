@@ -2,11 +2,15 @@
 
 The whole job on SQLite, from reading the answers to storing difficulties and their check. The
 cases are synthetic, and the readers and trainees simulated.
+
+Each round times the sizes in turn, and the figures are means over every job of every round. Taking
+the best would favour the small jobs, of which some meet no garbage collection and no other load.
 """
 
+import argparse
 import os
 import tempfile
-from functools import partial
+import time
 from itertools import pairwise
 from typing import Any
 
@@ -14,11 +18,7 @@ import django
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.cpu_time import least_cpu_times
-
-SIZES = 100, 1000, 10_000
-# The best of a few short runs is one that met no garbage collection, which a long run always does.
-REPEATS = 10, 10, 1
+JOBS_PER_ROUND = {100: 10, 1000: 5, 10_000: 1}
 READERS, ANSWERS_PER_CASE, ANSWERS_PER_TRAINEE, CASES_PER_PATIENT = 6, 10, 50, 4
 
 
@@ -84,6 +84,11 @@ def used_collection(size: int) -> Any:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--largest", type=int, default=max(JOBS_PER_ROUND))
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    sizes = [size for size in JOBS_PER_ROUND if size <= options.largest]
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("DATABASE_URL", None)
         os.environ |= {"ENDOQUIZ_DATA": folder, "DJANGO_SETTINGS_MODULE": "endoquiz.settings"}
@@ -92,21 +97,32 @@ def main() -> None:
 
         from difficulty.fitting import recalibrate
         from endoquiz.database import prepare_database
+        from jobs.registry import load_handlers
         from quiz.abilities import first_answers
 
-        def job(collection: Any, repeats: int) -> None:
-            for _ in range(repeats):
+        def mean_time(collection: Any, jobs: int) -> float:
+            start = time.process_time()
+            for _ in range(jobs):
                 recalibrate(collection, first_answers(collection))
+            return (time.process_time() - start) / jobs
 
+        load_handlers()  # as a worker does
         prepare_database()
         with transaction.atomic():
-            collections = [used_collection(size) for size in SIZES]
-        jobs = (partial(job, *each) for each in zip(collections, REPEATS, strict=True))
-        seconds = np.divide(least_cpu_times(*jobs, rounds=3), REPEATS).tolist()
+            collections = {size: used_collection(size) for size in sizes}
+        mean_time(collections[sizes[0]], 1)  # or the first job's imports would flatter the growth
+        rounds = np.array(
+            [
+                [mean_time(collections[size], JOBS_PER_ROUND[size]) for size in sizes]
+                for _ in range(options.rounds)
+            ]
+        )
         connection.close()
-    for size, own in zip(SIZES, seconds, strict=True):
-        print(f"{size:,} cases, {size * ANSWERS_PER_CASE:,} answers: {own:.2f} s")
-    print("Growth:", ", ".join(f"{large / small:.1f}-fold" for small, large in pairwise(seconds)))
+    for size, own in zip(sizes, rounds.T, strict=True):
+        print(f"{size:,} cases, {size * ANSWERS_PER_CASE:,} answers: {own.mean():.2f} s")
+    for small, large in pairwise(rounds.T):
+        by_round = ", ".join(f"{growth:.1f}" for growth in large / small)
+        print(f"Growth: {large.mean() / small.mean():.1f}-fold (by round: {by_round})")
 
 
 if __name__ == "__main__":
