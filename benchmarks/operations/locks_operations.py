@@ -38,7 +38,7 @@ During = Callable[[str], AbstractContextManager[None]]
 
 READERS = TRAINEES = 100
 CLASSES = ("benign", "neoplastic")
-FITTING = ("rebuild", "recalibrate")
+FITTING = ("rebuild", "statistics", "recalibrate")
 
 
 def run_all(during: During, cases: int, folder: Path) -> None:
