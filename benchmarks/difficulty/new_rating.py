@@ -10,7 +10,9 @@ import json
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -25,8 +27,7 @@ READERS, CASES_PER_PATIENT = 6, 4
 STILL_SIZE = 160
 
 
-def write_bank(folder: Path, count: int, features: int) -> list[object]:
-    """Write cases and ratings, and return the arguments that import the cases."""
+def write_bank(folder: Path, count: int, features: int) -> None:
     rng = np.random.default_rng(0)
     typicality, look = rng.normal(1, 1, count), rng.normal(size=features)
     cases, ratings = ["case,file,patient,diagnosis"], ["case,reader,expertise,diagnosis"]
@@ -48,7 +49,7 @@ def write_bank(folder: Path, count: int, features: int) -> list[object]:
             ratings.append(f"c{n},reader {reader},{expertise},{CLASSES[(n + wrong) % 2]}")
     for name, lines in (("cases", cases), ("ratings", ratings), ("features", table)):
         (folder / f"{name}.csv").write_text("\n".join(lines))
-    return [folder / "cases.csv", *(["--features", folder / "features.csv"] if features else [])]
+        (folder / f"first-{name}.csv").write_text("\n".join(lines[: 1 + CASES_PER_PATIENT]))
 
 
 def probe(site: Installation, *arguments: object) -> str:
@@ -67,8 +68,13 @@ def probe(site: Installation, *arguments: object) -> str:
 
 def prepare(site: Installation, cases: int, features: int) -> None:
     site.environment["OMP_NUM_THREADS"] = "1"
-    site.run("import_cases", "bank", *write_bank(site.folder, cases, features))
-    probe(site, "fill", site.folder / "ratings.csv")
+    write_bank(folder := site.folder, cases, features)
+    if features:  # the probe adds the rest, in a fraction of an import's time
+        first = folder / "first-cases.csv", "--features", folder / "first-features.csv"
+        site.run("import_cases", "bank", *first)
+    else:
+        site.run("import_cases", "bank", folder / "cases.csv")
+    probe(site, "fill", folder)
 
 
 def one_rating(site: Installation, whole: bool) -> dict[str, float]:
@@ -96,8 +102,8 @@ def main() -> None:
     for cases in options.cases:
         with ExitStack() as stack:
             sites = [stack.enter_context(installation("sqlite", each)) for each in checkouts]
-            for site in sites:
-                prepare(site, cases, options.features)
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(partial(prepare, cases=cases, features=options.features), sites))
             rounds = [
                 [one_rating(site, options.whole) for site in sites] for _ in range(options.rounds)
             ]

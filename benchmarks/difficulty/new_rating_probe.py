@@ -7,6 +7,7 @@ import random
 import sys
 import time
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import django
@@ -16,6 +17,33 @@ from django.db import transaction
 from django.utils.module_loading import autodiscover_modules
 
 ANSWERS_PER_CASE, ANSWERS_PER_TRAINEE = 10, 50
+
+
+def add_cases(folder: Path) -> None:
+    """Store the cases with features that are not yet imported, and index them."""
+    collection = apps.get_model("cases.Collection").objects.get()
+    Case, known = apps.get_model("cases.Case"), collection.cases.count()
+    labels = {label.name: label for label in collection.labels.all()}
+    cases, features = (
+        [line.split(",") for line in (folder / name).read_text().splitlines()[1 + known :]]
+        for name in ("cases.csv", "features.csv")
+    )
+    if not cases:
+        return
+    with transaction.atomic():
+        pseudonyms = dict.fromkeys(row[2] for row in cases)
+        patients = {each: collection.patients.create(pseudonym=each) for each in pseudonyms}
+        Case.objects.bulk_create(
+            Case(
+                collection=collection,
+                name=name,
+                patient=patients[patient],
+                label=labels[label],
+                features=list(map(float, values)),
+            )
+            for (name, _, patient, label), (_, *values) in zip(cases, features, strict=True)
+        )
+    call_command("rebuild", "bank", stdout=io.StringIO())
 
 
 @transaction.atomic
@@ -81,7 +109,8 @@ if __name__ == "__main__":
     django.setup()
     task, path = sys.argv[1:]
     if task == "fill":
-        add_ratings(path)
+        add_cases(Path(path))
+        add_ratings(f"{path}/ratings.csv")
         add_answers()
     else:
         time_rating(path, whole=task == "whole")
