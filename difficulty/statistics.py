@@ -12,6 +12,7 @@ from django.db.models import Q
 from cases.models import Collection
 from cases.rebuilds import unfinished_rebuilds
 from common.errors import Refusal
+from common.progress import ProgressReporter
 from difficulty.checking import check_against_answers
 from difficulty.fitting import basis_of, delete_models, indexed_cases, load_readings, ratings_digest
 from difficulty.lists import evaluated_models, live_model
@@ -20,7 +21,7 @@ from difficulty.prediction.evidence import FirstAnswer
 from difficulty.prediction.report import build_report
 from difficulty.prediction.validation import PanelFit, fit_panels
 from jobs.attempt import Attempt, Postponed
-from jobs.batches import in_batches
+from jobs.batches import in_batches, update_column
 from jobs.models import State
 from retrieval.evaluation import retrieval_figures
 from retrieval.lookup import load_index
@@ -48,7 +49,7 @@ def _evaluate(
     job: Attempt, model: DifficultyModel, answers: Callable[[], Sequence[FirstAnswer]]
 ) -> None:
     collection, index, progress = model.collection, model.index, _giving_way(job, model)
-    progress(0, 0, "")
+    progress(0, 0)
     if not index or not index.signatures.exists():
         raise _changed(collection)
     arrays = load_index(index)
@@ -76,13 +77,13 @@ def _changed(collection: Collection) -> Exception:
     return Refusal("The cases or ratings have changed since the levels were set. Rebuild first.")
 
 
-def _giving_way(job: Attempt, model: DifficultyModel) -> Callable[[int, int, str], None]:
+def _giving_way(job: Attempt, model: DifficultyModel) -> ProgressReporter:
     """Return a progress reporter that postpones the job once newer levels are live or near."""
     # Neither the rebuild that made the model, nor one that will be describing clips for minutes.
     near = Q(state=State.QUEUED) | Q(state=State.RUNNING, created_at__gt=model.created_at)
     due = 0.0
 
-    def report(done: int, total: int, note: str) -> None:
+    def report(done: int, total: int, note: str = "") -> None:
         nonlocal due
         if time.monotonic() >= due:
             due = time.monotonic() + LOOK_UP_SECONDS
@@ -98,10 +99,10 @@ def _store_panels(model: DifficultyModel, case_ids: list[int], panels: dict[str,
     """Store each rated case's points. Nothing reads them until the model has its report."""
     row_of = dict(model.cases.values_list("case", "pk"))
     rows = [
-        CaseDifficulty(pk=row_of[case_id], panels=points)
+        (row_of[case_id], points)
         for case, case_id in enumerate(case_ids)
         if case_id in row_of
         and (points := {n: fit.point(case) for n, fit in panels.items() if fit.tally.readers[case]})
     ]
     for batch in in_batches(rows):
-        CaseDifficulty.objects.bulk_update(batch, ["panels"])
+        update_column(CaseDifficulty, "panels", dict(batch))

@@ -90,7 +90,8 @@ def time_rating(path: str, whole: bool) -> None:
     autodiscover_modules("tasks")
     import_module("statsmodels.api")
     tasks: Any = import_module("endoquiz.tasks")
-    activate, times = tasks.activate_model, {}
+    activate = tasks.activate_model
+    times: dict[str, float] = {}
 
     def timed(model: Any) -> None:
         activate(model)

@@ -83,7 +83,7 @@ def fit_panels(
 ) -> dict[str, PanelFit]:
     fits: dict[str, PanelFit] = {}
     for done, name in enumerate(PANELS):
-        checkpoint = partial(report, done, len(PANELS), "")
+        checkpoint = partial(report, done, len(PANELS))
         panel = readings.panel(name)
         if fits and len(panel.case) == len(readings.case):
             fits[name] = fits["all"]
