@@ -7,6 +7,7 @@ from common.errors import Refusal
 from jobs.attempt import Attempt
 from jobs.isolation import isolated
 from retrieval.description_cache import case_descriptions, source_of
+from retrieval.mosaic_cache import make_mosaics
 from retrieval.vision.following import Clip, follow_marks
 
 
@@ -16,6 +17,7 @@ def store_paths(job: Attempt, media: Media) -> None:
         return
     if not media.original_path.is_file():
         raise Refusal("Its original is missing from the media folder. Restore a backup.")
+    make_mosaics(media)  # their own job comes last, and following marks would build them unstored
     collection, basis = media.collection, paths.path_basis(media)
     described = case_descriptions(collection, [media.case], collection.method)[0].described
     clip = Clip(

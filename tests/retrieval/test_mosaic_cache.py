@@ -2,8 +2,10 @@
 
 import pytest
 from django.core.management import call_command
+from django.db import transaction
 from django.urls import reverse
 
+from cases.marks.services import set_marks
 from cases.rebuilds import request_rebuild
 from common.errors import Refusal
 from jobs.models import Job, State
@@ -67,6 +69,14 @@ def test_a_later_clip_can_be_asked_before_earlier_mosaics_are_made(clip):
     while later.pk not in current_bank(clip.collection_id).case_ids:
         assert run_next()
     assert Job.objects.get(kind="mosaic").state == State.QUEUED
+
+
+def test_following_marks_keeps_the_mosaics_that_it_needs(clip):
+    rebuild_only(clip.collection)
+    with transaction.atomic():
+        set_marks(clip.lead, [{"shape": "arrow", "label": "", "points": [[0.2, 0.2], [0.5, 0.5]]}])
+    assert run_next(Job.objects.filter(kind="follow_marks"))
+    assert source_of(clip.lead).mosaics()
 
 
 def test_a_command_leaves_no_mosaic_to_be_made(clip):
