@@ -20,10 +20,12 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 from waitress.channel import HTTPChannel
+from waitress.server import BaseWSGIServer
 
 from common.errors import Refusal
 from common.files import scratch_folder
 from common.limits import MAX_UPLOAD_BYTES
+from endoquiz.balancing import YieldingChannel
 from endoquiz.capacity import THREADS, allow_connections
 from endoquiz.cli import run_child_server, run_child_worker
 from endoquiz.erasure.scrubbing import remove_leftovers
@@ -54,6 +56,8 @@ def serve(host: str, port: int, processes: int, on_ready: Callable[[str], None])
             settings.EMBEDDED_BROKER.unlink(missing_ok=True)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, signal.default_int_handler)
+        if processes > 1:
+            BaseWSGIServer.channel_class = YieldingChannel
         child = partial(run_child_server, sockets, settings.ALLOWED_HOSTS)
         others = {f"Web process {number}": child for number in range(2, processes + 1)}
         with supervised({"The worker": run_child_worker, **others}):
@@ -64,6 +68,7 @@ def serve(host: str, port: int, processes: int, on_ready: Callable[[str], None])
 def serve_shared(sockets: list[socket.socket], allowed_hosts: list[str]) -> None:
     """Serve on the first process's sockets, until that stops this one."""
     settings.ALLOWED_HOSTS = allowed_hosts
+    BaseWSGIServer.channel_class = YieldingChannel
     with _own_temporary_folder():
         server = _create_server(sockets=sockets)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
