@@ -208,6 +208,8 @@ def report_waits(waits: Path) -> None:
     for name, end in (("an answer", "/answer/"), ("a next case", "/next/"), ("a sign-in", "-in/")):
         longest = max((float(wait) for _, path, wait in rows if path.endswith(end)), default=np.nan)
         print(f"  longest wait for locks of {name}: {longest:.2f} s")
+    if held := [float(seconds) for _, what, seconds in rows if what == "worker"]:
+        print(f"  the worker held the write lock {sum(held):.1f} s, at most {max(held):.2f} s")
     shares = Counter(process for process, path, _ in rows if path.endswith("/answer/"))
     print("  answers by web process:", *shares.values())
 

@@ -2,9 +2,11 @@
 
 It times every statement that can wait for a lock, and every commit, at which PostgreSQL locks the
 rows that foreign keys name. So a request's sum is an upper bound on its wait for locks.
+On SQLite it also notes how long each of the worker's transactions holds the write lock.
 """
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -30,13 +32,22 @@ def _timed(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def _execute(execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
     only_reads = sql.lstrip("(").startswith("SELECT") and " FOR " not in sql
-    return execute(sql, *arguments) if only_reads else _timed(execute, sql, *arguments)
+    result = execute(sql, *arguments) if only_reads else _timed(execute, sql, *arguments)
+    if sql == "BEGIN IMMEDIATE":
+        _request.locked_at = time.monotonic()
+    return result
+
+
+def _commit(commit: Callable[[], None]) -> None:
+    _timed(commit)
+    if (locked_at := vars(_request).pop("locked_at", None)) and sys.argv[1] == "worker":
+        _note("worker", time.monotonic() - locked_at)
 
 
 def _watch(connection: Any, **_: Any) -> None:
     if _execute not in connection.execute_wrappers:
         connection.execute_wrappers.insert(0, _execute)
-        connection.commit = partial(_timed, connection.commit)
+        connection.commit = partial(_commit, connection.commit)
 
 
 def _begin(environ: dict[str, Any], **_: Any) -> None:
@@ -46,8 +57,12 @@ def _begin(environ: dict[str, Any], **_: Any) -> None:
 def _end(**_: Any) -> None:
     # A file's response ends in another thread.
     if path := vars(_request).pop("path", None):
-        with Path(os.environ["LOAD_WAITS"]).open("a") as waits:
-            waits.write(f"{os.getpid()} {path} {_request.waited}\n")
+        _note(path, _request.waited)
+
+
+def _note(what: str, seconds: float) -> None:
+    with Path(os.environ["LOAD_WAITS"]).open("a") as waits:
+        waits.write(f"{os.getpid()} {what} {seconds}\n")
 
 
 # Outside the guard, since each further web process imports this module too.
