@@ -29,7 +29,7 @@ def run_worker(threads: int) -> None:
     load_handlers()
     name = f"{os.getpid()}@{socket.gethostname()}"
     if hasattr(os, "nice"):
-        os.nice(10)  # trainees' requests come first
+        os.nice(5)  # trainees' requests come first, but a starved job would keep the write lock
 
     def stop(number: int, frame: FrameType | None) -> None:
         # Jobs survive interruption, so there is no reason to wait for a long one.
