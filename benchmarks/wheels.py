@@ -1,6 +1,6 @@
 """What `./run` would install on each system, by making its choice through `pip download`.
 
-It fetches about 3 GB from the index that pip is set up for. It fails if a system installs that
+It fetches several GB from the index that pip is set up for. It fails if a system installs that
 should not, or the reverse: docs/installing.md must then change too.
 """
 
