@@ -130,21 +130,23 @@ def erase_file(media: Media) -> None:
     media.delete()
 
 
-@transaction.atomic
 def erase_reading(reading: Reading) -> None:
     """Erase a reader from one round: their name, address, answers and the ratings made of those."""
-    delete_readings(reading.collection, [reading])
-    record(Kind.ERASED, "a reader of a round", collection=reading.collection)
-    request_scrub()
+    with transaction.atomic():
+        imports = delete_readings(reading.collection, [reading])
+        record(Kind.ERASED, "a reader of a round", collection=reading.collection)
+        request_scrub()
+    purge_if_small(*imports)
 
 
-@transaction.atomic
 def erase_round(round: Round) -> None:
-    lock_collection(round.collection)
-    delete_readings(round.collection, round.readings.all())
-    round.delete()
-    record(Kind.ERASED, "a reading round", collection=round.collection)
-    request_scrub()
+    with transaction.atomic():
+        lock_collection(round.collection)
+        imports = delete_readings(round.collection, round.readings.all())
+        round.delete()
+        record(Kind.ERASED, "a reading round", collection=round.collection)
+        request_scrub()
+    purge_if_small(*imports)
 
 
 def others_have_answered(collection: Collection, user: User) -> bool:

@@ -22,9 +22,8 @@ from common import limits
 from common.errors import Conflict, Refusal
 from common.text import counted, fold, listed, plain_name, quoted, tidy
 from jobs.batches import insert_rows
-from jobs.hiding import purge_if_small
 from ratings.importing.storing import discard_import
-from ratings.models import Rating, Reading, ReadingItem, Round
+from ratings.models import Rating, RatingImport, Reading, ReadingItem, Round
 from ratings.rounds.dealing import deal, deal_to_latecomer
 from ratings.rounds.ratings import follow_edit, lock_reading, rename_imports
 
@@ -164,15 +163,15 @@ def replace_link(reading: Reading) -> None:
 
 
 @transaction.atomic
-def delete_readings(collection: Collection, readings: Iterable[Reading]) -> None:
-    """Delete them with their answers, and the ratings that were made of those."""
+def delete_readings(collection: Collection, readings: Iterable[Reading]) -> list[RatingImport]:
+    """Delete them with their answers. Discard and return the imports that were made of those."""
     lock_collection(collection)
     found = collection.readings.filter(pk__in=[reading.pk for reading in readings])
     imports = list(collection.rating_imports.filter(reading__in=found))
     for each in imports:
         discard_import(each)
     found.delete()
-    purge_if_small(*imports)
+    return imports
 
 
 def _round_names(collection: Collection) -> set[str]:
