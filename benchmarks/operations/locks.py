@@ -74,7 +74,8 @@ def main() -> None:
     parser.add_argument(
         "--cases", type=int, default=10_000, help="each has 100 ratings and 100 answers"
     )
-    cases = parser.parse_args().cases
+    if (cases := parser.parse_args().cases) < 100 or cases % 100:
+        parser.error("--cases takes a multiple of 100")
     with tempfile.TemporaryDirectory() as folder:
         os.environ.pop("DATABASE_URL", None)
         os.environ |= {"ENDOQUIZ_DATA": folder, "DJANGO_SETTINGS_MODULE": "endoquiz.settings"}

@@ -15,18 +15,29 @@ from django.utils import timezone
 from accounts.models import Role, User
 from accounts.people import add_user
 from benchmarks.operations.load_data import QUIZ_LENGTH, past_quiz
+from cases.checking.masking import MaskEdit, change_masks
 from cases.checking.publishing import publish
+from cases.classes.removal import remove_class
+from cases.classes.services import add_class, changing_classes, rename_subtypes
 from cases.collections.services import create_collection
 from cases.dropping.lifetime import delete_files
+from cases.importing.manifests import ManifestRow
+from cases.importing.staging import stage_import
 from cases.models import Case, Collection, Kind, Media, Outcome, Patient, UploadEntry
 from cases.rebuilds import request_recalibration
 from common import limits
+from courses.models import AssignedQuiz
+from courses.services import assign, create_course, delete_course
 from endoquiz.backups.writing import back_up
 from endoquiz.erasure import services as erasure
 from endoquiz.packages import schema
 from endoquiz.packages.importing import import_package
+from jobs.batches import insert_rows
 from jobs.models import Job
-from jobs.running import run_next
+from jobs.queue import enqueue
+from jobs.registry import HANDLERS, Step
+from jobs.running import KEEP_ENDED, delete_old_jobs, run_next
+from quiz.banks import freeze_bank
 from quiz.models import Ability, Answer, Item, Quiz
 from ratings.importing import uploads
 from ratings.importing.storing import import_ratings, set_expertise, undo_import
@@ -46,6 +57,7 @@ def run_all(during: During, cases: int, folder: Path) -> None:
     collection = make_drafts(cases)
     with during(f"Publishing {cases:,} drafts"):
         publish(collection)
+    change_every_case(during, collection)
     add_answers(collection)
     with during(f"A rebuild, which replays {Answer.objects.count():,} answers"):
         run_jobs()
@@ -68,7 +80,10 @@ def run_all(during: During, cases: int, folder: Path) -> None:
         assert import_ratings(collection, counts, "counts.csv")
     with during("Changing a reader's expertise"):
         set_expertise(collection.readers.all()[0], "non_expert")
+        run_jobs(but=FITTING)
     use_a_round(during, collection)
+    change_classes(during, collection)
+    use_a_course(during, collection, admin)
 
     with during("A backup"):
         back_up(folder / "backup.zip")
@@ -93,6 +108,57 @@ def run_all(during: During, cases: int, folder: Path) -> None:
     with during(f"Importing a package of {cases:,} cases and {total:,} ratings"):
         import_package(folder / "package.zip")
     assert Rating.objects.count() == total
+
+
+def change_every_case(during: During, collection: Collection) -> None:
+    """The cases have no files, so the steps and the masks are only asked for."""
+    cases = list(collection.cases.values_list("name", "patient__pseudonym", "label__name"))
+    rows = [
+        ManifestRow(n, name, "", patient, label, explanation="Why.")
+        for n, (name, patient, label) in enumerate(cases, 1)
+    ]
+    with during(f"Importing a manifest that changes {len(rows):,} cases"):
+        upload = stage_import(collection, "again.csv", rows, Path)
+        run_jobs(but=FITTING)
+    assert upload.entries.filter(outcome=Outcome.UPDATED).count() == len(rows)
+    upload.delete()
+    HANDLERS["fan_out"] = lambda job: [Step("none", row.case, {"id": row.row}) for row in rows]
+    with during(f"Queueing a job's {len(rows):,} steps"):
+        enqueue(Step("fan_out", "As an import of new files does"))
+        run_next(Job.objects.filter(kind="fan_out"))
+    long_ago = timezone.now() - 2 * KEEP_ENDED
+    Job.objects.unfinished().exclude(kind="rebuild").update(state="done", ended_at=long_ago)
+    with during("Forgetting those steps after 30 days"):
+        delete_old_jobs()
+    with during(f"Asking for a mask on {len(rows):,} files"):
+        change_masks(collection, collection.media.all(), MaskEdit(boxes=[[0, 0, 0.1, 0.1]]))
+    assert collection.media.filter(pending_mask__isnull=False).update(pending_mask=None)
+    Job.objects.unfinished().exclude(kind="rebuild").delete()
+
+
+def change_classes(during: During, collection: Collection) -> None:
+    label = collection.labels.all()[0]
+    merged, kept = (label.subtypes.create(name=name) for name in ("merged", "kept"))
+    half = collection.cases.order_by("pk")[: collection.cases.count() // 2]
+    count = Answer.objects.filter(choice=label, item__case__in=half).update(subtype=merged)
+    count += Rating.with_replaced.filter(label=label, case__in=half).update(subtype=merged)
+    name = f"Merging a subtype that {count:,} answers and ratings name"
+    with during(name), changing_classes(collection):
+        rename_subtypes(label, {merged.pk: kept.name})
+    unused = add_class(collection, "unused")
+    with during("Removing a class"), changing_classes(collection):
+        remove_class(unused)
+
+
+def use_a_course(during: During, collection: Collection, owner: User) -> None:
+    assign(course := create_course(owner, "course"), collection)
+    with during("Freezing the difficulties for a trial"), transaction.atomic():
+        freeze_bank(collection)
+    work = course.assignments.create(collection=collection, cases=20, due_at=timezone.now())
+    quizzes = list(Quiz.objects.values_list("pk", flat=True))
+    insert_rows(AssignedQuiz, ("assignment", "quiz"), [(work.pk, quiz) for quiz in quizzes])
+    with during(f"Deleting a course that assigned {len(quizzes):,} quizzes"):
+        delete_course(course)
 
 
 def upload_and_confirm(collection: Collection, data: bytes, user: User) -> None:

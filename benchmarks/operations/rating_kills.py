@@ -87,7 +87,10 @@ def trial() -> list[str]:
         time.sleep(0.01)
     purger.kill()
     purger.join()
-    print(f"The erasure was killed with {Rating.with_replaced.count()} of {whole} ratings left")
+    remaining = Rating.with_replaced.count()
+    print(f"The erasure was killed with {remaining} of {whole} ratings left")
+    if not 0 < remaining < whole:
+        faults.append("the erasure was not killed part-way, so run this again")
     while run_next(Job.objects.all()):
         pass
     return faults + ["the erasure did not finish"] * Collection.with_hidden.exists()
