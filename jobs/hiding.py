@@ -19,13 +19,11 @@ from filelock import FileLock
 from common.errors import Conflict
 from jobs.batches import in_batches
 from jobs.models import Job
-from jobs.queue import enqueue
 from jobs.registry import Step
 
 PURGE = "purge"  # the job's kind, and the lock of every job that purges
 FEW_ROWS = 2000  # a request purges up to this many itself
 _PURGE_ATTEMPTS = 5
-_PURGING = Step(PURGE, "Deleting what was undone or erased")
 
 Row = TypeVar("Row", bound="Hideable")
 
@@ -98,7 +96,7 @@ def show(row: Hideable, otherwise: str) -> None:
 def discard(row: Hideable) -> None:
     """Hide the row for good, and queue its purge."""
     _set(row, Presence.DISCARDED)
-    enqueue(_PURGING, lock=PURGE)
+    _queue_purge()
 
 
 def is_purging() -> bool:
@@ -110,7 +108,7 @@ def resume_purges() -> None:
     """Queue the purge of what was abandoned, and of what a failed job has left."""
     discard_abandoned()
     if is_purging() and not Job.objects.unfinished().filter(lock=PURGE).exists():
-        enqueue(_PURGING, lock=PURGE)
+        _queue_purge()
 
 
 def discard_abandoned() -> None:
@@ -189,6 +187,12 @@ def referring_to(rows: QuerySet[Any]) -> Iterator[tuple[ForeignObjectRel, QueryS
             relation,
             table._base_manager.filter(**{f"{relation.field.name}__in": rows}).order_by(),
         )
+
+
+def _queue_purge() -> None:
+    from jobs.queue import enqueue  # it loads Celery, and models import this module
+
+    enqueue(Step(PURGE, "Deleting what was undone or erased"), lock=PURGE)
 
 
 def _hidden(presence: Presence) -> list[Hideable]:
