@@ -193,14 +193,16 @@ def run_hall(site: Installation, token: str, options: argparse.Namespace) -> Tal
 
 
 def await_rebuild(admin: Client) -> None:
-    """Wait for the rebuilds that are now due, among which is that with the new ratings."""
-    due = [job["id"] for job in rebuilds(admin)]
+    """Wait until the rebuild with the new ratings has switched, and so a later one has begun.
+
+    Its own state will not do: that awaits its statistics, which give way to each later rebuild.
+    """
+    due = max(job["id"] for job in rebuilds(admin))
     deadline = time.monotonic() + GIVE_UP_SECONDS
-    for job in due:
-        while admin.call("GET", f"jobs/{job}/")["state"] not in ("done", "failed"):
-            if time.monotonic() > deadline:
-                raise TimeoutError("The rebuild after the import did not end.")
-            time.sleep(1)
+    while not any(job["id"] > due and job["state"] != "queued" for job in rebuilds(admin)):
+        if time.monotonic() > deadline:
+            raise TimeoutError("The rebuild after the import did not end.")
+        time.sleep(1)
 
 
 def report_waits(waits: Path) -> None:
