@@ -12,7 +12,6 @@ from django.utils import timezone
 
 from cases.models import Case, Collection
 from common.arrays import Floats, Integers
-from common.progress import ProgressReporter, no_report
 from difficulty.checking import check_against_answers
 from difficulty.lists import evaluated_models, live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
@@ -44,6 +43,27 @@ class Basis:
     predictor: Predictor
 
 
+@dataclass(frozen=True)
+class FitInputs:
+    """The cases and ratings behind a prediction, as they were read at one moment."""
+
+    basis: Basis
+    readings: Readings
+    reader_names: list[str]
+
+    @property
+    def ratings_digest(self) -> str:
+        classes = self.basis.predictor.diagnoses.classes
+        tallies = (self.readings.panel(name).tally(classes) for name in PANELS)
+        counts = [(each.readers.tolist(), each.wrong.tolist()) for each in tallies]
+        return digest(self.basis.case_ids, counts)
+
+
+def load_inputs(index: Index) -> FitInputs:
+    basis = basis_of(index)
+    return FitInputs(basis, *load_readings(index.collection, basis.case_ids, basis.classes))
+
+
 def basis_of(index: Index) -> Basis:
     """Return an index's basis, which the process keeps for the next rating."""
     # Cases can be erased from an index, and classes added to its collection.
@@ -60,13 +80,11 @@ def _basis(index: Index, version: str) -> Basis:
 
 
 def fit_model(
-    index: Index, answers: Sequence[FirstAnswer] = (), report: ProgressReporter = no_report
+    index: Index, inputs: FitInputs, answers: Sequence[FirstAnswer] = ()
 ) -> DifficultyModel:
     """Fit and store a model's levels, without making it live. statistics.py adds the rest."""
-    report(0, 0, "Estimating difficulty")
-    basis = basis_of(index)
+    basis, readings = inputs.basis, inputs.readings
     case_ids, classes = basis.case_ids, basis.predictor.diagnoses.classes
-    readings, _ = load_readings(index.collection, case_ids, basis.classes)
     counts = readings.tally(classes)
     predicted, beta = basis.predictor.predict(counts), basis.attributes.beta
     fixed: Columns = {
@@ -80,15 +98,10 @@ def fit_model(
         collection=index.collection,
         index=index,
         calibrated=can_calibrate(counts),
-        ratings_digest=ratings_digest(case_ids, classes, readings),
+        ratings_digest=inputs.ratings_digest,
     )
     store(model, fixed, working)
     return model
-
-
-def ratings_digest(case_ids: list[int], classes: Integers, readings: Readings) -> str:
-    tallies = (readings.panel(name).tally(classes) for name in PANELS)
-    return digest(case_ids, [(each.readers.tolist(), each.wrong.tolist()) for each in tallies])
 
 
 def indexed_cases(arrays: IndexArrays) -> IndexedCases:

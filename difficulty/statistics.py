@@ -1,20 +1,28 @@
 """The job that adds the dashboard's statistics to the live model, after its levels are in use.
 
 It ends well only once the model that is then live has them. Until then it gives way to every
-rebuild, so a run of changes is evaluated once.
+rebuild, so a run of changes is evaluated once. If the run has no end, a rebuild steps in.
 """
 
 import time
 from collections.abc import Callable, Sequence
+from datetime import timedelta
 
 from django.db.models import Q
+from django.utils import timezone
 
 from cases.models import Collection
-from cases.rebuilds import unfinished_rebuilds
+from cases.rebuilds import (
+    FOLLOW_UPS,
+    STATISTICS,
+    follow_ups,
+    request_follow_up,
+    unfinished_rebuilds,
+)
 from common.errors import Refusal
 from common.progress import ProgressReporter
 from difficulty.checking import check_against_answers
-from difficulty.fitting import basis_of, delete_models, indexed_cases, load_readings, ratings_digest
+from difficulty.fitting import FitInputs, delete_models, indexed_cases, load_inputs
 from difficulty.lists import evaluated_models, live_model
 from difficulty.models import CaseDifficulty, DifficultyModel
 from difficulty.prediction.evidence import FirstAnswer
@@ -27,6 +35,7 @@ from retrieval.evaluation import retrieval_figures
 from retrieval.lookup import load_index
 
 LOOK_UP_SECONDS = 0.25  # between looks for a rebuild
+OVERDUE_AFTER = timedelta(minutes=5)
 
 
 def complete_statistics(
@@ -45,22 +54,47 @@ def complete_statistics(
     delete_models(collection.difficulty_models.filter(pk__lt=model.pk))
 
 
+def catch_up_statistics(
+    rebuild: Attempt, model: DifficultyModel, inputs: FitInputs, answers: Sequence[FirstAnswer]
+) -> None:
+    """Evaluate a rebuild's model while it keeps the next rebuild out, if the job is overdue."""
+    jobs = follow_ups(STATISTICS, model.collection.subject).unfinished()
+
+    def progress(done: int, total: int, note: str = "") -> None:
+        rebuild.report(done, total, FOLLOW_UPS[STATISTICS])
+
+    if jobs.filter(created_at__lt=timezone.now() - OVERDUE_AFTER).exists():
+        _add_statistics(rebuild, model, inputs, lambda: answers, progress)
+        request_follow_up(STATISTICS, model.collection)  # so that it ends before the next switch
+
+
 def _evaluate(
     job: Attempt, model: DifficultyModel, answers: Callable[[], Sequence[FirstAnswer]]
 ) -> None:
-    collection, index, progress = model.collection, model.index, _giving_way(job, model)
+    index, progress = model.index, _giving_way(job, model)
     progress(0, 0)
-    if not index or not index.signatures.exists():
-        raise _changed(collection)
+    inputs = load_inputs(index) if index and index.signatures.exists() else None
+    if not inputs or inputs.ratings_digest != model.ratings_digest:
+        raise _changed(model.collection)
+    _add_statistics(job, model, inputs, answers, progress)
+
+
+def _add_statistics(
+    job: Attempt,
+    model: DifficultyModel,
+    inputs: FitInputs,
+    answers: Callable[[], Sequence[FirstAnswer]],
+    progress: ProgressReporter,
+) -> None:
+    index, basis, readings = model.index, inputs.basis, inputs.readings
+    assert index
     arrays = load_index(index)
     case_ids, indexed = arrays.case_ids.tolist(), indexed_cases(arrays)
-    readings, reader_names = load_readings(collection, case_ids, arrays.classes)
-    basis = basis_of(index)
-    if ratings_digest(case_ids, indexed.classes, readings) != model.ratings_digest:
-        raise _changed(collection)
+    if (case_ids, arrays.classes) != (basis.case_ids, basis.classes):
+        raise Postponed  # they changed just now
     seed = index.method.seed
     panels = fit_panels(indexed, basis.attributes, basis.predictor, readings, seed, progress)
-    report = build_report(indexed, readings, reader_names, panels)
+    report = build_report(indexed, readings, inputs.reader_names, panels)
     report |= {"retrieval": retrieval_figures(index, arrays), "classes": arrays.classes}
     checked = check_against_answers(model, answers())
     _store_panels(model, case_ids, panels)

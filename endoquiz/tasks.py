@@ -7,8 +7,8 @@ from cases.marks.services import request_all_following
 from cases.models import Collection
 from cases.rebuilds import STATISTICS, request_follow_up
 from courses.enrolment.mail import write_roster_letter
-from difficulty.fitting import activate_model, fit_model, prune_models, recalibrate
-from difficulty.statistics import complete_statistics
+from difficulty.fitting import activate_model, fit_model, load_inputs, prune_models, recalibrate
+from difficulty.statistics import catch_up_statistics, complete_statistics
 from endoquiz.demo import tasks as demo_tasks  # noqa: F401 (registers the demo's jobs)
 from endoquiz.erasure import scrubbing
 from endoquiz.rounds.mail import write_reader_letter
@@ -44,7 +44,9 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
     if job.stage == 0 and (steps := description_steps(collection, survey)):
         return steps
     if index := build_index(collection, job.report, job.committing, survey):
-        model = fit_model(index, first_answers(collection), job.report)
+        job.report(0, 0, "Estimating difficulty")
+        inputs, answers = load_inputs(index), first_answers(collection)
+        model = fit_model(index, inputs, answers)
         with job.committing():
             activate_index(index)
             activate_model(model)
@@ -54,6 +56,8 @@ def rebuild(job: Attempt, collection_id: int) -> list[Step] | None:
         prune_indexes(collection)
     prune_models(collection)
     replay_abilities(collection)
+    if index:
+        catch_up_statistics(job, model, inputs, answers)
     return None
 
 

@@ -74,7 +74,7 @@ def test_results_do_not_depend_on_the_order_of_import():
 def test_a_new_model_serves_nobody_until_it_is_activated():
     collection = study_collection(rated=0)
     old = live_model(collection)
-    new = fitting.fit_model(old.index)
+    new = fitting.fit_model(old.index, fitting.load_inputs(old.index))
     assert live_model(collection) == old
     fitting.activate_model(new)
     fitting.prune_models(collection)
@@ -98,7 +98,9 @@ def test_recalibration_takes_in_trainees_answers_as_a_rebuild_would():
     assert missed.answers_share > missed.ratings_share == 0
     for name, row in after.items():
         assert (row.predicted, row.panels) == (before[name].predicted, before[name].panels)
-    refitted = fitting.fit_model(live_model(collection).index, answers).cases.get(case=missed.case)
+    index = live_model(collection).index
+    refit = fitting.fit_model(index, fitting.load_inputs(index), answers)
+    refitted = refit.cases.get(case=missed.case)
     assert refitted.difficulty == missed.difficulty
 
 

@@ -9,11 +9,13 @@ from django.core.management import call_command
 from django.urls import reverse
 from django.utils import timezone
 
+from cases.collections.services import rebuild_with
 from cases.rebuilds import STATISTICS, latest_rebuild, request_rebuild
 from common.errors import Refusal
 from difficulty import fitting, statistics
 from difficulty.lists import evaluation, live_model
 from difficulty.models import DifficultyModel
+from endoquiz import tasks
 from endoquiz.erasure.services import erase_patient
 from jobs.models import Job, State
 from jobs.queue import retry
@@ -114,7 +116,7 @@ def test_a_run_of_ratings_fits_no_classifier_and_is_evaluated_once(collection, m
     assert (counted(collection), evaluated) == ((RATINGS + 10, False), [1])
 
 
-@pytest.mark.parametrize("moment", ["load_readings", "fit_panels", "check_against_answers"])
+@pytest.mark.parametrize("moment", ["load_inputs", "fit_panels", "check_against_answers"])
 def test_a_switch_overtakes_running_statistics(collection, client, monkeypatch, moment):
     switch(collection)
     first = latest_rebuild(collection)
@@ -135,6 +137,46 @@ def test_statistics_give_their_thread_to_a_queued_rebuild(collection, monkeypatc
     assert counted(collection) == (RATINGS, True)
     run_jobs()
     assert counted(collection) == (RATINGS + 1, False)
+
+
+def test_steady_changes_do_not_put_the_statistics_off_for_ever(collection, client, monkeypatch):
+    switch(collection)
+    first, activate = latest_rebuild(collection), tasks.activate_model
+    add_rating(collection, 1)
+    Job.objects.unfinished().update(created_at=timezone.now() - statistics.OVERDUE_AFTER)
+    # The next rating is there before these levels are, so the job could never evaluate them.
+    monkeypatch.setattr(tasks, "activate_model", lambda m: activate(m) or add_rating(collection, 2))
+    assert run_next(Job.objects.filter(kind="rebuild"))
+    assert counted(collection) == (RATINGS + 2, False)
+    assert run_next() and shown_state(client, first) == "done"
+
+    monkeypatch.undo()
+    run("rebuild")
+    assert counted(collection) == (RATINGS + 2, True)  # the levels come first again
+
+
+def test_what_a_process_keeps_changes_no_level(collection):
+    def correct(**fields):
+        collection.cases.filter(name="case-00").update(**fields)
+
+    def levels():
+        request_rebuild(collection)
+        run("rebuild")
+        return {name: (row.alpha, row.predicted) for name, row in rows_of(collection).items()}
+
+    case, before = collection.cases.get(name="case-00"), levels()
+    for change in (
+        lambda: add_rating(collection),
+        lambda: correct(label=collection.labels.exclude(pk=case.label_id).get()),
+        lambda: correct(patient=collection.patients.exclude(pk=case.patient_id).first()),
+        lambda: correct(features=case.features[::-1]),
+        lambda: rebuild_with(collection, {"alpha_k": "3"}),
+    ):
+        change()
+        kept = levels()
+        fitting._basis.cache_clear()
+        assert before != kept == levels()
+        before = kept
 
 
 def test_levels_are_not_evaluated_on_ratings_that_they_lack(collection):
