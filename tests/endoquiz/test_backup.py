@@ -17,20 +17,26 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.db import connection
+from django.utils import timezone
 
 from accounts.audit.models import AuditEvent
 from accounts.models import User
 from accounts.people import new_token
 from cases.media.decoding import count_frames
 from cases.models import Case, Collection, Media
+from cases.rebuilds import STATISTICS
 from common.errors import Refusal
+from difficulty.lists import evaluation
 from endoquiz.backups.restoring import restore
 from endoquiz.backups.writing import back_up
 from endoquiz.database import prepare_database
 from endoquiz.management.commands.export import TABLES
+from jobs.attempt import Attempt
+from jobs.models import Job
+from jobs.running import run_next, sweep
 from ratings.importing.storing import import_ratings
 from tests.rounds.reading import Link, start_round
-from tests.support.factories import make_collection, make_user, rebuild
+from tests.support.factories import make_collection, make_user, rebuild, run_jobs
 from tests.support.practice import Player
 
 ACCESS_LOG = "tables/axes_accesslog.jsonl"
@@ -90,6 +96,22 @@ def export(collection, table, **options):
 def exports(collection):
     tables = {table: export(collection, table) for table in TABLES}
     return tables | {"pseudonymised": export(collection, "answers", pseudonymise=True)}
+
+
+def test_statistics_that_a_backup_lacks_follow_its_restore(collection, tmp_path):
+    ratings = b"case,reader,diagnosis\ncase-000,Flo,benign"
+    import_ratings(rebuild(collection), ratings, "ratings.csv")
+    assert run_next(Job.objects.filter(kind="rebuild"))
+    assert Attempt.claim(Job.objects.unfinished().get(kind=STATISTICS))
+    back_up(tmp_path / "backup.zip")
+    wipe()
+    restore(tmp_path / "backup.zip")
+    assert evaluation(collection)["outdated"]
+    Job.objects.unfinished().update(leased_until=timezone.now())
+    sweep()
+    run_jobs()
+    report = evaluation(collection)
+    assert (report["ratings"]["count"], report["outdated"]) == (1, False)
 
 
 def test_a_restore_elsewhere_and_back_changes_nothing(collection, trainee, client_of, tmp_path):
