@@ -73,6 +73,7 @@ class Installation:
     def kill_all(self) -> None:
         for process in list(self._processes):
             self.kill(process)
+        wait_until(lambda: not listening(self.port))  # web processes may outlast their parent
 
     def client(self, name: str, role: str) -> "Client":
         return Client(self.port, self.run("add_user", name, "--role", role, "--token").strip())
