@@ -97,7 +97,7 @@ def recruit(trials: int) -> list[dict[str, Any]]:
     return steps
 
 
-def allocations() -> tuple[dict[str, list[int]], list[str]]:
+def allocations() -> tuple[dict[str, list[int | None]], list[str]]:
     """Return each allocated person's arm and place in the sequence, and faults."""
     faults, allocated = [], Participant.objects.allocated()
     for trial in Trial.objects.all():
