@@ -79,7 +79,7 @@ def test_upload_quiz_and_dashboard(open_page, device, instructor, trainee, admin
 
     page = open_page(admin, device)
     page.goto("/")
-    for link in ("People", trainee.username, "Jobs", admin.username, "Collections", "Dashboard"):
+    for link in ("Admin", trainee.username, "Jobs", admin.username, "Collections", "Dashboard"):
         follow(page, link)
     expect(page.get_by_text("Predicted against observed difficulty").first).to_be_visible()
     assert page.locator("svg.chart a").count() == CASES
