@@ -14,10 +14,12 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
+from wsgiref.types import WSGIApplication
 
 import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.db import connection
 from django.urls import reverse
 from waitress.channel import HTTPChannel
 from waitress.server import BaseWSGIServer
@@ -31,6 +33,7 @@ from endoquiz.cli import run_child_server, run_child_worker
 from endoquiz.erasure.scrubbing import remove_leftovers
 from endoquiz.spooling import SpoolingParser
 from endoquiz.supervising import supervised
+from endoquiz.turns import TakingTurns
 from jobs.models import Worker
 
 WILDCARD_HOSTS = ("0.0.0.0", "::")
@@ -97,7 +100,9 @@ def _listen(host: str, port: int) -> tuple[Any, list[socket.socket]]:
 
 
 def _create_server(**where: Any) -> Any:
-    application = get_wsgi_application()
+    application: WSGIApplication = get_wsgi_application()
+    if connection.vendor == "sqlite":
+        application = TakingTurns(application)
     reverse("quiz:home")  # loads every view now, instead of under the first request
     gc.freeze()  # or each full collection would walk all the libraries, and stall every thread
     # After each call to SQLite a thread may wait this long for one that computes, such as an
