@@ -4,11 +4,11 @@ import logging
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 
 from django.conf import settings
 from django.db.models import prefetch_related_objects
+from django.utils.functional import cached_property
 
 from cases.models import Case, Collection, Media
 from cases.parameters import Parameters

@@ -4,12 +4,12 @@ import zipfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.functional import cached_property
 
 from cases.collections.services import create_collection, find_collection, set_parameters
 from cases.importing.archives import unpack

@@ -1,10 +1,10 @@
 """Which cases and files of a collection are shared, and under which names."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import count
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.utils.functional import cached_property
 
 from cases.models import Case, Collection, Media
 from common.text import counted, fold

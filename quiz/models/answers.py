@@ -1,9 +1,9 @@
-from functools import cached_property
 from typing import NamedTuple
 
 from django.db import models
 from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from accounts.models import User
 from cases.grading import correct_condition, is_correct
