@@ -41,7 +41,7 @@ OVERDUE_AFTER = timedelta(minutes=5)
 def complete_statistics(
     job: Attempt, collection: Collection, answers: Callable[[], Sequence[FirstAnswer]]
 ) -> None:
-    if not (model := live_model(collection)):
+    if not ((model := live_model(collection)) and collection.cases.active().exists()):
         return
     if not evaluated_models(collection).filter(live=True).exists():
         try:

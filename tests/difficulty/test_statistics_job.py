@@ -264,6 +264,15 @@ def test_nothing_is_left_of_the_last_patient(collection):
     assert not Job.objects.unfinished()
 
 
+def test_no_rebuild_is_asked_for_once_every_case_is_retired(collection):
+    switch(collection)
+    collection.cases.update(retired=True)
+    request_rebuild(collection)
+    run("rebuild")
+    run(STATISTICS)
+    assert set(Job.objects.values_list("state", flat=True)) == {State.DONE}
+
+
 def test_earlier_statistics_outlive_their_index(collection, client):
     collection.cases.filter(name="case-00").update(retired=True)
     request_rebuild(collection)
