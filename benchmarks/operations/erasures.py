@@ -17,7 +17,7 @@ from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from http.client import HTTPConnection, HTTPException
+from http.client import HTTPException
 from pathlib import Path
 
 import cv2
@@ -31,15 +31,11 @@ TRAINEES = 6
 CASES = 40
 ACTIVITIES = ("import", "rebuild", "backup", "answering", "killed_import")
 TARGETS = ("patient", "patient", "person", "patient", "collection", "patient")
-ACCOUNTS = f"""
+TRAINEE_ACCOUNTS = f"""
 import json
-from django.test import Client
 from accounts.people import add_user, new_token
-admin, browser = add_user("admin", "admin"), Client()
-browser.force_login(admin, "django.contrib.auth.backends.ModelBackend")
 people = [add_user(f"trainee-{{n:03}}-name", "trainee") for n in range({TRAINEES + ROUNDS})]
-rows = [(person.pk, person.username, new_token(person)) for person in people]
-print(json.dumps([browser.cookies["sessionid"].value, new_token(admin), rows]))
+print(json.dumps([(person.pk, person.username, new_token(person)) for person in people]))
 """
 
 
@@ -70,7 +66,9 @@ class Trial:
     def __init__(self, site: Installation) -> None:
         self.site, self.random = site, random.Random(0)
         self.data = Path(site.environment["ENDOQUIZ_DATA"])
-        self.session, token, self.people = json.loads(site.python(ACCOUNTS))
+        self.people = json.loads(site.python(TRAINEE_ACCOUNTS))
+        site.run("add_user", "admin", "--role", "admin")
+        token, self.session = site.call("benchmarks.operations.stored.credentials", "admin")
         self.admin = Client(site.port, token)
         self.statuses: Counter[int] = Counter()
         self.answers, self.faults = 0, list[str]()
@@ -92,7 +90,7 @@ class Trial:
         training = [self.pool.submit(self.train, row[2], stop) for row in self.people[:TRAINEES]]
         time.sleep(1)
         finish = getattr(self, f"begin_{activity}")()
-        faults = [] if self.page("POST", address)[0] == 302 else ["the erasure was refused"]
+        faults = [] if self.submit(address) == 302 else ["the erasure was refused"]
         time.sleep(1)
         stop.set()
         faults += finish()
@@ -120,7 +118,7 @@ class Trial:
         traces = {"file": file[999:1063], "name": case["patient"].encode(), "checksum": checksum}
         if kind == "collection":
             return f"/collections/{self.collection}/erase/", traces
-        page = self.page("GET", f"/cases/{case['id']}/")[1].decode()
+        page = self.browser().send("GET", f"/cases/{case['id']}/")[1].decode()
         return re.findall(r"/patients/\d+/erase/", page)[0], traces
 
     def found(self, traces: dict[str, bytes]) -> set[str]:
@@ -163,19 +161,18 @@ class Trial:
         return lambda: ["the backup failed"] * bool(backup.wait(120))
 
     def upload(self, count: int) -> None:
-        head = b'--edge\r\nContent-Disposition: form-data; name="files"; filename="a.zip"\r\n\r\n'
-        body = head + zipped_cases(self.round, count) + b"\r\n--edge--\r\n"
+        files = {"files": ("a.zip", zipped_cases(self.round, count))}
         with suppress(OSError, HTTPException):  # the server was killed
-            self.page("POST", f"/api/v1/collections/{self.collection}/uploads/", body)
+            self.submit(f"collections/{self.collection}/uploads/", files)
 
-    def page(self, method: str, address: str, body: bytes | None = None) -> tuple[int, bytes]:
-        headers = {"Cookie": f"sessionid={self.session}; csrftoken={'a' * 32}"}
-        headers |= {"X-CSRFToken": "a" * 32, "Content-Type": "multipart/form-data; boundary=edge"}
-        connection = HTTPConnection("127.0.0.1", self.site.port, timeout=120)
-        connection.request(method, address, body, headers)
-        response = connection.getresponse()
-        self.statuses[response.status] += 1
-        return response.status, response.read()
+    def browser(self) -> Client:
+        """Return a new connection, since requests overlap and the server restarts."""
+        return Client(self.site.port, session=self.session)
+
+    def submit(self, address: str, files: object = None) -> int:
+        status, _ = self.browser().submit(address, files=files)
+        self.statuses[status] += 1
+        return status
 
     def train(self, token: str, stop: threading.Event) -> None:
         client = Client(self.site.port, token)

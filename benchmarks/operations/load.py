@@ -15,16 +15,23 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from http.cookies import SimpleCookie
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
 import numpy as np
 
-from tests.support.installation import SETUPS, Client, Installation, installation
+from tests.support.installation import (
+    REDIRECT,
+    SETUPS,
+    SUCCESS,
+    Client,
+    Installation,
+    expect,
+    installation,
+)
 from tests.support.services import listening, wait_until
 
+DATA = "benchmarks.operations.load_data"
 PASSWORD = "crypts and vessels"
 QUIZ_LENGTH = 20
 GIVE_UP_SECONDS = 600
@@ -45,45 +52,14 @@ class Tally:
             self.errors.append(repr(error))
 
 
-class Browser:
-    """One person's cookies and kept-alive connection. Unlike a page, it never tries again."""
-
-    def __init__(self, port: int) -> None:
-        self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
-        self.cookies = SimpleCookie()
-
-    def send(self, path: str, body: str | None = None, kind: str = "application/json") -> bytes:
-        cookies = {name: morsel.value for name, morsel in self.cookies.items()}
-        headers = {
-            "Cookie": "; ".join(map("=".join, cookies.items())),
-            "X-CSRFToken": cookies.get("csrftoken", ""),
-            "Content-Type": kind,
-        }
-        try:
-            self.connection.request("GET" if body is None else "POST", path, body, headers)
-            response = self.connection.getresponse()
-            content = response.read()
-        except (OSError, http.client.HTTPException):
-            self.connection.close()
-            raise
-        for cookie in response.headers.get_all("Set-Cookie", []):
-            self.cookies.load(cookie)
-        if response.status >= 300 and response.headers.get("Location") != "/":
-            raise RuntimeError(f"{path}: {response.status} {content[:200]!r}")
-        return content
-
-    def api(self, path: str, body: object = None) -> Any:
-        return json.loads(self.send(f"/api/v1/{path}", json.dumps(body) if body else None) or "{}")
-
-    def sign_in(self, name: str) -> None:
-        """Open the form, send it, and load the start page."""
-        self.send("/sign-in/")
-        form = urlencode({"username": name, "password": PASSWORD})
-        self.send("/sign-in/", form, "application/x-www-form-urlencoded")
-        self.send("/")
+def sign_in(browser: Client, name: str) -> None:
+    """Open the form, send it, and load the start page."""
+    expect(SUCCESS, browser.send("GET", "/sign-in/"), "the form")
+    expect(REDIRECT, browser.submit("/sign-in/", {"username": name, "password": PASSWORD}), name)
+    expect(SUCCESS, browser.send("GET", "/"), "the start page")
 
 
-def train(browser: Browser, seed: int, pause: float, stop: threading.Event, tally: Tally) -> None:
+def train(browser: Client, seed: int, pause: float, stop: threading.Event, tally: Tally) -> None:
     """Answer as the quiz page does, at a fixed pace, and start another quiz after each."""
     rng, question, next_case = random.Random(seed), None, ""
     due = time.monotonic() + rng.uniform(0, pause)
@@ -94,14 +70,16 @@ def train(browser: Browser, seed: int, pause: float, stop: threading.Event, tall
             if question:
                 item, answer = question["item"], {"choice": rng.choice(question["choices"])}
                 question = None
-                browser.send(f"/items/{item}/answer/", json.dumps(answer))
+                expect(SUCCESS, browser.send("POST", f"/items/{item}/answer/", answer), "an answer")
                 tally.acknowledged.append(item)
-                question = browser.api(next_case)
+                question = browser.call("GET", next_case)
                 tally.steps.append(time.monotonic() - began)
             if not question:
-                quiz = browser.api("quizzes/", {"collection": "load", "length": QUIZ_LENGTH})
+                quiz = browser.call(
+                    "POST", "quizzes/", {"collection": "load", "length": QUIZ_LENGTH}
+                )
                 next_case = f"quizzes/{quiz['id']}/next/"
-                question = browser.api(next_case)
+                question = browser.call("GET", next_case)
 
 
 def rebuilds(admin: Client) -> list[dict[str, Any]]:
@@ -121,27 +99,18 @@ def keep_rebuilding(admin: Client, stop: threading.Event, tally: Tally) -> None:
                 admin.call("PATCH", f"cases/{case}/", {"patient": f"p-{time.monotonic_ns()}"})
 
 
-def import_ratings(admin: Browser, cases: int, ratings: int) -> None:
+def import_ratings(admin: Client, cases: int, ratings: int) -> None:
     """Upload and confirm simulated readers' ratings, which the web processes themselves store."""
     readers = ratings // cases
     wrong = np.random.default_rng(0).random((cases, readers)) < 0.2
     rows = [["case", *(f"Simulated reader {n}" for n in range(readers))]]
     rows += [[f"c{n}", *np.where(wrong[n] ^ n % 2, "yes", "no")] for n in range(cases)]
     table = "\n".join(map(",".join, rows))
-    part = 'Content-Disposition: form-data; name="file"; filename="ratings.csv"'
-    collection = admin.api("collections/")["results"][0]["id"]
-    preview = admin.send(
-        f"/api/v1/collections/{collection}/rating-uploads/",
-        f"--part\r\n{part}\r\n\r\n{table}\r\n--part--\r\n",
-        "multipart/form-data; boundary=part",
-    )
-    admin.send(f"/api/v1/rating-uploads/{json.loads(preview)['id']}/confirm/", "{}")
-
-
-def call(site: Installation, function: str) -> Any:
-    """Call a function of load_data.py in the installation."""
-    code = f"from benchmarks.operations import load_data; load_data.{function}"
-    return json.loads(site.python(code) or "null")
+    collection = admin.call("GET", "collections/")["results"][0]["id"]
+    files = {"file": ("ratings.csv", table)}
+    reply = admin.submit(f"collections/{collection}/rating-uploads/", files=files)
+    preview = json.loads(expect(SUCCESS, reply, "the ratings"))
+    admin.call("POST", f"rating-uploads/{preview['id']}/confirm/")
 
 
 def start_server(site: Installation, processes: int | None) -> Path:
@@ -151,21 +120,21 @@ def start_server(site: Installation, processes: int | None) -> Path:
     options = ["--port", site.port, *(["--processes", processes] if processes else [])]
     server = site.spawn("start", *options, module="benchmarks.operations.load_server")
     wait_until(lambda: listening(site.port) or server.poll() is not None)
-    call(site, "await_worker()")  # by when the other web processes have loaded too
+    site.call(f"{DATA}.await_worker")  # by when the other web processes have loaded too
     return waits
 
 
 def run_hall(site: Installation, token: str, options: argparse.Namespace) -> Tally:
     tally, stop = Tally(), threading.Event()
-    browsers = [Browser(site.port) for _ in range(options.trainees)]
+    browsers = [Client(site.port) for _ in range(options.trainees)]
 
-    def sign_in(number: int) -> None:
+    def arrive(number: int) -> None:
         with tally.noting_errors():
-            browsers[number].sign_in(f"simulated-{number}")
+            sign_in(browsers[number], f"simulated-{number}")
 
     with ThreadPoolExecutor(options.trainees + 1) as pool:
         began = time.monotonic()
-        list(pool.map(sign_in, range(options.trainees)))
+        list(pool.map(arrive, range(options.trainees)))
         print(f"  {options.trainees} signed in at once, in {time.monotonic() - began:.1f} s")
         began = time.monotonic()
         running = [pool.submit(keep_rebuilding, Client(site.port, token), stop, tally)]
@@ -176,9 +145,9 @@ def run_hall(site: Installation, token: str, options: argparse.Namespace) -> Tal
         try:
             time.sleep(2 * options.pause)  # until everyone is answering
             with tally.noting_errors():
-                importer, asked = Browser(site.port), time.monotonic()
+                importer, asked = Client(site.port), time.monotonic()
                 importer.connection.timeout = GIVE_UP_SECONDS
-                importer.sign_in("admin")
+                sign_in(importer, "admin")
                 import_ratings(importer, options.cases, options.ratings)
                 print(f"  the import took {time.monotonic() - asked:.1f} s")
                 await_rebuild(Client(site.port, token))
@@ -219,11 +188,11 @@ def report_waits(waits: Path) -> None:
 def measure(site: Installation, options: argparse.Namespace) -> bool:
     """Print the figures, and return whether nothing failed and nothing was lost."""
     sizes = options.cases, options.answers, options.trainees, PASSWORD, options.old_hashes
-    token = call(site, f"fill{sizes}")
+    token = site.call(f"{DATA}.fill", *sizes)
     waits = start_server(site, options.processes)
     tally = run_hall(site, token, options)
     site.kill_all()  # what was acknowledged must survive this
-    stored = call(site, "report()")
+    stored = site.call(f"{DATA}.report")
     errors = tally.errors + stored["failures"]
     errors += [line for line in site.log.read_text().splitlines() if " ERROR " in line]
     if stored["ratings"] != options.ratings // options.cases * options.cases:

@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from accounts.people import add_user
-from benchmarks.operations.load_data import QUIZ_LENGTH, past_quiz
+from benchmarks.operations.stored import QUIZ_LENGTH, add_cases, features, past_quiz
 from cases.checking.masking import MaskEdit, change_masks
 from cases.checking.publishing import publish
 from cases.classes.removal import remove_class
@@ -23,7 +23,7 @@ from cases.collections.services import create_collection
 from cases.dropping.lifetime import delete_files
 from cases.importing.manifests import ManifestRow
 from cases.importing.staging import stage_import
-from cases.models import Case, Collection, Kind, Media, Outcome, Patient, UploadEntry
+from cases.models import Case, Collection, Outcome, UploadEntry
 from cases.rebuilds import request_recalibration
 from common import limits
 from courses.models import AssignedQuiz
@@ -196,42 +196,13 @@ def size(folder: Path) -> int:
     return (folder / "endoquiz.sqlite3").stat().st_size
 
 
-def features(cases: int) -> list[list[float]]:
-    noise = np.random.default_rng(0).normal(size=(cases, 100))
-    return (noise + 0.2 * (np.arange(cases) % 2)[:, None]).round(3).tolist()
-
-
 @transaction.atomic
 def make_drafts(count: int) -> Collection:
-    """Make cases that have signatures but no files. The first patient has a twentieth of them."""
+    """Make a collection whose first patient has a twentieth of the cases."""
     collection = create_collection(
         "locks", negative=CLASSES[0], positive=CLASSES[1], synthetic=True
     )
-    labels = list(collection.labels.all())
-    patients = Patient.objects.bulk_create(
-        Patient(collection=collection, pseudonym=f"p{n}") for n in range(count // 4)
-    )
-    cases = Case.objects.bulk_create(
-        Case(
-            collection=collection,
-            name=f"c{n}",
-            patient=patients[n // 4 if n >= count // 20 else 0],
-            label=labels[n % 2],
-            features=values,
-        )
-        for n, values in enumerate(features(count))
-    )
-    Media.objects.bulk_create(
-        Media(
-            case=case,
-            collection=collection,
-            kind=Kind.IMAGE,
-            checksum=case.name,
-            name=f"{case.patient}/{case.name}.png",
-            draft=True,
-        )
-        for case in cases
-    )
+    cases = add_cases(collection, count, of_first_patient=count // 20, draft=True)
     # What their import would have left.
     ended = {"kind": "import", "state": "done", "subject": collection.subject}
     job = Job.objects.create(title="Importing cases.csv", **ended)

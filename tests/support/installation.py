@@ -7,15 +7,19 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from http.cookies import SimpleCookie
 from pathlib import Path
 from typing import Any
+
+import requests
 
 from tests.support.services import Redis, free_port, listening, production, wait_until
 
 ROOT = Path(__file__).parents[2]
 SETUPS = ("sqlite", "postgresql")
+SUCCESS, REDIRECT = range(200, 300), [302]
 
 
 class Installation:
@@ -44,6 +48,12 @@ class Installation:
 
     def python(self, code: str) -> str:
         return self.run("shell", "--no-imports", "--verbosity=0", "--command", code)
+
+    def call(self, function: str, *arguments: object) -> Any:
+        """Call a function in the installation, by its dotted name. JSON brings the result."""
+        module = function.rpartition(".")[0]
+        result = f"json.dumps({function}(*{arguments!r}), default=str)"
+        return json.loads(self.python(f"import json, {module}; print({result})"))
 
     def spawn(self, *arguments: object, module: str = "endoquiz") -> "subprocess.Popen[bytes]":
         with self.log.open("ab") as log:
@@ -84,26 +94,41 @@ class Installation:
 
 
 class Client:
-    """The API over one kept-alive connection."""
+    """One kept-alive connection, with a token or else a browser's cookies. It never tries again."""
 
-    def __init__(self, port: int, token: str) -> None:
+    def __init__(self, port: int, token: str = "", session: str = "") -> None:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=120)
-        self.headers = {"Authorization": f"Token {token}", "Content-Type": "application/json"}
+        self.headers = {"Authorization": f"Token {token}"} if token else {}
+        self.cookies = {"sessionid": session, "csrftoken": "x" * 32} if session else {}
 
     def send(self, method: str, path: str, body: object = None) -> tuple[int, bytes]:
+        """Send JSON."""
+        return self._send(method, path, json.dumps(body) if body else None, "application/json")
+
+    def submit(self, path: str, fields: Any = None, files: Any = None) -> tuple[int, bytes]:
+        """Send a form, whose fields and files are given as to `requests`."""
+        form = requests.Request("POST", "http://127.0.0.1", data=fields, files=files).prepare()
+        return self._send("POST", path, form.body, form.headers.get("Content-Type", "text/plain"))
+
+    def _send(self, method: str, path: str, body: Any, kind: Any) -> tuple[int, bytes]:
         path = path if path.startswith("/") else f"/api/v1/{path}"
+        headers = self.headers | {"Content-Type": kind}
+        if self.cookies:
+            headers["Cookie"] = "; ".join(map("=".join, self.cookies.items()))
+            headers["X-CSRFToken"] = self.cookies.get("csrftoken", "")
         try:
-            self.connection.request(method, path, json.dumps(body) if body else None, self.headers)
+            self.connection.request(method, path, body, headers)
             response = self.connection.getresponse()
-            return response.status, response.read()
+            content = response.read()
         except (OSError, http.client.HTTPException):
             self.connection.close()
             raise
+        for cookie in response.headers.get_all("Set-Cookie", []):
+            self.cookies |= {name: each.value for name, each in SimpleCookie(cookie).items()}
+        return response.status, content
 
     def call(self, method: str, path: str, body: object = None) -> Any:
-        status, content = self.send(method, path, body)
-        if status >= 400:
-            raise RuntimeError(f"{method} {path}: {status} {content[:200]!r}")
+        content = expect(SUCCESS, self.send(method, path, body), f"{method} {path}")
         return json.loads(content) if content else None
 
     def jobs(self) -> list[dict[str, Any]]:
@@ -114,6 +139,14 @@ class Client:
         """Whether every job has ended, but for a recalibration that is not yet due."""
         jobs = self.jobs()
         return all(job["state"] in ("done", "failed") or "trainees" in job["title"] for job in jobs)
+
+
+def expect(statuses: Container[int], reply: tuple[int, bytes], request: str) -> bytes:
+    """Return the reply's content, or raise if it has another status."""
+    status, content = reply
+    if status not in statuses:
+        raise RuntimeError(f"{request}: {status} {content[:200]!r}")
+    return content
 
 
 @contextmanager

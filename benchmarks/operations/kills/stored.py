@@ -1,12 +1,9 @@
 """The half of work.py that uses the database. It runs in the installation's shell."""
 
-import json
 from collections import Counter
-from functools import partial
 from typing import Any
 
 from django.db import transaction
-from django.test import Client
 
 from accounts.audit.models import AuditEvent, Kind
 from accounts.models import Role, User
@@ -27,17 +24,14 @@ from tests.support.courses import make_course, make_exam
 from tests.support.trials import make_trial
 
 CLASS_SIZE = 6
-dumps = partial(json.dumps, default=str)
 
 
 def _bank() -> Collection:
     return Collection.objects.get(name="bank")
 
 
-def credentials() -> tuple[str, str, int]:
-    admin, browser = User.objects.get(username="admin"), Client()
-    browser.force_login(admin, "django.contrib.auth.backends.ModelBackend")
-    return browser.cookies["sessionid"].value, new_token(admin), _bank().pk
+def bank_id() -> int:
+    return _bank().pk
 
 
 def stamps() -> dict[int, str]:

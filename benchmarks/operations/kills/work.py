@@ -1,18 +1,15 @@
 """Streams of requests that remember what was acknowledged, to compare it with what is stored."""
 
 import csv
-import json
 import random
 from abc import ABC, abstractmethod
 from collections import deque
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlencode
 
-from tests.support.installation import Client, Installation
+from tests.support.installation import REDIRECT, Client, Installation, expect
 
 CASES_IN_A_ROUND = 4  # so that every fourth answer finishes a reading and stores its ratings
-CSRF_TOKEN = "x" * 32
 
 
 class Work(ABC):
@@ -20,9 +17,10 @@ class Work(ABC):
 
     def __init__(self, site: Installation) -> None:
         self.site, self.random = site, random.Random(0)
-        session, token, self.collection = self.stored("credentials()")
-        self.admin = Client(site.port, token)
-        self.cookies = f"sessionid={session}; csrftoken={CSRF_TOKEN}"
+        self.admin = Client(
+            site.port, *site.call("benchmarks.operations.stored.credentials", "admin")
+        )
+        self.collection = self.stored("bank_id")
 
     @abstractmethod
     def send_next(self) -> bool:
@@ -39,21 +37,11 @@ class Work(ABC):
         """Connect, once the restarted server answers."""
         self.admin.jobs()
 
-    def stored(self, call: str) -> Any:
-        code = f"from benchmarks.operations.kills import stored; print(stored.dumps(stored.{call}))"
-        return json.loads(self.site.python(code))
+    def stored(self, function: str, *arguments: object) -> Any:
+        return self.site.call(f"benchmarks.operations.kills.stored.{function}", *arguments)
 
     def submit(self, path: str, fields: dict[str, Any]) -> None:
-        """Send a page's form."""
-        headers = {
-            "Cookie": self.cookies,
-            "X-CSRFToken": CSRF_TOKEN,
-            "Content-Type": "application/x-www-form-urlencoded",
-        }
-        self.admin.connection.request("POST", path, urlencode(fields, doseq=True), headers)
-        response = self.admin.connection.getresponse()
-        if response.read() or response.status != 302:
-            raise RuntimeError(f"{path}: {response.status}")
+        expect(REDIRECT, self.admin.submit(path, fields), path)
 
 
 class Publishing(Work):
@@ -61,8 +49,8 @@ class Publishing(Work):
 
     def __init__(self, site: Installation) -> None:
         super().__init__(site)
-        self.stamps: dict[str, str] = self.stored("stamps()")
-        drafts, self.changes, _ = self.stored("publishing()")
+        self.stamps: dict[str, str] = self.stored("stamps")
+        drafts, self.changes, _ = self.stored("publishing")
         self.drafts, self.asked = set(drafts), set[str]()
 
     def send_next(self) -> bool:
@@ -79,7 +67,7 @@ class Publishing(Work):
         return True
 
     def examine(self) -> tuple[bool, list[str]]:
-        drafts, audit_lines, faults = self.stored("publishing()")
+        drafts, audit_lines, faults = self.stored("publishing")
         was_stored = set(drafts) == self.asked
         if not was_stored and set(drafts) != self.drafts:
             faults.append("Publishing was lost, or stored in part.")
@@ -105,7 +93,7 @@ class Reading(Work):
         said = {(reader, case): diagnosis for case, reader, _, diagnosis in rows}
         self.waiting = deque(
             (item, secret, said[reader, case])
-            for item, secret, reader, case in self.stored("items()")
+            for item, secret, reader, case in self.stored("items")
         )
         self.acknowledged: dict[str, str] = {}
 
@@ -119,7 +107,7 @@ class Reading(Work):
         return True
 
     def examine(self) -> tuple[bool, list[str]]:
-        answers, faults = self.stored("readings()")
+        answers, faults = self.stored("readings")
         if lost := self.acknowledged.items() - answers.items():
             faults.append(f"{len(lost)} of the readers' answers were lost.")
         return len(answers) > len(self.acknowledged), faults
@@ -137,7 +125,7 @@ class Allocating(Work):
 
     def __init__(self, site: Installation, trials: int) -> None:
         super().__init__(site)
-        self.waiting: deque[dict[str, Any]] = deque(self.stored(f"recruit({trials})"))
+        self.waiting: deque[dict[str, Any]] = deque(self.stored("recruit", trials))
         self.acknowledged: set[str] = set()
         self.seen: dict[str, list[int]] = {}
 
@@ -155,7 +143,7 @@ class Allocating(Work):
         return True
 
     def examine(self) -> tuple[bool, list[str]]:
-        places, faults = self.stored("allocations()")
+        places, faults = self.stored("allocations")
         unanswered = places.keys() - self.acknowledged
         if self.acknowledged - places.keys():
             faults.append("An allocation was lost.")
