@@ -2,8 +2,10 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm
+from django.http import HttpRequest
 
 from accounts.hashers import is_outdated
+from accounts.lockout import is_own_password
 from accounts.models import Role, User
 from accounts.names import NAME_RULE
 from common.web.forms import EditForm
@@ -32,6 +34,21 @@ class SignInForm(AuthenticationForm):
         if (user := self.user_cache) and is_outdated(user.password):
             user.rehash_password(cleaned["password"])
         return cleaned
+
+
+class OwnPasswordField(forms.CharField):
+    """Asks someone who is signed in for their password again."""
+
+    def __init__(self, request: HttpRequest, label: str) -> None:
+        widget = forms.PasswordInput({"autocomplete": "current-password"})
+        super().__init__(label=label, strip=False, widget=widget)
+        self.request = request
+
+    def clean(self, value: Any) -> str:
+        password: str = super().clean(value)
+        if not is_own_password(self.request, password):
+            raise forms.ValidationError("That is not your password.")
+        return password
 
 
 class NewPersonForm(forms.Form):

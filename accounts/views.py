@@ -6,7 +6,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import logout, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm, SetPasswordForm
 from django.contrib.auth.views import LoginView
 from django.db import transaction
 from django.db.models import QuerySet
@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import current_user
 from accounts.audit.recording import Kind, record
-from accounts.forms import PASSWORD_RULE, SignInForm
+from accounts.forms import PASSWORD_RULE, OwnPasswordField, SignInForm
 from accounts.mail.addresses import distrust_address
 from accounts.mail.confirming import remind_of_address
 from accounts.models import User
@@ -135,11 +135,9 @@ def revoke_token(request: HttpRequest, key: str) -> HttpResponse:
 
 
 def _password_form(request: HttpRequest, data: QueryDict | None) -> "SetPasswordForm[User]":
-    user = current_user(request)
-    knows_old = must_give_password(request)
-    form = (PasswordChangeForm if knows_old else SetPasswordForm)(user, data)
-    if knows_old:  # the page is also for tokens
-        del form.fields["old_password"].widget.attrs["autofocus"]
+    form = SetPasswordForm(current_user(request), data)
+    if must_give_password(request):
+        form.fields = {"old_password": OwnPasswordField(request, "Old password"), **form.fields}
     form.fields["new_password1"].help_text = PASSWORD_RULE
     form.fields["new_password2"].help_text = ""
     return form

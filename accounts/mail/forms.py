@@ -4,7 +4,6 @@ from django import forms
 from django.core.exceptions import ValidationError
 
 from accounts.mail.syntax import LONGEST_ADDRESS, wire_form
-from accounts.models import User
 from common.web.forms import EditForm
 
 
@@ -41,18 +40,3 @@ class OwnAddressForm(forms.Form):
     address = AddressField(
         required=False, help_text="Saving mails it a link to confirm. Leave it empty to remove it."
     )
-    password = forms.CharField(
-        label="Your password",
-        strip=False,
-        widget=forms.PasswordInput({"autocomplete": "current-password"}),
-    )
-
-    def __init__(self, data: Any, user: User, address: str, *, asks_password: bool) -> None:
-        super().__init__(data, initial={"address": address})
-        self.user = user
-        if not asks_password:
-            del self.fields["password"]
-
-    def clean_password(self) -> None:
-        if not self.user.check_password(self.cleaned_data["password"]):
-            raise ValidationError("That is not your password.")

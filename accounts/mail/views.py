@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from accounts.access import admin_required, current_user
+from accounts.forms import OwnPasswordField
 from accounts.mail import addresses, outbox
 from accounts.mail.confirming import request_confirmation, unable_to_reset
 from accounts.mail.forms import OwnAddressForm, PersonsAddressForm, ResetForm, TestForm
@@ -43,9 +44,9 @@ def own_address(request: HttpRequest) -> HttpResponse:
     outbox.require_mail()
     user = current_user(request)
     stored = addresses.address_of(user)
-    form = OwnAddressForm(
-        posted(request), user, str(stored or ""), asks_password=must_give_password(request)
-    )
+    form = OwnAddressForm(posted(request), initial={"address": str(stored or "")})
+    if must_give_password(request):
+        form.fields["password"] = OwnPasswordField(request, "Your password")
     if form.is_valid():
         with form_errors(form):
             _save_own(request, user, form.cleaned_data["address"])

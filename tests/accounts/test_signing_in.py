@@ -1,9 +1,12 @@
+import re
 from datetime import timedelta
 
+import pytest
 from axes.models import AccessAttempt
 from django.db.models import F
 from django.test import Client
 
+from accounts.audit.models import AuditEvent
 from accounts.sign_in import sign_in_path
 from endoquiz.erasure.services import erase_person
 from tests.accounts.signing import PASSWORD, choose_password, sign_in, with_password
@@ -26,6 +29,29 @@ def test_guessing_locks_one_name_at_one_address(member, instructor):
     assert sign_in(name, PASSWORD) == 429
     assert sign_in(instructor.username, PASSWORD) == 302
     assert sign_in(name, PASSWORD, "127.0.0.2") == 302
+
+
+@pytest.mark.parametrize("page", ["/account/", "/account/address/"])
+def test_guessing_while_signed_in_is_paused_and_audited(member, client_of, inbox, page):
+    def give(password):
+        asked = {"old_password": password, "password": password, "address": "eva@example.org"}
+        new = dict.fromkeys(("new_password1", "new_password2"), "goblet cells again")
+        return client.post(page, asked | new)
+
+    client = client_of(member)
+    for _ in range(4):
+        assert "That is not your password" in give("a guess").text
+    for password in ("a guess", PASSWORD):
+        assert "nothing was changed. Try again in 15 minutes" in give(password).text
+    assert sign_in(member.username, PASSWORD) == 429
+    lines = AuditEvent.objects.filter(person=member, detail__startswith="password asked again")
+    assert sorted(lines.values_list("detail", "times")) == [
+        ("password asked again: locked out", 2),
+        ("password asked again: wrong", 4),
+    ]
+    assert not re.search("guess|goblet|eva@", str(list(AccessAttempt.objects.values())))
+    minutes_pass(16)
+    assert give(PASSWORD).status_code == 302
 
 
 def minutes_pass(minutes):

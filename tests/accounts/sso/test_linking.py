@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import pytest
+from axes.models import AccessAttempt
 
 from accounts.audit.models import AuditEvent
 from accounts.models import User
@@ -103,6 +104,7 @@ def test_unlinking_takes_a_password_and_ends_the_other_sign_ons(provider, visito
     elsewhere, by_password = signed_on(provider), Visitor(provider)
     by_password.use_password(visitor.user)
     assert "nothing was unlinked" in unlink(visitor, "forgotten")
+    assert AccessAttempt.objects.get().failures_since_start == 1
     assert elsewhere.user
     assert "Unlinked" in unlink(visitor)
     assert visitor.user and by_password.user and not elsewhere.user
