@@ -8,6 +8,7 @@ A link that is mailed is also signed over the address, and spending it confirms 
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import (
     BACKEND_SESSION_KEY,
@@ -103,7 +104,7 @@ def open_link(request: HttpRequest, user_id: int, token: str) -> bool:
     request.session.update(
         {
             SESSION_KEY: str(user.pk),
-            BACKEND_SESSION_KEY: "django.contrib.auth.backends.ModelBackend",
+            BACKEND_SESSION_KEY: settings.ACCOUNT_BACKEND,
             CAME_BY_LINK: True,
             _USED_BEFORE: user.last_login is not None,
             _UNSPENT_LINK: {"token": token, "opened_at": timezone.now().isoformat()},

@@ -1,13 +1,15 @@
 """Queries that are composed once and run many times, for the requests of a quiz.
 
-The ORM spends several times longer composing a small query than the database spends running it.
+The ORM takes longer to compose a small query, and PostgreSQL to plan it, than it takes to run.
 This reaches into its compiler, so tests/common/test_prepared.py matters when Django is upgraded.
 """
 
 import re
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial, wraps
+from numbers import Integral
 from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
@@ -16,6 +18,7 @@ from django.db.models import BigIntegerField, Expression, Model, QuerySet, UUIDF
 
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
+Key = Integral | UUID | str
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NO_IDS = "SELECT 0 WHERE 1 = 0"
@@ -37,7 +40,7 @@ def prepared(compose: Callable[Arguments, QuerySet[Any, Row]]) -> Callable[Argum
     """Turn a function that returns a queryset into one that returns its rows. No row is cached.
 
     Each thread calls it only once, with placeholders for its positional arguments. So it may only
-    pass those to lookups. They are ids, or collections of ids for `__in`.
+    pass those to lookups. They are keys, or collections of keys for `__in`.
     Keyword arguments are passed as they are, and each combination is composed once.
     """
     of_thread = threading.local()
@@ -72,7 +75,8 @@ class _ComposedQuery:
     def rows(self, arguments: tuple[Any, ...]) -> list[Any]:
         self.compiler.connection = connections[self.compiler.using]
         self.compiler.as_sql = partial(self._bind, arguments)
-        return list(self.queryset._iterable_class(self.queryset))
+        with _planned_once(self.compiler.connection):
+            return list(self.queryset._iterable_class(self.queryset))
 
     def _bind(self, arguments: tuple[Any, ...]) -> tuple[str, list[Any]]:
         sql = [self.pieces[0]]
@@ -80,9 +84,9 @@ class _ComposedQuery:
         for parameter, piece in zip(self.parameters, self.pieces[1:], strict=True):
             if isinstance(parameter, _Placeholder):
                 argument = arguments[parameter.position]
-                ids = argument if isinstance(argument, Collection) else [argument]
-                values += [_stored_id(each, self.compiler.connection) for each in ids]
-                sql.append(", ".join(["%s"] * len(ids)) or _NO_IDS)
+                keys = [argument] if isinstance(argument, Key) else argument
+                values += [_stored_key(each, self.compiler.connection) for each in keys]
+                sql.append(", ".join(["%s"] * len(keys)) or _NO_IDS)
             elif isinstance(parameter, str) and parameter.isidentifier():
                 # A constant word. Bound, it may decide on a partial index: SQLite would plan anew.
                 sql.append(f"'{parameter}'")
@@ -93,7 +97,30 @@ class _ComposedQuery:
         return "".join(sql), values
 
 
-def _stored_id(value: int | UUID, connection: Any) -> Any:
+@contextmanager
+def _planned_once(connection: Any) -> Iterator[None]:
+    """Have PostgreSQL keep the plans of these statements. SQLite keeps them all by itself.
+
+    Binding on the server is not the default, since it fails on some of the ORM's larger queries.
+    """
+    if connection.vendor != "postgresql":
+        yield
+        return
+    from django.db.backends.postgresql.base import ServerBindingCursor  # psycopg may be absent
+
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    driver = connection.connection
+    usual, driver.cursor_factory = driver.cursor_factory, ServerBindingCursor
+    try:
+        yield
+    finally:
+        driver.cursor_factory = usual
+
+
+def _stored_key(value: Any, connection: Any) -> Any:
+    if isinstance(value, str):
+        return value
     if isinstance(value, UUID):
         return _UUID.get_db_prep_value(value, connection)
     # An address can hold a number that no column can. NULL matches nothing.
@@ -109,7 +136,7 @@ def update_row(model: type[Model], where: Mapping[str, Any], **changes: Any) -> 
         terms.append(f"{quote(field.column)} = %s")
         values.append(field.get_db_prep_save(value, connection))
     assignments, conditions = ", ".join(terms[: len(changes)]), " AND ".join(terms[len(changes) :])
-    with connection.cursor() as cursor:
+    with _planned_once(connection), connection.cursor() as cursor:
         table = quote(model._meta.db_table)
         cursor.execute(f"UPDATE {table} SET {assignments} WHERE {conditions}", values)
         return bool(cursor.rowcount)

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from accounts.access import admin_required, current_user
 from accounts.audit.recording import Kind, record
+from accounts.lockout import is_own_password
 from accounts.login_required import mark_back_from_sign_in
 from accounts.models import User
 from accounts.sso import cookies, identities
@@ -132,7 +133,7 @@ def unlink_own(request: HttpRequest) -> HttpResponse:
         messages.info(request, "Your account is not linked.")
     elif not user.has_usable_password():
         messages.error(request, "Choose a password first, or you could not sign in again.")
-    elif not user.check_password(request.POST.get("password", "")):
+    elif not is_own_password(request, request.POST.get("password", "")):
         messages.error(request, "That is not your EndoQuiz password, so nothing was unlinked.")
     else:
         _spare_session(request)
@@ -164,7 +165,7 @@ def _sign_in(request: HttpRequest, identity: Identity, next_page: str) -> HttpRe
         return _turn_back(request, "Your EndoQuiz account is suspended. Ask your admin.", next_page)
     if request.user != user:  # else another tab was first
         with transaction.atomic():
-            login(request, user, "django.contrib.auth.backends.ModelBackend")
+            login(request, user, settings.ACCOUNT_BACKEND)
             record(Kind.SIGN_IN, "single sign-on", person=user)
         request.session[identities.SESSION_IDENTITY] = identity.pk
     response = HttpResponseRedirect(next_page)

@@ -114,7 +114,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
         with form_errors(form):
             newcomer = form.save(commit=False)
             invitations.sign_up(course, newcomer)
-            login(request, newcomer, "django.contrib.auth.backends.ModelBackend")
+            login(request, newcomer, settings.ACCOUNT_BACKEND)
             record(Kind.SIGN_IN, "invitation", person=newcomer)
             if address := form.cleaned_data.get("address"):
                 request_confirmation(newcomer, address)

@@ -47,6 +47,24 @@ def test_it_finds_a_uuid_and_no_number_that_is_too_large():
     assert prepared(lambda pk: Media.objects.filter(pk=pk))(10**30) == []
 
 
+def test_it_finds_a_key_that_is_text():
+    case = make_collection(2).cases.first()
+    named = prepared(lambda name: Case.objects.filter(name=name))
+    assert (named(case.name), named("' OR ''='")) == ([case], [])
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite keeps all its plans")
+def test_postgresql_keeps_the_plans_of_these_queries_alone():
+    quick = prepared(lambda pk: Case.objects.filter(pk=pk).values(planned=F("name")))
+    for pk in range(3):
+        quick(pk)
+        list(Case.objects.filter(pk=pk).values(usual=F("name")))
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT statement FROM pg_prepared_statements")
+        kept = str(cursor.fetchall())
+    assert (kept.count('"planned"'), kept.count('"usual"')) == (1, 0)
+
+
 @pytest.mark.parametrize(
     ("compose", "fault"),
     [

@@ -4,7 +4,6 @@ import pytest
 from django.contrib.auth.models import Group
 from django.db import connection
 from django.db.models.sql.compiler import SQLCompiler
-from django.test.utils import CaptureQueriesContext
 
 from cases.models import Collection
 from quiz.models import Answer
@@ -37,11 +36,16 @@ def test_a_step_makes_few_queries_and_composes_none_of_its_reads(
         composed.append(compiler.query.model.__name__)
         return compose(compiler, *arguments, **options)
 
+    def counted(execute, sql, *arguments):
+        queries.append(sql)
+        return execute(sql, *arguments)
+
+    queries = []
     monkeypatch.setattr(SQLCompiler, "as_sql", noted)
-    with CaptureQueriesContext(connection) as queries:
+    with connection.execute_wrapper(counted):
         step(question)
-    assert len([each for each in queries if "SAVEPOINT" not in each["sql"]]) <= SIGN_IN + most
-    assert composed == ["Session", "User"] * 2
+    assert len([each for each in queries if "SAVEPOINT" not in each]) <= SIGN_IN + most
+    assert composed == []
 
 
 def test_the_pages_answer_brings_the_feedback_unless_that_is_closed(player):
