@@ -7,8 +7,6 @@ from fnmatch import fnmatch
 import pytest
 from django.apps import apps
 from django.core.management import call_command, get_commands
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from accounts.audit.models import AuditEvent
 from endoquiz.management.commands.export import TABLES
@@ -16,6 +14,7 @@ from tests.accounts.audit.lines import recorded
 from tests.retrieval.comparison.comparisons import feature_collection
 from tests.support.factories import make_user
 from tests.support.installation import ROOT
+from tests.support.queries import statements
 from tests.support.world import make_world, routes
 
 pytestmark = pytest.mark.django_db
@@ -104,7 +103,7 @@ def test_the_dashboards_own_pictures_and_head_requests_are_no_exports(client_of)
 def test_a_quiz_never_touches_the_log(client_of):
     world = make_world()
     client = client_of(world.trainee)
-    with CaptureQueriesContext(connection) as queries:
+    with statements() as queries:
         start = {"collection": world.collection.name}
         quiz = client.post("/api/v1/quizzes/", start, "application/json").json()
         item = client.get(f"/api/v1/quizzes/{quiz['id']}/next/").json()
@@ -112,4 +111,4 @@ def test_a_quiz_never_touches_the_log(client_of):
         url = item["media_url"].replace("media", "answer")
         assert client.post(url, {"choice": "benign"}, "application/json").status_code == 200
         assert len(queries)
-        assert not [query for query in queries if AuditEvent._meta.db_table in query["sql"]]
+        assert not [query for query in queries if AuditEvent._meta.db_table in query]

@@ -2,12 +2,12 @@
 
 import pytest
 from django.contrib.auth.models import Group
-from django.db import connection
 from django.db.models.sql.compiler import SQLCompiler
 
 from cases.models import Collection
 from quiz.models import Answer
 from quiz.taking.starting import start_exam_quiz
+from tests.support.queries import statements
 
 SIGN_IN = 4  # the session and its user, for each of the two requests
 
@@ -36,13 +36,8 @@ def test_a_step_makes_few_queries_and_composes_none_of_its_reads(
         composed.append(compiler.query.model.__name__)
         return compose(compiler, *arguments, **options)
 
-    def counted(execute, sql, *arguments):
-        queries.append(sql)
-        return execute(sql, *arguments)
-
-    queries = []
     monkeypatch.setattr(SQLCompiler, "as_sql", noted)
-    with connection.execute_wrapper(counted):
+    with statements() as queries:
         step(question)
     assert len([each for each in queries if "SAVEPOINT" not in each]) <= SIGN_IN + most
     assert composed == []
