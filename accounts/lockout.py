@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from axes.handlers.database import AxesDatabaseHandler
+from axes.helpers import get_client_ip_address
 from axes.utils import reset
 from django.conf import settings
 from django.contrib.auth import authenticate
@@ -36,7 +37,7 @@ def is_own_password(request: HttpRequest, password: str) -> bool:
     attempt.POST = QueryDict()  # axes would store the form, with any new password in it
     credentials = {"username": user.username, "password": password}
     if authenticate(attempt, **credentials) == user:
-        forget_sign_in_attempts(user)
+        reset(ip=get_client_ip_address(attempt), username=_digest(user.name_key))
         return True
     is_locked = getattr(attempt, "axes_locked_out", False)
     cause = "locked out" if is_locked else "wrong"

@@ -54,6 +54,15 @@ def test_guessing_while_signed_in_is_paused_and_audited(member, client_of, inbox
     assert give(PASSWORD).status_code == 302
 
 
+def test_the_right_password_when_asked_again_ends_no_pause_at_another_address(member, client_of):
+    client = client_of(member)
+    for _ in range(5):
+        sign_in(member.username, "a guess", "127.0.0.2")
+    for password in ("a slip", PASSWORD):
+        client.post("/account/", {"old_password": password})
+    assert list(AccessAttempt.objects.values_list("ip_address", flat=True)) == ["127.0.0.2"]
+
+
 def minutes_pass(minutes):
     AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=minutes))
 
