@@ -64,6 +64,8 @@ def unevaluated(collection: Collection) -> Conflict:
     name = quoted(collection.name)
     if not live_model(collection):
         return Conflict(f"{name} has not been analysed yet. Import cases, or rebuild it.")
+    if not collection.cases.active().exists():
+        return Conflict(f"Every case of {name} is retired. Restore one, or import more.")
     if follow_ups(STATISTICS, collection.subject).unfinished().exists():
         return Conflict(f"The statistics of {name} are being computed. Try again shortly.")
     return Conflict(f"The statistics of {name} could not be computed. Rebuild it.")

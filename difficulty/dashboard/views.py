@@ -77,6 +77,7 @@ def _progress(collection: Collection) -> dict[str, Any]:
         "collection": collection,
         "shown": shown or 0,
         "behind": behind,  # the levels in use have no statistics
+        "all_retired": live and not rebuilding and not collection.cases.active().exists(),
         "refitting": rebuilding or (evaluating and behind),
     }
 

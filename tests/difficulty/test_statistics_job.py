@@ -264,13 +264,26 @@ def test_nothing_is_left_of_the_last_patient(collection):
     assert not Job.objects.unfinished()
 
 
-def test_no_rebuild_is_asked_for_once_every_case_is_retired(collection):
+@pytest.mark.parametrize("has_earlier", [True, False])
+def test_no_rebuild_is_asked_for_once_every_case_is_retired(collection, client, has_earlier):
     switch(collection)
+    if not has_earlier:
+        DifficultyModel.objects.filter(live=False).delete()
     collection.cases.update(retired=True)
     request_rebuild(collection)
     run("rebuild")
     run(STATISTICS)
     assert set(Job.objects.values_list("state", flat=True)) == {State.DONE}
+    page = dashboard(client, collection).text
+    assert "Every case is retired" in page and "try again" not in page
+    assert ("from before that" in page) == has_earlier
+    if has_earlier:
+        note = io.StringIO()
+        call_command("evaluate", collection.name, stdout=io.StringIO(), stderr=note)
+        assert "Every case is retired" in note.getvalue()
+    else:
+        with pytest.raises(Refusal, match="is retired"):
+            evaluation(collection)
 
 
 def test_earlier_statistics_outlive_their_index(collection, client):

@@ -16,6 +16,7 @@ from retrieval.classes import NO_SPLIT, has_split, named_confusion
 from retrieval.radius.verdict import optimism_note
 
 OUTDATED = "These figures describe earlier levels than those in use. Rebuild to renew them."
+ALL_RETIRED = "Every case is retired. These figures are from before that."
 
 
 class Command(BaseCommand):
@@ -31,7 +32,9 @@ class Command(BaseCommand):
         for job in follow_ups(STATISTICS, collection.subject).unfinished().order_by("pk"):
             wait_for(job)
         report = evaluation(collection)
-        if report["outdated"]:
+        if not collection.cases.active().exists():
+            self.stderr.write(ALL_RETIRED, style_func=str)
+        elif report["outdated"]:
             self.stderr.write(OUTDATED, style_func=str)
         record(Kind.EXPORTED, "evaluation", collection=collection)
         if options["json"]:
