@@ -32,6 +32,7 @@ CSRF = "x" * 32
 class Probe:
     def __init__(self, token: str) -> None:
         self.application, self.rng = get_wsgi_application(), random.Random(0)
+        connection.settings_dict["CONN_MAX_AGE"] = None  # its backend's CPU time is read throughout
         self.user = apps.get_model("cases.User").objects.get(username="simulated")
         browser = Client()
         browser.force_login(self.user, "django.contrib.auth.backends.ModelBackend")
