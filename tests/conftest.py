@@ -66,10 +66,10 @@ def admin(db):
 
 
 @pytest.fixture
-def client_of():
+def client_of(settings):
     def signed_in(user):
         client = Client()
-        client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+        client.force_login(user, settings.ACCOUNT_BACKEND)
         return client
 
     return signed_in

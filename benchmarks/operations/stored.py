@@ -1,6 +1,7 @@
 """What the benchmarks store straight into an installation. They reach it by `Installation.call`."""
 
 import numpy as np
+from django.conf import settings
 from django.test import Client
 
 from accounts.models import User
@@ -14,7 +15,7 @@ QUIZ_LENGTH = 20
 def credentials(name: str) -> tuple[str, str]:
     """Return a new token and a new session's key for this person."""
     user, browser = User.objects.get(username=name), Client()
-    browser.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    browser.force_login(user, settings.ACCOUNT_BACKEND)
     return new_token(user), browser.cookies["sessionid"].value
 
 

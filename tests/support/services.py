@@ -97,7 +97,7 @@ def production(postgres_options: str = "") -> Iterator[tuple[dict[str, str], Red
 
 if __name__ == "__main__":
     # Tests never commit, so autovacuum would find the tables empty and mislead the planner.
-    # No test cuts the power, and waiting for the disk would be much of their time.
+    # No test cuts the power, so none need wait for the disk.
     options = "-c autovacuum=off -c statement_timeout=120s -c fsync=off -c full_page_writes=off"
     with production(options) as (urls, _):
         sys.exit(subprocess.call(sys.argv[1:], env=os.environ | urls))
