@@ -3,6 +3,7 @@
 import { describeFailure, isTransient } from "../network/failures.js";
 import { backOff, fetchOnce } from "../network/requests.js";
 import { FileStrip } from "./file-strip.js";
+import { listenForKeys, takeKeysWhenUsed } from "./keys.js";
 import { Marks } from "./marks.js";
 import {
   createMedia,
@@ -25,37 +26,7 @@ const PAN_STEP = 40;
 const TONE_STEP = 0.15;
 const SLOW_LOAD_MS = 10_000;
 
-const KEYS = {
-  " ": "play",
-  ArrowLeft: "back",
-  ArrowRight: "forward",
-  s: "speed",
-  k: "key",
-  m: "marks",
-  j: "nextMark",
-  v: "nextFile",
-  "+": "zoomIn",
-  "=": "zoomIn",
-  "-": "zoomOut",
-  b: "brighter",
-  c: "moreContrast",
-  r: "reset",
-  f: "fullScreen",
-};
-const SHIFT_KEYS = {
-  ArrowLeft: "panLeft",
-  ArrowRight: "panRight",
-  ArrowUp: "panUp",
-  ArrowDown: "panDown",
-  b: "darker",
-  v: "previousFile",
-  c: "lessContrast",
-  "+": "zoomIn",
-  _: "zoomOut",
-};
-
 const viewers = new WeakMap();
-let lastUsed = null;
 
 /** The viewer that is, or lies inside, this element. */
 export function viewerOf(element) {
@@ -148,10 +119,7 @@ class Viewer {
     for (const slider of [scrub, brightness, contrast]) {
       slider.addEventListener("pointerup", () => slider.blur());
     }
-    for (const type of ["pointerdown", "focusin"])
-      root.addEventListener(type, () => {
-        lastUsed = root;
-      });
+    takeKeysWhenUsed(root);
     this.load(readClip(root));
   }
 
@@ -477,30 +445,7 @@ class Viewer {
   }
 }
 
-function keyboardTarget() {
-  const isVisible = (root) => root?.getClientRects().length;
-  return [lastUsed, ...document.querySelectorAll("[data-viewer]")].find(isVisible);
-}
-
-// Keys that mean something to the focused control stay with it.
-function controlUsesKey(target, key) {
-  if (target.matches("input[type=range], input[type=radio]")) {
-    return key.startsWith("Arrow") || (key === " " && target.type === "radio");
-  }
-  if (target.matches("button, summary, input[type=checkbox], input[type=submit]"))
-    return key === " ";
-  return target.matches("input, textarea, select") || target.isContentEditable;
-}
-
-document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-  const action = (event.shiftKey ? SHIFT_KEYS : KEYS)[key];
-  const root = action && !controlUsesKey(event.target, key) && keyboardTarget();
-  if (!root) return;
-  event.preventDefault();
-  viewerOf(root).act(action);
-});
+listenForKeys((root, action) => viewerOf(root).act(action));
 
 function createViewers() {
   for (const root of document.querySelectorAll("[data-viewer]")) viewerOf(root);
