@@ -13,6 +13,7 @@ JSON = "application/json"
 
 
 def compare() -> None:
+    from django.conf import settings
     from django.test import Client
 
     from difficulty.lists import live_difficulties
@@ -41,7 +42,7 @@ def compare() -> None:
     panel = {reader: expertise.replace("-", "_") for _, reader, expertise, _ in rows}
     body = {"readers": [{"name": name, "expertise": level} for name, level in panel.items()]}
     instructor, reader = Client(SERVER_NAME="localhost"), Client(SERVER_NAME="localhost")
-    instructor.force_login(building.demo_accounts()[1], "django.contrib.auth.backends.ModelBackend")
+    instructor.force_login(building.demo_accounts()[1], settings.ACCOUNT_BACKEND)
     made = instructor.post(f"/api/v1/collections/{collection.pk}/rounds/", body, JSON).json()
     cases = {str(pk): name for pk, name in ReadingItem.objects.values_list("pk", "case__name")}
     for each in made["readers"]:

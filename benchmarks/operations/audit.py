@@ -60,6 +60,7 @@ def fill(count: int, people: list[int], collections: list[int]) -> None:
 
 
 def measure() -> None:
+    from django.conf import settings
     from django.test import Client, RequestFactory
     from django.urls import resolve
     from django.utils import timezone
@@ -73,7 +74,7 @@ def measure() -> None:
     users = [User.objects.create(username=f"p{n}", role="admin") for n in range(PEOPLE)]
     busy, quiet = (Collection.objects.create(name=name).pk for name in "ab")
     client = Client(HTTP_HOST="localhost")
-    client.force_login(users[0], "django.contrib.auth.backends.ModelBackend")
+    client.force_login(users[0], settings.ACCOUNT_BACKEND)
     request_logger.setLevel(logging.WARNING)
 
     def get(path: str) -> bytes:
