@@ -18,7 +18,7 @@ from ratings.importing.storing import import_ratings
 from tests.difficulty.studies import rate, rows_of, simulated_answers, study_collection
 from tests.support.factories import make_collection, make_user, rebuild, run_jobs
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.one_database]
 
 
 @pytest.fixture

@@ -11,6 +11,8 @@ import pytest
 from tests.support.installation import ROOT
 from tests.support.services import free_port, listening, wait_until
 
+pytestmark = pytest.mark.one_database
+
 
 @pytest.fixture
 def nginx(site):

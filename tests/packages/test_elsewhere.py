@@ -14,7 +14,7 @@ from tests.support.factories import run_jobs
 from tests.support.installation import installation
 from tests.support.real_data import real_data
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.one_database]
 
 
 def test_a_clip_arrives_trimmed_and_masked_with_its_key_frame(tmp_path):

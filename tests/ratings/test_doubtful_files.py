@@ -14,7 +14,7 @@ from ratings.models import Rating, Reader
 from tests.common.table_files import as_workbook, saved
 from tests.ratings.rating_files import RATINGS, B, N, problem, ratings, read, study
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.one_database]
 TABLES = Path(__file__).parent / "tables"
 NAMED = {f"polyp_{n}": (N, B)[n % 2] for n in range(1, 7)}
 NUMBERED = {str(n): (N, B)[n % 2] for n in range(1, 5)}

@@ -9,6 +9,8 @@ from accounts.sso import provider as client
 from tests.accounts.sso.visiting import CONFIRM, Visitor, configure, text
 from tests.support.services import free_port
 
+pytestmark = pytest.mark.one_database
+
 DISCOVERY = "/.well-known/openid-configuration"
 ANY_ALGORITHM = {"id_token_signing_alg_values_supported": ["RS256", "HS256", "none"]}
 

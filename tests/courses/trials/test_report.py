@@ -28,7 +28,7 @@ from tests.support.factories import make_user
 from tests.support.simulated_trial import SimulatedTrial
 from tests.support.trials import make_trial
 
-pytestmark = pytest.mark.usefixtures("rough_charts")
+pytestmark = [pytest.mark.usefixtures("rough_charts"), pytest.mark.one_database]
 THREE_ARMS = (ArmPolicy("adaptive"), ArmPolicy("easy_to_hard"), ArmPolicy("level", 2))
 
 

@@ -28,6 +28,8 @@ from quiz.taking.starting import start_quiz
 from tests.support.factories import run_jobs
 from tests.support.snapshots import built_once
 
+pytestmark = pytest.mark.one_database
+
 FAST, *_, HALFWAY, READER, ABSENT = trainees.CLASS
 CLASS = (
     replace(FAST, assigned_cases=3, extra_quizzes=1),

@@ -14,7 +14,7 @@ from tests.retrieval.comparison.comparisons import compare, feature_collection
 from tests.retrieval.indexes import reindex
 from tests.support.factories import make_collection, run_jobs
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.one_database]
 
 OPTIONS = {
     "dense-sift": {},

@@ -21,6 +21,8 @@ from tests.support.courses import answer
 from tests.support.factories import make_case, make_collection, rebuild, run_jobs
 from tests.support.forms import form_data
 
+pytestmark = pytest.mark.one_database
+
 OPTIMISTIC, NONE_DOES = "a little optimistic", "do not rely on the similar cases"
 
 
