@@ -28,7 +28,7 @@ from tests.support.factories import make_user
 from tests.support.simulated_trial import SimulatedTrial
 from tests.support.trials import make_trial
 
-pytestmark = [pytest.mark.usefixtures("rough_charts"), pytest.mark.one_database]
+pytestmark = pytest.mark.usefixtures("rough_charts")
 THREE_ARMS = (ArmPolicy("adaptive"), ArmPolicy("easy_to_hard"), ArmPolicy("level", 2))
 
 
@@ -56,6 +56,7 @@ def table(rows):
     return pd.DataFrame(rest, columns=header)
 
 
+@pytest.mark.one_database
 def test_the_report_equals_statsmodels_on_the_export(teacher, instructor):
     run = SimulatedTrial(instructor, 18, policies=THREE_ARMS, cases=3, stratify_by="before")
     idle, partial, quitter, leaver, erased, unfinished, absent, *others = run.people
