@@ -82,3 +82,16 @@ def test_a_bad_filter_says_so_and_exports_nothing(client, query):
     for page in ("/audit/", "/audit/log.csv"):
         assert "errorlist" in client.get(f"{page}?{query}&before=²").text
     assert not AuditEvent.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_download_follows_a_filter_that_was_only_chosen(open_page, admin):
+    for kind in (Kind.TOKEN_MADE, Kind.EXPORTED):
+        record(kind, kind.value, actor=admin)
+    page = open_page(admin)
+    page.goto("/audit/")
+    page.get_by_label("Kind").select_option(Kind.TOKEN_MADE.value)
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download CSV").click()
+    rows = csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig")))
+    assert [row["detail"] for row in rows] == [Kind.TOKEN_MADE]
