@@ -187,3 +187,12 @@ def test_it_is_accessible_with_its_panels_open(open_viewer, device):
         page.get_by_label("Keyboard shortcuts").click()
     expect(page.get_by_label("Contrast", exact=True)).to_be_visible()
     assert_accessible(page)
+
+
+def test_a_lone_file_without_marks_has_no_keys_for_files_or_marks(open_viewer):
+    page = open_viewer()
+    page.keyboard.press("m")  # or the marks that come with the feedback would be hidden
+    page.locator("[data-action=keys]").click()
+    expect(page.get_by_text("Reset, full screen")).to_be_visible()
+    expect(page.get_by_text("Next file")).to_be_hidden()
+    expect(page.locator(".hides-marks")).to_have_count(0)

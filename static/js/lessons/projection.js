@@ -3,7 +3,7 @@
 
 import { readClip, viewerOf } from "../viewer/viewer.js";
 
-// What presenters' remotes send. Space stays with the viewer, as play and pause.
+// What presenters' remotes send. Space plays and pauses, as in every viewer.
 const STEPS = {
   PageDown: "on",
   ArrowRight: "on",
@@ -50,11 +50,18 @@ function setFullScreen(isWanted) {
   change.catch(() => {});
 }
 
+function playOrPauseAll() {
+  const action = slide().querySelector(".is-playing") ? "pause" : "play";
+  for (const each of cases()) viewerOf(each)[action]();
+}
+
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return;
   if (event.key === "Enter" && event.target.matches("a, button")) return;
+  if (event.key === " " && event.target.matches("button")) return;
   if (event.key.startsWith("Arrow") && event.target.matches("input")) return;
   if (event.key === "f") setFullScreen(!document.fullscreenElement);
+  else if (event.key === " ") playOrPauseAll();
   else if (FRAME_STEPS[event.key])
     for (const each of cases()) viewerOf(each).act(FRAME_STEPS[event.key]);
   else if (!STEPS[event.key]) return;

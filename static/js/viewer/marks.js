@@ -38,7 +38,7 @@ export class Marks {
         .sort((a, b) => a.frame - b.frame),
     );
     this.#layer.set(marks);
-    this.#parts.markTools.hidden = !this.#stops.length;
+    this.#parts.markTools.hidden = !this.exist;
     this.#buttons.nextMark.hidden =
       kind === "image" && this.#stops.every(({ file }) => file === current);
     this.#parts.markStatus.textContent = "";
@@ -54,6 +54,10 @@ export class Marks {
 
   draw(box, frame) {
     this.#layer.draw(box, frame);
+  }
+
+  get exist() {
+    return this.#stops.length > 0;
   }
 
   get areShown() {

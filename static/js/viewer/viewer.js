@@ -71,7 +71,7 @@ class Viewer {
     forward: () => this.showFrame(this.#frame + 1),
     key: () => this.#showKeyFrame(),
     start: () => this.play(),
-    marks: () => this.showMarks(!this.#marks.areShown),
+    marks: () => this.#marks.exist && this.showMarks(!this.#marks.areShown),
     nextMark: () => this.#showNextMark(),
     nextFile: () => this.#stepFile(1),
     previousFile: () => this.#stepFile(-1),

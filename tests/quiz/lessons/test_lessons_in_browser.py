@@ -6,7 +6,9 @@ from cases.marks.services import set_marks
 from cases.models import Case
 from quiz.lessons.services import add_page
 from tests.quiz.lessons.walking import url, written
+from tests.retrieval.clips import make_clip_case, straight, sweep
 from tests.support.browser import PHONE, assert_accessible
+from tests.support.factories import make_collection, rebuild
 from tests.support.practice import add_files
 
 
@@ -84,3 +86,16 @@ def test_a_projection_gives_nothing_away_until_a_key(open_page, instructor, coll
     expect(page.get_by_text("Title 2")).to_be_visible()
     page.keyboard.press("PageDown")
     expect(page.get_by_text("In sum")).to_be_visible()
+
+
+def test_space_pauses_and_plays_all_projected_clips(open_page, instructor):
+    collection = make_collection(owner=instructor)
+    clips = [make_clip_case(collection, f"clip{n}", sweep(straight(n, speed=8))) for n in (12, 13)]
+    rebuild(collection)
+    page = open_page(instructor)
+    page.goto(url("project_lesson", written(collection, clips)))
+    playing = page.locator(".viewer.is-playing[data-state=ready]")
+    expect(playing).to_have_count(2)
+    for key, count in ((".", 0), ("Space", 2), ("Space", 0)):
+        page.keyboard.press(key)
+        expect(playing).to_have_count(count)
