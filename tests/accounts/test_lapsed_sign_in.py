@@ -43,6 +43,7 @@ def test_without_a_page_to_go_back_to_the_nearest_will_do(client, referrer):
 
 
 @pytest.mark.usefixtures("rough_charts")
+@pytest.mark.one_database
 def test_signing_in_ends_on_no_405(client_of):
     world, client = make_world(), client_of(make_user("admin"))
     pages = [route for route in routes() if not route.startswith(("api/", "sign-in/"))]

@@ -53,6 +53,7 @@ ALLOWED = {
 
 
 @pytest.mark.usefixtures("rough_charts")
+@pytest.mark.one_database
 def test_each_route_admits_only_its_people(client_of, instructor, admin, trainee):
     classmate = make_user("trainee")
     exam = make_exam(make_course(instructor, [trainee, classmate]), patients=1)

@@ -116,6 +116,7 @@ def test_the_expected_accuracy_does_not_move_with_the_answered_cases_diagnoses(t
 
 
 @pytest.mark.usefixtures("rough_charts")
+@pytest.mark.one_database
 def test_no_route_tells_an_answer_until_the_exam_closes(client_of, exam, trainee):
     client = client_of(trainee)
     found, site = leaks(client, exam, trainee)

@@ -19,6 +19,7 @@ def run(*arguments):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.one_database
 def test_the_real_polyp_ratings():
     folder = real_data("polyps")
     features = "--features", folder / "features.csv"
@@ -37,6 +38,7 @@ def test_the_real_polyp_ratings():
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.one_database
 def test_the_real_polyp_ratings_with_subtypes_as_classes(tmp_path):
     folder = real_data("polyps")
     manifest = tmp_path / "cases.csv"

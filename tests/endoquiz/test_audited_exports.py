@@ -35,6 +35,7 @@ OUR_APPS = {app.name for app in apps.get_app_configs() if (ROOT / app.name).is_d
 
 
 @pytest.mark.usefixtures("rough_charts")
+@pytest.mark.one_database
 def test_every_file_and_listing_is_recorded_and_no_playback_is(client_of):
     world, admin = make_world(), make_user("admin")
     client, wrong, files = client_of(admin), [], 0

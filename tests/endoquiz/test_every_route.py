@@ -106,6 +106,7 @@ def test_every_route_against_every_role_and_other_peoples_objects(client_of):
 
 
 @pytest.mark.usefixtures("rough_charts")
+@pytest.mark.one_database
 def test_a_page_that_answers_a_post_at_another_address_says_where_its_forms_go(client_of):
     world, checked = make_world(), set()
     for client in map(client_of, (make_user("admin"), world.trainee)):
@@ -121,6 +122,7 @@ def test_a_page_that_answers_a_post_at_another_address_says_where_its_forms_go(c
     assert "account/tokens/" in checked
 
 
+@pytest.mark.one_database
 def test_users_text_stays_text_under_a_strict_policy(client_of):
     world, shown = make_world(), set()
     for client in map(client_of, (make_user("admin"), world.trainee)):
@@ -140,6 +142,7 @@ def test_users_text_stays_text_under_a_strict_policy(client_of):
 
 
 @pytest.mark.usefixtures("rough_charts")
+@pytest.mark.one_database
 def test_queries_per_page_do_not_grow_with_the_data(client_of):
     world, admin = make_world(), make_user("admin")
 

@@ -61,6 +61,7 @@ def children(server):
     return {int(pid) for pid, parent, _ in rows if int(parent) == server.pid}
 
 
+@pytest.mark.one_database
 def test_a_further_process_serves_alike_and_is_replaced_when_it_dies(site, fellow):
     address = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"  # a host to be allowed
     server = site.spawn("start", "--host", address, "--port", site.port, "--processes", 2)
@@ -106,6 +107,7 @@ def assert_refused(site, arguments, message):
     assert len(done.stderr.splitlines()) == 1
 
 
+@pytest.mark.one_database
 def test_a_refusal_is_one_line_and_a_failing_exit(site):
     # The first also sets the database up, which must add no line.
     assert_refused(site, ["rebuild", "absent"], "There is no collection “absent”")
@@ -116,6 +118,7 @@ def test_a_refusal_is_one_line_and_a_failing_exit(site):
     assert_refused(site, ["start", "--processes", "0"], "from 1 to 64")
 
 
+@pytest.mark.one_database
 def test_a_report_is_printed_though_the_outputs_encoding_lacks_its_letters(site, fellow):
     ratings = site.folder / "ratings.csv"
     ratings.write_text("case,Ann,Bo\nc0,benign,benign\nc1,benign,neoplastic\n")

@@ -162,6 +162,7 @@ def test_other_commands_upgrade_only_the_embedded_database(dependency, run, tmp_
         "squash migrate delete_replaced drop_replaces backup",
     ],
 )
+@pytest.mark.one_database
 def test_a_squash_in_a_dependency_backs_up_and_restores(dependency, steps, tmp_path):
     actions = {
         "backup": lambda: back_up(tmp_path / "backup.zip"),

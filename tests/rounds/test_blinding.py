@@ -18,6 +18,7 @@ pytestmark = pytest.mark.django_db
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
 
 
+@pytest.mark.one_database
 def test_every_other_route_treats_the_holder_of_a_link_as_a_stranger():
     world = make_world()
     token, link = world.reading.token, Link(world.reading.token, Client())

@@ -11,6 +11,7 @@ from tests.support.factories import make_case, make_collection, run_jobs
 
 
 @pytest.mark.django_db
+@pytest.mark.one_database
 def test_the_demos_ratings_give_the_same_difficulties_through_a_round(instructor, teacher):
     """The demo's first patients, on small stills. benchmarks/round_against_file.py has it all."""
     cases = cohort.demo_cases()[:18]

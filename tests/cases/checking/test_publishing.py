@@ -231,6 +231,7 @@ def test_a_quiz_goes_on_when_its_case_is_taken_back(trainee):
 
 
 @pytest.mark.usefixtures("rough_charts")
+@pytest.mark.one_database
 def test_no_route_gives_a_trainee_a_picture_of_a_draft(client_of):
     world = make_world()
     trainee, cases = client_of(world.trainee), world.collection.cases.all()

@@ -30,6 +30,7 @@ def model():
 
 
 @pytest.mark.django_db
+@pytest.mark.one_database
 def test_a_collection_is_indexed_with_embeddings(model):
     arrays = load_index(reindex(make_collection(8), descriptor="dinov2"))
     assert arrays.embeddings.shape == (8, 4 * 384)
