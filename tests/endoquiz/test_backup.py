@@ -98,6 +98,7 @@ def exports(collection):
     return tables | {"pseudonymised": export(collection, "answers", pseudonymise=True)}
 
 
+@pytest.mark.one_database
 def test_statistics_that_a_backup_lacks_follow_its_restore(collection, tmp_path):
     ratings = b"case,reader,diagnosis\ncase-000,Flo,benign"
     import_ratings(rebuild(collection), ratings, "ratings.csv")

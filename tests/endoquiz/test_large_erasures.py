@@ -70,6 +70,7 @@ def assert_same(before, after):
     assert not changes, "\n".join(changes)
 
 
+@pytest.mark.one_database
 def test_no_page_tells_an_erased_collection_from_a_purged_one(every_page):
     world, read = every_page
     Collection.objects.update(restricted=False)
@@ -81,6 +82,7 @@ def test_no_page_tells_an_erased_collection_from_a_purged_one(every_page):
     assert_same(hidden, read(world.trainee))
 
 
+@pytest.mark.one_database
 def test_no_page_tells_an_erased_trainee_from_a_purged_one(every_page, admin):
     (world, read), answers = every_page, Answer.objects.count()
     erase_person(world.trainee, admin)

@@ -31,6 +31,7 @@ def undone():
 
 
 @pytest.mark.usefixtures("rough_charts")
+@pytest.mark.one_database
 def test_no_route_fails_on_a_null_character(client_of):
     world, admin = make_world(), make_user("admin")
     for route in routes():

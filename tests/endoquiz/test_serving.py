@@ -27,6 +27,7 @@ def await_worker(site):
     )
 
 
+@pytest.mark.one_database
 def test_the_worker_does_the_work_and_ctrl_c_stops_everything(site, manifest):
     server = site.start(processes=2)
     assert Client(site.port, "").send("GET", "/healthz")[0] == 200

@@ -65,6 +65,7 @@ def test_the_atlas_records_just_the_cases_that_it_shows(player, monkeypatch):
 
 
 @pytest.mark.usefixtures("rough_charts")
+@pytest.mark.one_database
 def test_every_route_that_gives_a_trainee_a_diagnosis_records_it(client_of):
     """A subtype of each case's own shows whose diagnosis a reply holds."""
     world, telling = make_world(), set()

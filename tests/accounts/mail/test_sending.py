@@ -293,6 +293,7 @@ def test_nothing_goes_in_the_clear_if_encryption_was_asked_for(start_smtp, schem
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.one_database
 def test_a_restored_backup_sends_nothing(start_smtp, settings, tmp_path):
     inbox = start_smtp()
     queue(1)

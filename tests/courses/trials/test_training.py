@@ -58,6 +58,7 @@ def study_material(client, ids):
 
 
 @pytest.mark.usefixtures("rough_charts")
+@pytest.mark.one_database
 def test_no_route_gives_a_participant_anything_else_to_study(recruited, trainee, client_of):
     collection, course = recruited.collection, recruited.course
     collection.cases.update(explanation=SECRET)
