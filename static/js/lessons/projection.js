@@ -1,6 +1,7 @@
 // A lesson on a projector: one press shows the diagnosis, and the next turns the page.
 // Pages are fetched in place, since loading another document would end full screen.
 
+import { controlUsesKey } from "../viewer/keys.js";
 import { readClip, viewerOf } from "../viewer/viewer.js";
 
 // What presenters' remotes send. Space plays and pauses, as in every viewer.
@@ -58,8 +59,7 @@ function playOrPauseAll() {
 function onKey(event) {
   if (event.ctrlKey || event.metaKey || event.altKey || event.shiftKey) return;
   if (event.key === "Enter" && event.target.matches("a, button")) return;
-  if (event.key === " " && event.target.matches("button")) return;
-  if (event.key.startsWith("Arrow") && event.target.matches("input")) return;
+  if (controlUsesKey(event.target, event.key)) return;
   if (event.key === "f") setFullScreen(!document.fullscreenElement);
   else if (event.key === " ") playOrPauseAll();
   else if (FRAME_STEPS[event.key])

@@ -56,8 +56,8 @@ function keyboardTarget() {
   return [lastUsed, ...document.querySelectorAll("[data-viewer]")].find(isVisible);
 }
 
-// Keys that mean something to the focused control stay with it.
-function controlUsesKey(target, key) {
+/** Whether the key means something to the focused control, and so stays with it. */
+export function controlUsesKey(target, key) {
   if (target.matches("input[type=range], input[type=radio]")) {
     return key.startsWith("Arrow") || (key === " " && target.type === "radio");
   }
