@@ -4,6 +4,7 @@ import { describeFailure, isTransient } from "../network/failures.js";
 import { backOff, fetchOnce } from "../network/requests.js";
 import { FileStrip } from "./file-strip.js";
 import { listenForKeys, takeKeysWhenUsed } from "./keys.js";
+import { LoadNotice } from "./load-notice.js";
 import { Marks } from "./marks.js";
 import {
   createMedia,
@@ -14,6 +15,8 @@ import {
   whenShown,
 } from "./media-elements.js";
 import { Stage } from "./stage.js";
+import { drawTimeline } from "./timeline.js";
+import { Tones } from "./tones.js";
 
 const SPEEDS = [
   [1, "1"],
@@ -24,7 +27,6 @@ const DEFAULT_FRAME_RATE = 12;
 const ZOOM_STEP = 1.5;
 const PAN_STEP = 40;
 const TONE_STEP = 0.15;
-const SLOW_LOAD_MS = 10_000;
 
 const viewers = new WeakMap();
 
@@ -55,14 +57,14 @@ class Viewer {
   #stage;
   #strip;
   #marks;
+  #tones;
+  #notice;
   #files = [];
   #stills = new Map(); // by address: the server lets no browser cache them
   #clip = {};
   #media = null;
   #speed = 0;
   #animation = 0;
-  #slowLoad = 0;
-  #hasStarted = false; // whether the clip has played, or been moved to a frame
   #presented = 0; // the frame that the browser last put on the screen
 
   #actions = {
@@ -82,10 +84,10 @@ class Viewer {
     panRight: () => this.#stage.panBy(-PAN_STEP, 0),
     panUp: () => this.#stage.panBy(0, PAN_STEP),
     panDown: () => this.#stage.panBy(0, -PAN_STEP),
-    brighter: () => this.#nudge("brightness", TONE_STEP),
-    darker: () => this.#nudge("brightness", -TONE_STEP),
-    moreContrast: () => this.#nudge("contrast", TONE_STEP),
-    lessContrast: () => this.#nudge("contrast", -TONE_STEP),
+    brighter: () => this.#tones.nudge("brightness", TONE_STEP),
+    darker: () => this.#tones.nudge("brightness", -TONE_STEP),
+    moreContrast: () => this.#tones.nudge("contrast", TONE_STEP),
+    lessContrast: () => this.#tones.nudge("contrast", -TONE_STEP),
     tones: () => this.#togglePanel("tones"),
     keys: () => this.#togglePanel("keys"),
     reset: () => this.#reset(),
@@ -102,6 +104,10 @@ class Viewer {
     this.#parts = indexByData(root, "part");
     this.#buttons = indexByData(root, "action");
     this.#marks = new Marks(root, this.#parts, this.#buttons);
+    this.#notice = new LoadNotice(root, this.#parts, this.#buttons);
+    this.#tones = new Tones(this.#parts, this.#buttons.tones, (filter) => {
+      if (this.#media) this.#media.style.filter = filter;
+    });
     this.#stage = new Stage(this.#parts, this.#actions.play, () => this.#drawMarks());
     this.#strip = new FileStrip(this.#parts.files, (index) => this.showFile(index));
     this.#buttons.fullScreen.hidden = !document.fullscreenEnabled;
@@ -114,8 +120,6 @@ class Viewer {
     }
     const { scrub, brightness, contrast } = this.#parts;
     scrub.addEventListener("input", () => this.showFrame(scrub.valueAsNumber));
-    for (const slider of [brightness, contrast])
-      slider.addEventListener("input", () => this.#applyTones());
     for (const slider of [scrub, brightness, contrast]) {
       slider.addEventListener("pointerup", () => slider.blur());
     }
@@ -220,7 +224,7 @@ class Viewer {
     release(this.#media);
     let media = takePreloaded(src) ?? this.#stills.get(src) ?? null;
     if (src && (!media || hasFailed(media))) media = createMedia(src, clip.kind);
-    [this.#media, this.#hasStarted, this.#presented] = [media, false, 0];
+    [this.#media, this.#notice.hasStarted, this.#presented] = [media, false, 0];
     this.#root.classList.toggle("is-still", clip.kind === "image");
     this.#stage.show(media);
     this.#reset();
@@ -325,7 +329,7 @@ class Viewer {
   /** Pause on a frame, counting from 0. */
   showFrame(frame) {
     if (!this.#video?.duration) return;
-    this.#hasStarted = true;
+    this.#notice.hasStarted = true;
     this.pause();
     // Aim at the middle of the frame: at its edge, browsers round either way.
     this.#video.currentTime =
@@ -355,53 +359,22 @@ class Viewer {
   }
 
   #setState(state, notice = "") {
-    this.#root.dataset.state = state;
-    this.#parts.notice.hidden = !notice;
-    this.#parts.noticeText.textContent = notice;
-    this.#buttons.retry.hidden = state !== "failed";
-    clearTimeout(this.#slowLoad);
-    this.#slowLoad = 0;
+    this.#notice.show(state, notice);
     this.#refresh();
   }
 
-  // A phone that saves power loads nothing until asked, so Play is offered without waiting.
-  #offerPlay() {
-    const { state } = this.#root.dataset;
-    const isPaused = Boolean(this.#video?.paused);
-    this.#hasStarted ||= state === "ready" && !isPaused;
-    this.#buttons.start.hidden = !isPaused || this.#hasStarted || state === "failed";
-    if (state !== "loading") return;
-    this.#parts.notice.hidden = isPaused;
-    if (isPaused) {
-      clearTimeout(this.#slowLoad);
-      this.#slowLoad = 0;
-    } else
-      this.#slowLoad ||= setTimeout(() => {
-        this.#buttons.retry.hidden = false;
-      }, SLOW_LOAD_MS);
-  }
-
   #refresh() {
-    const { scrub, clock, keyMark, keyBadge } = this.#parts;
     const playing = this.#video?.paused === false;
-    const last = this.#frameCount - 1;
-    const share = (frame) => `${last ? (100 * frame) / last : 0}%`;
     this.#root.classList.toggle("is-playing", playing);
-    this.#buttons.play.setAttribute("aria-label", playing ? "Pause" : "Play");
-    scrub.max = last;
-    scrub.value = this.#frame;
-    scrub.style.setProperty("--played", share(this.#frame));
-    scrub.setAttribute(
-      "aria-valuetext",
-      playing ? "Playing" : `Frame ${this.#frame + 1} of ${last + 1}`,
-    );
-    clock.textContent = `${this.time.toFixed(2)} / ${(this.#video?.duration || 0).toFixed(2)} s`;
-    keyMark.hidden = this.#buttons.key.hidden = this.#keyFrame === null;
-    keyMark.style.setProperty("--at", this.#keyFrame / (last || 1));
-    keyBadge.hidden = playing || this.#frame !== this.#keyFrame;
-    this.#parts.markSpans.style.setProperty("--end", last || 1);
-    this.#parts.markSpans.hidden = !last;
-    this.#offerPlay();
+    drawTimeline(this.#parts, this.#buttons, {
+      playing,
+      frame: this.#frame,
+      last: this.#frameCount - 1,
+      keyFrame: this.#keyFrame,
+      time: this.time,
+      duration: this.#video?.duration || 0,
+    });
+    this.#notice.offerPlay(Boolean(this.#video?.paused));
     if (!playing || !this.#video.requestVideoFrameCallback) this.#drawMarks();
     cancelAnimationFrame(this.#animation);
     if (playing) this.#animation = requestAnimationFrame(() => this.#refresh());
@@ -415,22 +388,6 @@ class Viewer {
     this.#buttons.speed.classList.toggle("is-on", rate !== 1);
   }
 
-  #nudge(slider, step) {
-    this.#parts[slider].valueAsNumber += step;
-    this.#applyTones();
-  }
-
-  // The sliders are in stops, so that equal moves look equal.
-  #applyTones() {
-    const [brightness, contrast] = [this.#parts.brightness, this.#parts.contrast].map(
-      (s) => 2 ** s.valueAsNumber,
-    );
-    const changed = brightness !== 1 || contrast !== 1;
-    this.#buttons.tones.classList.toggle("is-on", changed);
-    if (this.#media)
-      this.#media.style.filter = changed ? `brightness(${brightness}) contrast(${contrast})` : "";
-  }
-
   #togglePanel(name) {
     const panel = this.#parts[name];
     panel.hidden = !panel.hidden;
@@ -439,8 +396,7 @@ class Viewer {
 
   #reset() {
     this.#stage.reset();
-    this.#parts.brightness.value = this.#parts.contrast.value = 0;
-    this.#applyTones();
+    this.#tones.reset();
     this.#setSpeed(0);
   }
 }
